@@ -1,0 +1,99 @@
+//! The flags that every command takes, and printing in the format they ask for.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use serde::Serialize;
+
+use crate::project::{Project, Text, text};
+use crate::report::{self, Report};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Exit(pub u8);
+
+impl Exit {
+    pub const PASSED: Self = Self(0);
+    pub const FAILED: Self = Self(1);
+    pub const COULD_NOT: Self = Self(2);
+
+    pub fn from_ok(ok: bool) -> Self {
+        if ok { Self::PASSED } else { Self::FAILED }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Context {
+    /// The project's root [default: the nearest folder with a guard config or a git checkout]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// The config file [default: guard.config.json at the root]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, global = true, value_enum, default_value = "text")]
+    pub format: Format,
+}
+
+impl Context {
+    pub fn project(&self) -> Result<Project> {
+        let project = match &self.root {
+            Some(root) => Project::open(root, self.config.as_deref()),
+            None => Project::discover(&std::env::current_dir()?, self.config.as_deref()),
+        }?;
+        for warning in &project.config.warnings {
+            eprintln!("warning: {}", report::text::printable(warning));
+        }
+        Ok(project)
+    }
+
+    /// Prints a settled report. A file that was refused makes the exit 2, unless a check failed as well.
+    pub fn report(&self, report: &Report) -> Result<Exit> {
+        match self.format {
+            Format::Text => print(&report::text::render(report))?,
+            Format::Json => print_json(report)?,
+        }
+        let only_refused = report.skipped.iter().any(|skipped| skipped.refused)
+            && report.count(report::Severity::Error) == 0
+            && !report.claims.iter().any(|claim| claim.fails(false));
+        Ok(if only_refused { Exit::COULD_NOT } else { Exit::from_ok(report.ok) })
+    }
+
+    /// Prints an answer that is no list of findings. In JSON, `version` and `ok` join the fields of `answer`.
+    pub fn answer(&self, ok: bool, answer: &impl Serialize, as_text: impl FnOnce() -> String) -> Result<Exit> {
+        if self.format == Format::Json {
+            let mut object = serde_json::Map::new();
+            object.extend([("version".into(), report::VERSION.into()), ("ok".into(), ok.into())]);
+            object.extend(serde_json::from_value::<serde_json::Map<_, _>>(serde_json::to_value(answer)?)?);
+            print_json(&object)?;
+        } else {
+            print(&as_text().lines().map(|line| report::text::printable(line) + "\n").collect::<String>())?;
+        }
+        Ok(Exit::from_ok(ok))
+    }
+}
+
+/// The text of a file, or of standard input for `-`.
+pub fn read_input(path: &Path) -> Result<Text> {
+    let text = if path == Path::new("-") { text::read_stdin() } else { text::read(path) };
+    text.with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+/// A reader that has gone away, as `head` does, is no failure.
+pub fn print(text: &str) -> Result<()> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+        _ => Ok(()),
+    }
+}

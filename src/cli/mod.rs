@@ -1,0 +1,45 @@
+//! The command line: parse, call, print. Each command has a file with its `Args` and its `run`.
+
+mod completions;
+mod context;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::lang::parallel;
+use crate::report::text::printable;
+use context::{Context, Exit};
+
+/// Makes a coding agent's "done" an observed fact.
+#[derive(Parser)]
+#[command(name = "guard", version, after_help = "Exit status: 0 passed, 1 failed a check, 2 could not do the job.")]
+struct Cli {
+    #[command(flatten)]
+    context: Context,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print shell completions, or the man page
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self, context: &Context) -> anyhow::Result<Exit> {
+        match self {
+            Self::Completions(args) => completions::run(context, args),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let exit = parallel::on_deep_stack(|| cli.command.run(&cli.context)).unwrap_or_else(|error| {
+        eprintln!("guard: {}", printable(&format!("{error:#}").replace('\n', " ")));
+        Exit::COULD_NOT
+    });
+    ExitCode::from(exit.0)
+}

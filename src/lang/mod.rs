@@ -1,0 +1,28 @@
+//! One module a language: text in, facts out.
+
+pub mod parallel;
+mod registry;
+pub mod syntax;
+
+pub use registry::Lang;
+
+/// The deepest syntax tree that is checked.
+pub const MAX_DEPTH: usize = 10_000;
+
+/// Why a file could not be lowered to facts.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Refusal {
+    TooDeep,
+    TooSlow,
+    Malformed(String),
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::TooDeep => write!(f, "nested more than {MAX_DEPTH} levels deep"),
+            Self::TooSlow => f.write_str("its grammar could not parse it in time"),
+            Self::Malformed(cause) => f.write_str(cause),
+        }
+    }
+}

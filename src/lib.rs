@@ -1,0 +1,10 @@
+//! guard makes a coding agent's "done" an observed fact.
+
+mod cli;
+mod lang;
+mod project;
+mod report;
+
+#[doc(hidden)]
+pub use cli::main;
+pub use report::{Claim, ClaimKind, Finding, Report, Rule, Severity, Skipped, Verdict};

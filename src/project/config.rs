@@ -1,0 +1,143 @@
+//! `guard.config.json`. No key can make guard run a command.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{near, text};
+use crate::report::Severity;
+
+pub const FILE_NAMES: [&str; 2] = ["guard.config.json", "agentseed.config.json"];
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Profile {
+    #[default]
+    Advisory,
+    Finish,
+    Diff,
+    Strict,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnBlock {
+    #[default]
+    Deny,
+    Ask,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Environment {
+    #[default]
+    Inherit,
+    Scrub,
+}
+
+/// What config may make of a rule.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Info,
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Off => None,
+            Self::Info => Some(Severity::Info),
+            Self::Warning => Some(Severity::Warning),
+            Self::Error => Some(Severity::Error),
+        }
+    }
+}
+
+/// `config/guard.config.schema.json` describes each key.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub version: Option<u32>,
+    pub ignore: Vec<String>,
+    pub severities: BTreeMap<String, Level>,
+    pub suppress_symbols: Vec<String>,
+    pub known_packages: Vec<String>,
+    pub project_index: Option<bool>,
+    pub allowlist: Option<Vec<String>>,
+    pub extra_allowlist: Vec<String>,
+    pub extra_tokens: BTreeMap<String, Vec<String>>,
+    pub timeout: Option<u64>,
+    pub sandbox_allowed_prefixes: Vec<String>,
+    pub sandbox_env: Environment,
+    pub hook_profile: Profile,
+    pub hook_on_block: OnBlock,
+    pub docs_stale_runs: bool,
+    /// Extra rows for the table of runners, read by the claims check.
+    pub runners: Vec<Value>,
+    /// Languages that the user adds, by name, read by the lexical pass.
+    pub languages: BTreeMap<String, Value>,
+
+    /// The file this was read from.
+    #[serde(skip)]
+    pub source: Option<PathBuf>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    ignored: Option<Gitignore>,
+}
+
+impl Config {
+    pub fn load(root: &Path, chosen: Option<&Path>) -> Result<Self> {
+        let Some(path) = chosen.map(Path::to_path_buf).or_else(|| Self::find(root)) else {
+            return Ok(Self::default());
+        };
+        let config = text::read(&path).map_err(Into::into).and_then(|text| Self::parse(&text));
+        let config = config.with_context(|| format!("cannot read the config {}", path.display()))?;
+        Ok(Self { source: Some(path), ..config })
+    }
+
+    pub fn find(root: &Path) -> Option<PathBuf> {
+        let from_env = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let in_folder = |folder: &Path| FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.exists());
+        in_folder(root).or_else(|| from_env("AGENTSEED_CONFIG")).or_else(|| in_folder(&from_env("PLUGIN_DATA")?))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let given: serde_json::Map<String, Value> = serde_json::from_str(text)?;
+        let mut config: Self = serde_json::from_str(text)?;
+        let version = config.version.unwrap_or(VERSION);
+        ensure!(version <= VERSION, "it has version {version}, and this guard reads {VERSION}: upgrade guard");
+        let Value::Object(known) = serde_json::to_value(Self::default())? else { return Err(anyhow!("no keys")) };
+        for key in given.keys().filter(|key| !known.contains_key(*key) && *key != "$schema") {
+            config.warnings.push(unknown("config key", key, known.keys().map(String::as_str)));
+        }
+        if !config.ignore.is_empty() {
+            let mut patterns = GitignoreBuilder::new("");
+            for pattern in &config.ignore {
+                patterns.add_line(None, pattern)?;
+            }
+            config.ignored = Some(patterns.build()?);
+        }
+        Ok(config)
+    }
+
+    /// Whether `ignore` covers a path relative to the root.
+    pub fn ignores(&self, path: &str) -> bool {
+        let covers = |patterns: &Gitignore| patterns.matched_path_or_any_parents(path, false).is_ignore();
+        Path::new(path).is_relative() && self.ignored.as_ref().is_some_and(covers)
+    }
+}
+
+/// "unknown KIND `name`", with the nearest known one.
+pub fn unknown<'k>(kind: &str, name: &str, known: impl IntoIterator<Item = &'k str>) -> String {
+    let hint = near::nearest(name, known).first().map(|near| format!("; did you mean `{near}`?"));
+    format!("unknown {kind} `{name}`{}", hint.unwrap_or_default())
+}

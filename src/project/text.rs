@@ -1,0 +1,125 @@
+//! Reading files as text, and finding places in it.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::report::{Finding, Rule};
+
+/// A file's text, with no byte-order mark and with `\n` line ends.
+pub type Text = Arc<str>;
+
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Why a file has no text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Unreadable {
+    Missing,
+    TooLarge,
+    Binary,
+    /// A folder, a FIFO, a socket or a device.
+    Special,
+    Failed(String),
+}
+
+impl std::fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Missing => f.write_str("no such file"),
+            Self::TooLarge => write!(f, "larger than {} MiB", MAX_FILE_BYTES >> 20),
+            Self::Binary => f.write_str("not text: it holds NUL bytes"),
+            Self::Special => f.write_str("not a regular file"),
+            Self::Failed(cause) => f.write_str(cause),
+        }
+    }
+}
+
+impl std::error::Error for Unreadable {}
+
+impl From<io::Error> for Unreadable {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Text, Unreadable> {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Unreadable::TooLarge);
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err(Unreadable::Binary);
+    }
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() })
+}
+
+pub fn read(path: &Path) -> Result<Text, Unreadable> {
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(Unreadable::Special);
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(Unreadable::TooLarge);
+    }
+    decode(&std::fs::read(path)?)
+}
+
+pub fn read_stdin() -> Result<Text, Unreadable> {
+    let mut bytes = Vec::new();
+    io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    decode(&bytes)
+}
+
+/// Turns byte offsets into lines and columns.
+pub struct Lines<'t> {
+    text: &'t str,
+    starts: Vec<usize>,
+}
+
+impl<'t> Lines<'t> {
+    /// A finding keeps this many characters of its line, so that many on one long line cost no more than the line.
+    const KEPT: usize = 500;
+
+    pub fn new(text: &'t str) -> Self {
+        let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset + 1);
+        Self { text, starts: std::iter::once(0).chain(after_breaks).collect() }
+    }
+
+    /// The line that holds `offset`, from 1.
+    pub fn line_of(&self, offset: usize) -> u32 {
+        self.starts.partition_point(|&start| start <= offset) as u32
+    }
+
+    /// Where a line starts; the end of the text for a line past it.
+    pub fn start_of(&self, line: u32) -> usize {
+        self.starts.get((line as usize).saturating_sub(1)).copied().unwrap_or(self.text.len())
+    }
+
+    /// The text of a line, without its line end.
+    pub fn line(&self, line: u32) -> &'t str {
+        self.text[self.start_of(line)..self.start_of(line + 1)].trim_end_matches('\n')
+    }
+
+    /// Line and column, both from 1.
+    pub fn position(&self, offset: usize) -> (u32, u32) {
+        let offset = self.text.floor_char_boundary(offset);
+        let line = self.line_of(offset);
+        (line, self.text[self.start_of(line)..offset].chars().count() as u32 + 1)
+    }
+
+    pub fn finding(
+        &self,
+        rule: Rule,
+        path: &str,
+        offset: usize,
+        symbol: impl Into<String>,
+        message: impl Into<String>,
+    ) -> Finding {
+        let (line, column) = self.position(offset);
+        let source_line = self.line(line).chars().take(Self::KEPT).collect();
+        Finding { line, column, source_line, ..Finding::new(rule, path, symbol, message) }
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests of the real binary, in real git repositories. One test program, so that there is one link step.
+
+mod cases;
+mod sandbox;
