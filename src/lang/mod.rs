@@ -1,10 +1,25 @@
 //! One module a language: text in, facts out.
 
+mod builder;
+pub mod facts;
+mod language;
 pub mod parallel;
 mod registry;
 pub mod syntax;
 
+pub use builder::Builder;
+pub use language::{
+    BUNDLED, Bindings, DefRef, ExprRef, File, Files, Language, Located, Miss, Module, Policy, Reach, ScopeRef, Shared,
+    Source,
+};
 pub use registry::Lang;
+
+impl Lang {
+    /// None if names are not checked in this language.
+    pub fn language(self) -> Option<&'static dyn Language> {
+        None
+    }
+}
 
 /// The deepest syntax tree that is checked.
 pub const MAX_DEPTH: usize = 10_000;

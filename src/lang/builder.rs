@@ -1,0 +1,200 @@
+//! What an extractor fills `Facts` with.
+
+use std::ops::{Deref, DerefMut, Range};
+
+use rustc_hash::FxHashSet;
+
+use super::facts::{
+    Arguments, Def, DefId, DefKind, Doubt, Expr, ExprId, Facts, Marks, Node, Problem, Scope, ScopeId, ScopeKind,
+    Spaces, Span,
+};
+use crate::report::Rule;
+
+/// Derefs to the facts so far, so rows can be changed by id. A scope's `defs` are filled in by `finish`.
+pub struct Builder {
+    facts: Facts,
+    /// Where definitions go, and where names are looked up from.
+    pub scope: ScopeId,
+    /// Given to every expression added from now on.
+    pub marks: Marks,
+}
+
+impl Deref for Builder {
+    type Target = Facts;
+    fn deref(&self) -> &Facts {
+        &self.facts
+    }
+}
+
+impl DerefMut for Builder {
+    fn deref_mut(&mut self) -> &mut Facts {
+        &mut self.facts
+    }
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        let unknown = Expr { node: Node::Unknown, span: Span::default(), marks: Marks::QUIET };
+        let facts = Facts { scopes: vec![Scope::default()], exprs: vec![unknown], ..Facts::default() };
+        Self { facts, scope: ScopeId::FILE, marks: Marks::default() }
+    }
+}
+
+impl Builder {
+    /// A new scope that is not entered.
+    pub fn add_scope(&mut self, kind: ScopeKind, parent: Option<ScopeId>) -> ScopeId {
+        self.scopes.push(Scope { kind, parent, ..Scope::default() });
+        ScopeId(self.scopes.len() as u32 - 1)
+    }
+
+    /// Enters a new scope inside the present one.
+    pub fn enter(&mut self, kind: ScopeKind) -> ScopeId {
+        self.scope = self.add_scope(kind, Some(self.scope));
+        self.scope
+    }
+
+    /// Enters the body of `owner`.
+    pub fn enter_body(&mut self, kind: ScopeKind, owner: DefId) -> ScopeId {
+        let body = self.enter(kind);
+        self[body].owner = Some(owner);
+        self[owner].body = Some(body);
+        body
+    }
+
+    pub fn leave(&mut self) {
+        self.scope = self[self.scope].parent.unwrap_or(ScopeId::FILE);
+    }
+
+    /// The innermost scope of this kind around the present one, or that one itself.
+    pub fn enclosing(&self, kind: ScopeKind) -> Option<ScopeId> {
+        self.outward(self.scope).find(|&scope| self[scope].kind == kind)
+    }
+
+    pub fn doubt(&mut self, scope: ScopeId, doubt: Doubt) {
+        self[scope].doubt = self[scope].doubt.max(Some(doubt));
+    }
+
+    pub fn define(&mut self, def: Def) -> DefId {
+        self.define_in(self.scope, def)
+    }
+
+    pub fn define_in(&mut self, scope: ScopeId, def: Def) -> DefId {
+        self.defs.push(Def { scope, ..def });
+        DefId(self.defs.len() as u32 - 1)
+    }
+
+    /// Defines `name` here as another name for `value`.
+    pub fn import(&mut self, name: &str, span: impl Into<Span>, value: ExprId) -> DefId {
+        self.define(Def { value: Some(value), ..Def::new(name, DefKind::Import, span) })
+    }
+
+    pub fn add(&mut self, node: Node, span: impl Into<Span>) -> ExprId {
+        let marks = self.marks;
+        self.exprs.push(Expr { node, span: span.into(), marks });
+        ExprId(self.exprs.len() as u32 - 1)
+    }
+
+    /// A node that stands for no text of the file, and is never reported.
+    pub fn implied(&mut self, node: Node) -> ExprId {
+        let id = self.add(node, Span::default());
+        self.mark(id, Marks::QUIET)
+    }
+
+    pub fn mark(&mut self, id: ExprId, marks: Marks) -> ExprId {
+        self[id].marks |= marks;
+        id
+    }
+
+    pub fn name(&mut self, name: &str, span: impl Into<Span>, spaces: Spaces) -> ExprId {
+        self.add(Node::Name { name: name.into(), scope: self.scope, spaces }, span)
+    }
+
+    pub fn member(&mut self, of: ExprId, name: &str, span: impl Into<Span>, spaces: Spaces) -> ExprId {
+        self.add(Node::Member { of, name: name.into(), spaces }, span)
+    }
+
+    /// Findings about the call point at the callee's name.
+    pub fn call(&mut self, callee: ExprId, arguments: Arguments) -> ExprId {
+        self.mark(callee, Marks::CALLED);
+        self.add(Node::Call { callee, arguments: Box::new(arguments) }, self[callee].span)
+    }
+
+    /// What a method that the language calls by itself returns, as in a `with` or a `for`.
+    pub fn implied_call(&mut self, of: ExprId, method: &str) -> ExprId {
+        if of == ExprId::UNKNOWN {
+            return of;
+        }
+        let callee = self.implied(Node::Member { of, name: method.into(), spaces: Spaces::ANY });
+        self.implied(Node::Call { callee, arguments: Box::new(Arguments::unknown()) })
+    }
+
+    /// A value of exactly the built-in type `name`.
+    pub fn literal(&mut self, name: &str) -> ExprId {
+        let class = self.implied(Node::Builtin(name.into()));
+        self.implied(Node::Literal(class))
+    }
+
+    pub fn union(&mut self, parts: Vec<ExprId>) -> ExprId {
+        match parts[..] {
+            [only] => only,
+            _ if parts.is_empty() || parts.contains(&ExprId::UNKNOWN) => ExprId::UNKNOWN,
+            _ => self.implied(Node::Union(parts.into())),
+        }
+    }
+
+    /// Notes that the file assigns a member of this name on some object, or tests for it.
+    pub fn supply(&mut self, member: &str) {
+        self.supplied.push(member.into());
+    }
+
+    pub fn note(&mut self, key: &str, value: &str) {
+        self.notes.push((key.into(), value.into()));
+    }
+
+    pub fn syntax_error(&mut self, span: impl Into<Span>, symbol: &str, message: String) {
+        self.problems.push(Problem {
+            rule: Rule::SyntaxError,
+            span: span.into(),
+            symbol: symbol.into(),
+            message,
+            proved: true,
+        });
+    }
+
+    /// `a.b.c` for a chain of a name and its members.
+    pub fn path_of(&self, id: ExprId) -> Option<String> {
+        match &self[id].node {
+            Node::Name { name, .. } => Some(name.to_string()),
+            Node::Member { of, name, .. } => Some(self.path_of(*of)? + "." + name),
+            Node::This(_) => Some("this".into()),
+            _ => None,
+        }
+    }
+
+    /// Makes the value of these paths unknown in a run of expressions, such as a function that tests their types.
+    pub fn blur(&mut self, paths: &FxHashSet<String>, exprs: Range<usize>) {
+        let last_names: FxHashSet<&str> = paths.iter().filter_map(|path| path.rsplit('.').next()).collect();
+        for id in exprs.take_while(|_| !paths.is_empty()).map(|index| ExprId(index as u32)) {
+            let may_match = self[id].name().is_none_or(|name| last_names.contains(name));
+            if may_match && self.path_of(id).is_some_and(|path| paths.contains(&path)) {
+                self.mark(id, Marks::OPAQUE);
+            }
+        }
+    }
+
+    pub fn finish(self) -> Facts {
+        let mut facts = self.facts;
+        let Facts { scopes, defs, supplied, .. } = &mut facts;
+        for (index, def) in defs.iter().enumerate().filter(|(_, def)| !def.name.is_empty()) {
+            scopes[def.scope.0 as usize].defs.push(DefId(index as u32));
+        }
+        for scope in scopes {
+            scope.defs.sort_by(|a, b| defs[a.0 as usize].name.cmp(&defs[b.0 as usize].name));
+        }
+        supplied.sort_unstable();
+        supplied.dedup();
+        facts.exprs.shrink_to_fit();
+        facts.defs.shrink_to_fit();
+        facts
+    }
+}

@@ -1,0 +1,526 @@
+//! The flat tables that every language lowers a file to. They depend on the file's text and name alone.
+//!
+//! Types and values share one kind of expression. A class name evaluates to a type, `Instance` turns a type into
+//! a value of it, and `TypeOf` goes back. Every `Name`, `Member`, `Call`, `Module` and `Iterate` node is judged,
+//! unless it is marked `QUIET`.
+
+use std::ops::{BitOr, BitOrAssign, Range};
+
+use serde::{Deserialize, Serialize};
+
+use crate::report::Rule;
+
+pub type Name = compact_str::CompactString;
+
+macro_rules! ids {
+    ($($id:ident $table:ident $row:ident,)*) => {$(
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $id(pub u32);
+
+        impl std::ops::Index<$id> for Facts {
+            type Output = $row;
+            fn index(&self, id: $id) -> &$row {
+                &self.$table[id.0 as usize]
+            }
+        }
+
+        impl std::ops::IndexMut<$id> for Facts {
+            fn index_mut(&mut self, id: $id) -> &mut $row {
+                &mut self.$table[id.0 as usize]
+            }
+        }
+    )*};
+}
+
+ids! {
+    ScopeId scopes Scope,
+    DefId defs Def,
+    ExprId exprs Expr,
+}
+
+impl ScopeId {
+    pub const FILE: Self = Self(0);
+}
+
+impl ExprId {
+    /// Anything that guard does not follow.
+    pub const UNKNOWN: Self = Self(0);
+}
+
+macro_rules! bit_set {
+    ($(#[$about:meta])* $set:ident($bits:ty) { $($(#[$doc:meta])* $flag:ident = $bit:literal,)* }) => {
+        $(#[$about])*
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub struct $set($bits);
+
+        impl $set {
+            $($(#[$doc])* pub const $flag: Self = Self(1 << $bit);)*
+
+            /// Whether any of `other` is set.
+            pub fn has(self, other: Self) -> bool {
+                self.0 & other.0 != 0
+            }
+        }
+
+        impl BitOr for $set {
+            type Output = Self;
+            fn bitor(self, other: Self) -> Self {
+                Self(self.0 | other.0)
+            }
+        }
+
+        impl BitOrAssign for $set {
+            fn bitor_assign(&mut self, other: Self) {
+                self.0 |= other.0;
+            }
+        }
+    };
+}
+
+bit_set! {
+    /// The namespaces that a name lives in, where a language keeps them apart. The empty set matches all.
+    Spaces(u8) {
+        VALUE = 0,
+        TYPE = 1,
+        /// Functions and methods, where a variable of the same name does not hide them.
+        FUNCTION = 2,
+        MACRO = 3,
+    }
+}
+
+impl Spaces {
+    pub const ANY: Self = Self(0);
+
+    pub fn meets(self, other: Self) -> bool {
+        self == Self::ANY || other == Self::ANY || self.has(other)
+    }
+}
+
+bit_set! {
+    Flags(u32) {
+        /// A wildcard import does not bring it in, and no import is suggested for it.
+        PRIVATE = 0,
+        /// Public interface: code outside the project may use it.
+        EXPORTED = 1,
+        /// Belongs to the class, not to an instance.
+        STATIC = 2,
+        /// The first parameter is the receiver, and is filled when the function is reached through an instance.
+        TAKES_SELF = 3,
+        /// The first parameter is filled however the function is reached.
+        TAKES_CLASS = 4,
+        /// Reading it gives what the function returns.
+        PROPERTY = 5,
+        /// A call gives something to await, and awaiting gives the declared return type.
+        ASYNC = 6,
+        /// A constructor. `Policy::constructors` names them all, and a call of the class is held to them.
+        CONSTRUCTOR = 7,
+        /// A decorator, or a maker of decorators, that leaves what it decorates as it was.
+        PRESERVES = 8,
+        /// A class whose constructor takes its `FIELD`s, after those of its bases.
+        RECORD = 9,
+        /// A class, or a metaclass, whose subclasses are records.
+        MAKES_RECORDS = 10,
+        /// A variable that a record's constructor takes.
+        FIELD = 11,
+        /// A field that the constructor may be called without.
+        OPTIONAL = 12,
+        /// A field that is passed by keyword alone. On a class: all of its fields, and those of its subclasses.
+        KEYWORD_ONLY = 13,
+        /// A class whose constructor takes arguments that guard cannot list.
+        OPEN_CONSTRUCTOR = 14,
+        /// An interface, protocol or trait: other classes may stand in for it.
+        INTERFACE = 15,
+        /// A class whose `Variable` members with no declared type are instances of it.
+        ENUM = 16,
+        /// Exists only on some platforms or in some builds, or may be replaced, so calls of it are not judged.
+        CONDITIONAL = 17,
+        /// Called by the runtime, a test runner or a framework, and not by name.
+        ENTRY_POINT = 18,
+    }
+}
+
+bit_set! {
+    Marks(u8) {
+        /// Evaluated, but never reported: made up by the extractor, or excused by the code around it.
+        QUIET = 0,
+        /// At most a warning.
+        DOUBTFUL = 1,
+        /// Judged itself, but its value is unknown, as after a type test.
+        OPAQUE = 2,
+        /// A `Member` that an import statement names.
+        IMPORTED = 3,
+        /// A `Member` that is called at once. `Builder::call` sets it.
+        CALLED = 4,
+    }
+}
+
+/// Bytes of the file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn contains(self, offset: u32) -> bool {
+        self.start <= offset && offset < self.end
+    }
+}
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+}
+
+/// Why a name that was not found may still exist. The greater of two doubts wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Doubt {
+    /// It is very likely wrong, but not proved: a warning.
+    Slight(Reason),
+    /// A warning only if the name exists nowhere that guard can read.
+    Fair(Reason),
+    /// Any name may be right: silence.
+    Total(Reason),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Reason {
+    /// Names are made at run time.
+    Dynamic,
+    Macro,
+    /// An import, include or base class that guard cannot read.
+    Unread,
+    Unparsed,
+    /// The host or the environment may supply it.
+    Environment,
+    /// A build step may make it.
+    Generated,
+    /// The value may be of another class than the declared one.
+    Subclass,
+    UnknownReceiver,
+}
+
+impl Doubt {
+    pub const UNREAD: Self = Self::Total(Reason::Unread);
+    pub const DYNAMIC: Self = Self::Total(Reason::Dynamic);
+
+    pub fn explain(self) -> &'static str {
+        let (Self::Slight(reason) | Self::Fair(reason) | Self::Total(reason)) = self;
+        match reason {
+            Reason::Dynamic => "it may be made at run time",
+            Reason::Macro => "a macro may make it",
+            Reason::Unread => "it may come from code that guard cannot read",
+            Reason::Unparsed => "part of the code did not parse",
+            Reason::Environment => "the environment may supply it",
+            Reason::Generated => "a build step may make it",
+            Reason::Subclass => "the value may be of another class",
+            Reason::UnknownReceiver => "the receiver's type is unknown",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Facts {
+    pub scopes: Vec<Scope>,
+    pub defs: Vec<Def>,
+    /// A node's operands come before it.
+    pub exprs: Vec<Expr>,
+    pub extensions: Vec<Extension>,
+    /// Member names that the file assigns on some object, or tests for. No such member is absent anywhere. Sorted.
+    pub supplied: Vec<Name>,
+    /// Faults that the extractor saw by itself, such as syntax errors.
+    pub problems: Vec<Problem>,
+    /// Whatever else the language wants to remember, such as a package name or build tags, as key and value.
+    pub notes: Vec<(Name, Name)>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ScopeKind {
+    /// The file, or a namespace in it.
+    #[default]
+    Module,
+    /// The members of a class or an extension.
+    Class,
+    Function,
+    Block,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    /// Where lookups go on. None ends them, as for a table of exports or a Rust `mod`.
+    pub parent: Option<ScopeId>,
+    /// The definition whose body this is.
+    pub owner: Option<DefId>,
+    /// Sorted by name, then in the order of definition.
+    pub defs: Vec<DefId>,
+    /// Modules, namespaces or types whose members are all in reach here. They are members of this scope too,
+    /// unless `Policy::wildcards_reexport` is off.
+    pub wildcards: Vec<ExprId>,
+    /// A value whose members, inherited ones too, are in reach here by bare name: an implicit `this`.
+    pub receiver: Option<ExprId>,
+    /// Set if the scope may hold more than guard sees. On a class's body it makes the class open-ended.
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum DefKind {
+    /// Also fields, constants and enum members. Its value is `declared` if given, else `value`.
+    #[default]
+    Variable,
+    Parameter,
+    /// Another name for `value`.
+    Import,
+    Function,
+    /// Anything with members: struct, interface, enum, trait, object literal.
+    Class,
+    /// A type that stands for `value`, perhaps with type parameters.
+    Alias,
+    TypeParameter,
+    /// A module written inside the file: its members are in `body`.
+    Namespace,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Def {
+    /// Empty for a lambda or an object literal, which only `Node::Def` reaches.
+    pub name: Name,
+    pub kind: DefKind,
+    pub scope: ScopeId,
+    pub spaces: Spaces,
+    pub flags: Flags,
+    /// The name.
+    pub span: Span,
+    /// The whole definition, with its body.
+    pub extent: Span,
+    /// The offset from which it is in reach; 0 if hoisted. See `Policy::bindings`.
+    pub visible_from: u32,
+    /// The declared type.
+    pub declared: Option<ExprId>,
+    pub value: Option<ExprId>,
+    /// The members of a class or namespace; the locals of a function.
+    pub body: Option<ScopeId>,
+    pub detail: Option<Box<Detail>>,
+}
+
+/// What only functions, classes and aliases have.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Detail {
+    /// None if calls cannot be judged.
+    pub parameters: Option<Vec<Parameter>>,
+    /// The type that a call gives. For a plainly returned value, use `TypeOf`.
+    pub returns: Option<ExprId>,
+    /// Types whose members it has too: base classes, interfaces, embedded fields, a `Deref` target.
+    pub bases: Vec<ExprId>,
+    /// In order, each evaluating to a `TypeParameter`.
+    pub type_parameters: Vec<ExprId>,
+    pub metaclass: Option<ExprId>,
+    /// Unless each is flagged `PRESERVES`, a function's value is unknown and a class is open-ended.
+    pub decorators: Vec<ExprId>,
+    /// The docstring or the doc comment.
+    pub doc: Option<Span>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Passing {
+    Position,
+    PositionOrKeyword,
+    Keyword,
+    /// Any number of further positional arguments.
+    Rest,
+    /// Any further keywords.
+    KeywordRest,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: Name,
+    pub passing: Passing,
+    pub optional: bool,
+}
+
+/// Members given to a type away from its definition: Go methods, an `impl`, an extension, a reopened class.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Extension {
+    /// The type, applied to the extension's own type parameters if it has any.
+    pub target: ExprId,
+    pub body: ScopeId,
+    /// Types whose members the target gains, such as the trait that is implemented.
+    pub bases: Vec<ExprId>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Expr {
+    pub node: Node,
+    /// The identifier that a finding points at.
+    pub span: Span,
+    pub marks: Marks,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Node {
+    Unknown,
+    /// `None`, `null`, `nil`: both the value and its type. A union's other members decide what it can do.
+    Nothing,
+    Name {
+        name: Name,
+        scope: ScopeId,
+        spaces: Spaces,
+    },
+    Member {
+        of: ExprId,
+        name: Name,
+        spaces: Spaces,
+    },
+    /// Of a function, or of a type, which constructs it.
+    Call {
+        callee: ExprId,
+        arguments: Box<Arguments>,
+    },
+    /// What `Language::locate` makes of this text.
+    Module(Name),
+    /// A type of the language's own, found by `Language::ambient` and never hidden by the file's names.
+    Builtin(Name),
+    /// A definition, reached without its name.
+    Def(DefId),
+    /// A value of this type, or of a subclass.
+    Instance(ExprId),
+    /// A value of exactly this type.
+    Literal(ExprId),
+    /// `self` or `this` within this type.
+    This(ExprId),
+    /// `super` within this type.
+    Super(ExprId),
+    /// The type of this value.
+    TypeOf(ExprId),
+    /// In a signature, the type of whatever the receiver is.
+    SelfType,
+    /// A generic type with its arguments.
+    Apply {
+        of: ExprId,
+        arguments: Box<[ExprId]>,
+    },
+    /// Any one of these, whether types or values.
+    Union(Box<[ExprId]>),
+    Tuple(Box<[ExprId]>),
+    /// An item of a tuple. Item 0 of any other value is that value.
+    Item {
+        of: ExprId,
+        index: u32,
+    },
+    /// A value of one type argument of this value, as the element of a slice or what `?` unwraps. -1 is the last.
+    TypeArgument {
+        of: ExprId,
+        index: i32,
+    },
+    Await(ExprId),
+    /// Marks a value as iterated, for `not-iterable`. It has no value itself.
+    Iterate(ExprId),
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Arguments {
+    pub positional: u32,
+    pub keywords: Vec<(Name, Span)>,
+    /// There may be more positional arguments than are counted.
+    pub spreads: bool,
+    /// There may be more keywords than are listed.
+    pub spreads_keywords: bool,
+}
+
+impl Arguments {
+    pub fn positional(count: usize) -> Self {
+        Self { positional: count as u32, ..Self::default() }
+    }
+
+    /// Arguments that fit any signature.
+    pub fn unknown() -> Self {
+        Self { spreads: true, spreads_keywords: true, ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Problem {
+    pub rule: Rule,
+    pub span: Span,
+    pub symbol: Name,
+    pub message: String,
+    /// An error if so, else a warning.
+    pub proved: bool,
+}
+
+impl Facts {
+    /// The definitions of `name` directly in `scope`, in order.
+    pub fn named(&self, scope: ScopeId, name: &str) -> &[DefId] {
+        let defs = &self[scope].defs;
+        let start = defs.partition_point(|&def| self[def].name.as_str() < name);
+        let count = defs[start..].partition_point(|&def| self[def].name == name);
+        &defs[start..start + count]
+    }
+
+    pub fn def_ids(&self) -> impl Iterator<Item = DefId> + use<> {
+        (0..self.defs.len() as u32).map(DefId)
+    }
+
+    pub fn expr_ids(&self) -> impl Iterator<Item = ExprId> + use<> {
+        (0..self.exprs.len() as u32).map(ExprId)
+    }
+
+    /// `scope` and those around it, innermost first.
+    pub fn outward(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self[scope].parent)
+    }
+
+    /// Whether a definition lies inside a function, out of other files' reach.
+    pub fn is_local(&self, def: DefId) -> bool {
+        self.outward(self[def].scope).any(|scope| self[scope].kind == ScopeKind::Function)
+    }
+
+    pub fn supplies(&self, member: &str) -> bool {
+        self.supplied.binary_search_by(|name| name.as_str().cmp(member)).is_ok()
+    }
+
+    /// The values noted under `key`.
+    pub fn noted<'f>(&'f self, key: &'f str) -> impl Iterator<Item = &'f str> {
+        self.notes.iter().filter(move |(noted, _)| noted == key).map(|(_, value)| value.as_str())
+    }
+}
+
+impl Def {
+    pub fn new(name: &str, kind: DefKind, span: impl Into<Span>) -> Self {
+        let span = span.into();
+        Self { name: name.into(), kind, span, extent: span, ..Self::default() }
+    }
+
+    pub fn detail(&self) -> &Detail {
+        static NONE: Detail = Detail {
+            parameters: None,
+            returns: None,
+            bases: Vec::new(),
+            type_parameters: Vec::new(),
+            metaclass: None,
+            decorators: Vec::new(),
+            doc: None,
+        };
+        self.detail.as_deref().unwrap_or(&NONE)
+    }
+
+    pub fn detail_mut(&mut self) -> &mut Detail {
+        self.detail.get_or_insert_default()
+    }
+}
+
+impl Expr {
+    /// The identifier of a `Name` or a `Member`.
+    pub fn name(&self) -> Option<&str> {
+        match &self.node {
+            Node::Name { name, .. } | Node::Member { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! What a language gives the one resolver, and what it may ask of the index.
+
+use std::any::{Any, TypeId};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::facts::{Def, DefId, Doubt, Expr, ExprId, Facts, Name, Scope, ScopeId};
+use super::{Lang, Refusal};
+use crate::project::{Config, Text, Tree};
+
+/// Files compiled into guard, such as standard-library stubs, have paths below this.
+pub const BUNDLED: &str = "<bundled>";
+
+/// A file to lower.
+pub struct Source<'s> {
+    pub path: &'s Path,
+    pub text: &'s str,
+    /// A library's file is never judged, so function bodies may be left out but for what they tell of its interface.
+    pub is_library: bool,
+}
+
+pub struct File {
+    /// Absolute, or below `BUNDLED`.
+    pub path: PathBuf,
+    pub lang: Lang,
+    pub is_library: bool,
+    pub facts: Facts,
+}
+
+macro_rules! references {
+    ($($reference:ident $id:ident $row:ident,)*) => {$(
+        #[derive(Clone, Copy)]
+        pub struct $reference<'i> {
+            pub file: &'i File,
+            pub id: $id,
+        }
+
+        impl<'i> $reference<'i> {
+            pub fn get(self) -> &'i $row {
+                &self.file.facts[self.id]
+            }
+        }
+
+        impl PartialEq for $reference<'_> {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self.file, other.file) && self.id == other.id
+            }
+        }
+
+        impl Eq for $reference<'_> {}
+
+        impl std::hash::Hash for $reference<'_> {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                (std::ptr::from_ref(self.file), self.id).hash(state);
+            }
+        }
+    )*};
+}
+
+references! {
+    DefRef DefId Def,
+    ScopeRef ScopeId Scope,
+    ExprRef ExprId Expr,
+}
+
+impl File {
+    pub fn def(&self, id: DefId) -> DefRef<'_> {
+        DefRef { file: self, id }
+    }
+
+    pub fn scope(&self, id: ScopeId) -> ScopeRef<'_> {
+        ScopeRef { file: self, id }
+    }
+
+    pub fn expr(&self, id: ExprId) -> ExprRef<'_> {
+        ExprRef { file: self, id }
+    }
+
+    pub fn top(&self) -> ScopeRef<'_> {
+        self.scope(ScopeId::FILE)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+/// The index, as a language sees it. Every answer is from one moment of the project and is kept for reuse.
+pub trait Files: Sync {
+    /// Use this and not `std::fs`: it shows proposed and former text.
+    fn tree(&self) -> &Tree;
+
+    fn config(&self) -> &Config;
+
+    /// The facts of a file in the project, outside it, or bundled. None if it cannot be read or lowered.
+    fn load(&self, path: &Path, lang: Lang) -> Option<&File>;
+
+    /// The text that a file's spans point into.
+    fn text(&self, file: &File) -> Option<Text>;
+
+    /// Every file of the project, relative to the root and sorted. The first call walks the tree: keep it off
+    /// the path that a clean edit takes, where the language allows.
+    fn paths(&self) -> &[String];
+
+    /// The project's source files, in any language, that hold this identifier, in comments and strings too.
+    /// The first call sweeps the project; later ones are cheap and load nothing.
+    fn paths_mentioning(&self, word: &str) -> Vec<&str>;
+
+    /// As `paths_mentioning`, for one language and with the facts loaded.
+    fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File>;
+
+    /// Prefer the typed `remember`.
+    fn remember_any(&self, key: (TypeId, String), make: &mut dyn FnMut() -> Shared) -> Shared;
+}
+
+pub type Shared = Arc<dyn Any + Send + Sync>;
+
+impl dyn Files + '_ {
+    /// Works a value out once for each type and key, such as a parsed manifest for a folder.
+    pub fn remember<T: Any + Send + Sync>(&self, key: &str, mut make: impl FnMut() -> T) -> Arc<T> {
+        let shared = self.remember_any((TypeId::of::<T>(), key.to_owned()), &mut || Arc::new(make()));
+        shared.downcast().expect("the key holds the type")
+    }
+}
+
+/// A module, package or namespace. Only its language gives the fields a meaning.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Module {
+    pub lang: Lang,
+    /// As messages give it.
+    pub name: Name,
+    /// Its files or folders, if it has any.
+    pub places: Vec<PathBuf>,
+}
+
+/// Where an import leads.
+pub enum Located<'i> {
+    Module(Module),
+    /// The import is this one value, as with `module.exports = f`, or a Lua file's `return`.
+    Value(ExprRef<'i>),
+    /// `unknown-module`.
+    Absent {
+        /// The part of the import that is not there.
+        missing: String,
+        /// What is there instead, to suggest from.
+        present: Vec<String>,
+        doubt: Option<Doubt>,
+    },
+    /// A package that is neither standard, local nor installed, by the name it is imported under.
+    Uninstalled(String),
+    /// It exists, or may, but guard cannot read it.
+    Unknown,
+}
+
+/// Where a name may be defined. Its definitions in all of `scopes` are taken together.
+#[derive(Default)]
+pub struct Reach<'i> {
+    /// Their wildcards and doubts count too.
+    pub scopes: Vec<ScopeRef<'i>>,
+    /// A module of that name, taken if no scope defines it.
+    pub submodule: Option<Module>,
+    /// Names that exist with no definition to read: the one asked for if so, or all of them when listing.
+    pub known: Vec<Name>,
+    pub doubt: Option<Doubt>,
+}
+
+/// A name or member that was looked for and not found.
+pub struct Miss<'a, 'i> {
+    pub at: ExprRef<'i>,
+    pub name: &'a str,
+    /// For a member of a class, that class.
+    pub class: Option<DefRef<'i>>,
+    /// For a member of a module, that module.
+    pub module: Option<&'a Module>,
+    /// None if it is about to be an error.
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Bindings {
+    /// A scope's definitions of a name are one variable, which may hold any of their values. `visible_from` only
+    /// narrows which: a use in the same function takes those that are visible, if any is.
+    Merged,
+    /// A definition is in reach only from `visible_from` on, and then hides earlier ones. Those with 0 are merged.
+    Shadowing,
+}
+
+pub struct Policy {
+    pub bindings: Bindings,
+    /// Whether a function in a class sees the class's members by bare name. Inherited ones need `Scope::receiver`.
+    pub class_scope_encloses: bool,
+    /// Whether what a scope's wildcards bring in can be reached through it from outside.
+    pub wildcards_reexport: bool,
+    /// Whether a method adds to inherited methods of its name, and does not hide them.
+    pub overloads_inherit: bool,
+    /// Whether a value may use members that only a subclass has, so that a subclass in reach excuses a miss.
+    pub duck_typed: bool,
+    /// Whether names of functions, classes and methods match in any case. The extractor then defines them as written.
+    pub ignores_case: bool,
+    /// The member names that a call of a class is held to. With none found, the call is not judged.
+    pub constructors: &'static [&'static str],
+    pub constructors_inherit: bool,
+    /// The built-in class whose members every instance has.
+    pub root_class: Option<&'static str>,
+    /// The built-in class whose members every class has.
+    pub class_class: Option<&'static str>,
+    /// Classes for which `Await` gives the last type argument.
+    pub awaitables: &'static [&'static str],
+    /// Built-in classes whose literals cannot be called.
+    pub constants: &'static [&'static str],
+    /// Built-in classes whose literals cannot be iterated.
+    pub scalars: &'static [&'static str],
+    /// The languages whose files share names with this one's, besides its own.
+    pub kin: &'static [Lang],
+}
+
+impl Policy {
+    /// A compiled language with classes; others override fields of it.
+    pub const STATIC: Self = Self {
+        bindings: Bindings::Shadowing,
+        class_scope_encloses: true,
+        wildcards_reexport: false,
+        overloads_inherit: false,
+        duck_typed: false,
+        ignores_case: false,
+        constructors: &[],
+        constructors_inherit: false,
+        root_class: None,
+        class_class: None,
+        awaitables: &[],
+        constants: &[],
+        scalars: &[],
+        kin: &[],
+    };
+}
+
+/// A `name` of None asks for everything in reach, to suggest from; that happens only after a miss.
+pub trait Language: Sync {
+    fn policy(&self) -> &'static Policy;
+
+    fn extract(&self, source: &Source) -> Result<Facts, Refusal>;
+
+    /// Where the text of a `Node::Module` in `from` leads.
+    fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i>;
+
+    /// Where a member of `module` may be defined.
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i>;
+
+    /// What is in reach in `from` with no import, once its own scopes have failed: the other files of its package,
+    /// what it includes, globals and built-in names.
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i>;
+
+    /// The text of a file below `BUNDLED`, by its path below that.
+    fn bundled(&self, _path: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// The code inside a file that holds more than code, such as a notebook. Offsets in facts point into this,
+    /// and findings take their lines from it.
+    fn code_of(&self, _path: &Path, text: Text) -> Result<Text, Refusal> {
+        Ok(text)
+    }
+
+    /// The files whose `Extension`s may give `class` this member. Before a member is called absent, the resolver also
+    /// sweeps the project for extensions, so this list is for speed and for libraries.
+    fn extending<'i>(&self, class: DefRef<'i>, _member: Option<&str>, _files: &'i dyn Files) -> Vec<&'i File> {
+        vec![class.file]
+    }
+
+    /// The files of the library that `file` is in which mention `word`, where subclasses of its classes may be.
+    fn library_mentioning<'i>(&self, file: &'i File, _word: &str, _files: &'i dyn Files) -> Vec<&'i File> {
+        vec![file]
+    }
+
+    /// The statement that would bring `name` into `from`, which makes the finding a `missing-import`.
+    /// `defined` holds the project's definitions of that name at the top of a file or namespace.
+    fn import_for(&self, _name: &str, _from: &File, _defined: &[DefRef], _files: &dyn Files) -> Option<String> {
+        None
+    }
+
+    /// The last word on how sure a miss is. It is asked about every miss but those of `Doubt::Total`.
+    fn reconsider(&self, miss: &Miss, _files: &dyn Files) -> Option<Doubt> {
+        miss.doubt
+    }
+
+    /// Whether a method of this name may exist in the standard library or in what `from` depends on. If not, and the
+    /// project has none either, calling it is worth a warning even on an unknown receiver.
+    fn may_have_method(&self, _name: &str, _from: &File, _files: &dyn Files) -> bool {
+        true
+    }
+
+    /// One line for `doctor` about each library or toolchain that guard looked for in this project.
+    fn describe_libraries(&self, _files: &dyn Files) -> Vec<String> {
+        Vec::new()
+    }
+}
