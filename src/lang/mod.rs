@@ -3,9 +3,12 @@
 mod builder;
 pub mod facts;
 mod language;
+pub mod lowering;
 pub mod parallel;
+pub mod parsed;
 mod registry;
 pub mod syntax;
+pub mod table;
 
 pub use builder::Builder;
 pub use language::{

@@ -1,0 +1,137 @@
+//! What every extractor on a tree-sitter grammar does with a `Builder`.
+
+use super::Builder;
+use super::facts::{Def, DefKind, Doubt, ExprId, Marks, Node, Parameter, Passing, Reason, ScopeId, Spaces, Span};
+use super::parsed::Syntax;
+
+impl Def {
+    /// The definition that `whole` makes, with its doc comment.
+    pub fn written(name: Syntax, kind: DefKind, whole: Syntax) -> Self {
+        let mut def = Self { extent: whole.span(), ..Self::new(name.text(), kind, name) };
+        if let Some(doc) = whole.doc() {
+            def.detail_mut().doc = Some(doc);
+        }
+        def
+    }
+}
+
+impl Parameter {
+    /// Required, and passed by position alone.
+    pub fn positional(name: &str) -> Self {
+        Self { name: name.into(), passing: Passing::Position, optional: false }
+    }
+
+    pub fn rest(name: &str) -> Self {
+        Self { name: name.into(), passing: Passing::Rest, optional: true }
+    }
+}
+
+impl Builder {
+    /// A use of the name that `node` spells; unknown if the node is absent.
+    pub fn name_at(&mut self, node: Syntax, spaces: Spaces) -> ExprId {
+        if node.text().is_empty() { ExprId::UNKNOWN } else { self.name(node.text(), node, spaces) }
+    }
+
+    /// The member of `of` that `node` spells; unknown if the node is absent.
+    pub fn member_at(&mut self, of: ExprId, node: Syntax, spaces: Spaces) -> ExprId {
+        if node.text().is_empty() { ExprId::UNKNOWN } else { self.member(of, node.text(), node, spaces) }
+    }
+
+    /// An implied node around `of`, such as `Node::Instance`; unknown if `of` is.
+    pub fn wrap(&mut self, of: ExprId, node: impl FnOnce(ExprId) -> Node) -> ExprId {
+        if of == ExprId::UNKNOWN { of } else { self.implied(node(of)) }
+    }
+
+    pub fn instance(&mut self, of: ExprId) -> ExprId {
+        self.wrap(of, Node::Instance)
+    }
+
+    pub fn builtin(&mut self, name: &str) -> ExprId {
+        self.implied(Node::Builtin(name.into()))
+    }
+
+    pub fn apply(&mut self, of: ExprId, arguments: Vec<ExprId>) -> ExprId {
+        if arguments.is_empty() { of } else { self.wrap(of, |of| Node::Apply { of, arguments: arguments.into() }) }
+    }
+
+    pub fn item(&mut self, of: ExprId, index: usize) -> ExprId {
+        self.wrap(of, |of| Node::Item { of, index: index as u32 })
+    }
+
+    pub fn type_argument(&mut self, of: ExprId, index: i32) -> ExprId {
+        self.wrap(of, |of| Node::TypeArgument { of, index })
+    }
+
+    pub fn implied_member(&mut self, of: ExprId, name: &str, spaces: Spaces) -> ExprId {
+        self.wrap(of, |of| Node::Member { of, name: name.into(), spaces })
+    }
+
+    /// Call it last. Where the grammar gave up, nothing is reported, and the innermost function around the place may
+    /// hold more names than were seen. Outside functions, or if braces are at fault, so may the file and the classes
+    /// around it.
+    pub fn excuse_unparsed(&mut self, root: Syntax) {
+        const DOUBT: Doubt = Doubt::Fair(Reason::Unparsed);
+        let errors = root.errors();
+        if errors.is_empty() {
+            return;
+        }
+        let mut unsure: Vec<Span> = Vec::new();
+        for error in &errors {
+            words(error.text()).for_each(|word| self.supply(word));
+            // The node around an error may have lost an operand or an argument to it.
+            let is_in_line = !error.parent().text().trim_end().contains('\n') || error.parent().kind().contains("arg");
+            let around = if is_in_line && error.parent() != root { error.parent() } else { *error };
+            let callee = around.parent().present().filter(|_| around.kind().contains("arg"));
+            unsure.push(callee.unwrap_or(around).span());
+        }
+        let unsure = merged(unsure);
+        let touches = |spans: &[Span], span: Span| {
+            spans.get(spans.partition_point(|other| other.end < span.start)).is_some_and(|hit| hit.start <= span.end)
+        };
+        for expr in self.exprs.iter_mut().filter(|expr| touches(&unsure, expr.span)) {
+            expr.marks |= Marks::QUIET;
+        }
+        let mut functions = Vec::new();
+        for id in self.def_ids() {
+            let Def { kind, extent, body, span, .. } = self[id];
+            if let Some(body) = body.filter(|_| kind == DefKind::Function && touches(&unsure, extent)) {
+                self.doubt(body, DOUBT);
+                functions.push(Span { start: span.end, end: extent.end });
+            }
+        }
+        let functions = merged(functions);
+        let is_contained = |error: &Syntax| {
+            let balance = |brace: &str| error.descendants().filter(|node| node.is(brace)).count();
+            let start = error.span().start;
+            let function = functions.get(functions.partition_point(|function| function.end <= start));
+            function.is_some_and(|function| function.contains(start)) && balance("{") == balance("}")
+        };
+        let loose = merged(errors.iter().filter(|error| !is_contained(error)).map(|error| error.span()).collect());
+        if !loose.is_empty() {
+            self.doubt(ScopeId::FILE, DOUBT);
+            for id in self.def_ids() {
+                if let Some(body) = self[id].body.filter(|_| touches(&loose, self[id].extent)) {
+                    self.doubt(body, DOUBT);
+                }
+            }
+        }
+    }
+}
+
+/// Sorted, with those that touch made one.
+fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let touch = next.start <= kept.end;
+        if touch {
+            kept.end = kept.end.max(next.end);
+        }
+        touch
+    });
+    spans
+}
+
+/// Everything in `text` that looks like an identifier.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| word.starts_with(|c: char| !c.is_numeric()))
+}
