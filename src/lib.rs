@@ -1,9 +1,11 @@
 //! guard makes a coding agent's "done" an observed fact.
 
+mod audit;
 mod cli;
 mod lang;
 mod project;
 mod report;
+mod run;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -1,0 +1,130 @@
+//! The log of checks and runs, and the snapshots that bind them to content.
+
+pub mod entry;
+pub mod log;
+mod redact;
+pub mod snapshot;
+pub mod texts;
+pub mod verify;
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read};
+use std::path::Path;
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use crate::project::{Change, Project, state};
+use crate::report::{Claim, Finding, Report};
+use crate::run::platform;
+pub use entry::COMMAND_LINE;
+use entry::{Check, Event, Noted};
+pub use redact::redact;
+use snapshot::Snapshot;
+
+/// An entry lists this many files and findings.
+const MOST_LISTED: usize = 200;
+const MOST_STATE_BYTES: u64 = 256 << 20;
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+fn is_digest(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Logs a settled report with the paths and texts that it judged. If that fails, the report says so in a note.
+pub fn record_check<P: AsRef<str>, T: AsRef<str>>(
+    project: &Project,
+    actor: &str,
+    command: &str,
+    report: &mut Report,
+    files: impl IntoIterator<Item = (P, T)>,
+) {
+    let files = files.into_iter().map(|(path, text)| (path.as_ref().to_owned(), sha256(text.as_ref()))).collect();
+    if let Err(error) = log_check(project, actor, Check { files, ..check_of(command, report) }) {
+        report.notes.push(not_logged(&error));
+    }
+}
+
+/// The files of a change as `record_check` takes them.
+pub fn judged(change: &Change) -> impl Iterator<Item = (&str, &str)> {
+    change.files.iter().filter_map(|file| Some((&*file.path, file.after.as_deref()?)))
+}
+
+pub fn not_logged(error: &io::Error) -> String {
+    format!("nothing was logged: cannot write {}/: {error}", state::FOLDER)
+}
+
+/// The entry for a report, as yet without its files.
+pub fn check_of(command: &str, report: &Report) -> Check {
+    let noted = |finding: &Finding| Noted {
+        rule: finding.rule.id().to_owned(),
+        severity: finding.severity,
+        path: finding.path.clone(),
+        line: finding.line,
+        symbol: redact(&finding.symbol),
+        message: redact(&finding.message),
+    };
+    let claim = |claim: &Claim| Claim { text: redact(&claim.text), reason: redact(&claim.reason), ..claim.clone() };
+    Check {
+        command: command.to_owned(),
+        ok: report.ok,
+        findings: report.findings.iter().take(MOST_LISTED).map(noted).collect(),
+        omitted: report.findings.len().saturating_sub(MOST_LISTED),
+        claims: report.claims.iter().take(MOST_LISTED).map(claim).collect(),
+        ..Check::default()
+    }
+}
+
+pub fn log_check(project: &Project, actor: &str, mut check: Check) -> io::Result<()> {
+    if check.files.len() > MOST_LISTED {
+        let files = std::mem::take(&mut check.files);
+        check.snapshot = Some(Snapshot { files }.store(&project.root)?);
+    }
+    log::append(&project.root, actor, &Event::Check(check)).map(drop)
+}
+
+/// Logs something that guard let pass, such as a hook that the user skipped.
+pub fn notice(project: &Project, actor: &str, text: &str) -> io::Result<()> {
+    log::append(&project.root, actor, &Event::Notice { text: redact(text) }).map(drop)
+}
+
+/// Whether git tracks any of guard's state. Then it came with the branch, and shows nothing about this machine.
+pub fn is_planted(project: &Project) -> bool {
+    let logs = ["audit.jsonl", "segments", "snapshots"].map(|name| format!("{}/{name}", state::FOLDER));
+    let [current, segments, snapshots] = &logs;
+    project.git().is_some_and(|git| git.ask(&["ls-files", "--", current, segments, snapshots]).is_some())
+}
+
+/// A regular file: a link or a FIFO in its place may have come with the branch under review.
+pub fn open_plain(options: &OpenOptions, path: &Path) -> io::Result<File> {
+    let refusal = || io::Error::other(format!("{} is not a regular file", path.display()));
+    let file = options.open(path).map_err(|error| if path.is_symlink() { refusal() } else { error })?;
+    if file.metadata()?.is_file() { Ok(file) } else { Err(refusal()) }
+}
+
+/// A file below `.guard/`.
+pub fn read_state(root: &Path, name: &str) -> io::Result<Vec<u8>> {
+    let file = open_plain(platform::plain_file().read(true), &root.join(state::FOLDER).join(name))?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MOST_STATE_BYTES) as usize);
+    file.take(MOST_STATE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn write_state(root: &Path, name: &str, content: &[u8]) -> io::Result<()> {
+    let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
+    state::write_atomically(&state::prepare(root, folder)?.join(file), content)
+}
+
+/// Removes the chosen files of a folder below `.guard/` that are older than `age`, and says how many went.
+pub fn remove_old(root: &Path, folder: &str, age: Duration, is_chosen: impl Fn(&str) -> bool) -> usize {
+    let is_old = |file: &std::fs::DirEntry| {
+        let modified = file.metadata().and_then(|metadata| metadata.modified());
+        modified.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
+    };
+    let listed = state::prepare(root, folder).and_then(std::fs::read_dir).into_iter().flatten().flatten();
+    let old = listed.filter(|file| is_chosen(&file.file_name().to_string_lossy()) && is_old(file));
+    old.filter(|file| std::fs::remove_file(file.path()).is_ok()).count()
+}
