@@ -2,7 +2,9 @@
 
 mod audit;
 mod cli;
+mod index;
 mod lang;
+mod names;
 mod project;
 mod report;
 mod run;

@@ -2,6 +2,7 @@
 
 mod completions;
 mod context;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Report every wrong name in files or folders, old or new
+    Verify(verify::Args),
     /// Print shell completions, or the man page
     Completions(completions::Args),
 }
@@ -30,6 +33,7 @@ enum Command {
 impl Command {
     fn run(self, context: &Context) -> anyhow::Result<Exit> {
         match self {
+            Self::Verify(args) => verify::run(context, args),
             Self::Completions(args) => completions::run(context, args),
         }
     }

@@ -524,3 +524,32 @@ impl Expr {
         }
     }
 }
+
+impl Node {
+    pub fn operands(&self) -> impl Iterator<Item = ExprId> {
+        let (first, rest): (Option<&ExprId>, &[ExprId]) = match self {
+            Self::Apply { of, arguments } => (Some(of), arguments),
+            Self::Union(parts) | Self::Tuple(parts) => (None, parts),
+            Self::Member { of, .. }
+            | Self::Call { callee: of, .. }
+            | Self::Item { of, .. }
+            | Self::TypeArgument { of, .. } => (Some(of), &[]),
+            Self::Instance(of) | Self::Literal(of) | Self::This(of) | Self::Super(of) => (Some(of), &[]),
+            Self::TypeOf(of) | Self::Await(of) | Self::Iterate(of) => (Some(of), &[]),
+            _ => (None, &[]),
+        };
+        first.into_iter().chain(rest).copied()
+    }
+}
+
+impl std::fmt::Display for Parameter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let name = if self.name.is_empty() { "_" } else { &self.name };
+        match self.passing {
+            Passing::Rest => write!(f, "*{name}"),
+            Passing::KeywordRest => write!(f, "**{name}"),
+            _ if self.optional => write!(f, "{name}=…"),
+            _ => f.write_str(name),
+        }
+    }
+}

@@ -204,6 +204,10 @@ pub struct Policy {
     pub root_class: Option<&'static str>,
     /// The built-in class whose members every class has.
     pub class_class: Option<&'static str>,
+    /// The method that makes an object callable.
+    pub call_operator: Option<&'static str>,
+    /// The method by which a class attribute computes what its instances read.
+    pub descriptor: Option<&'static str>,
     /// Classes for which `Await` gives the last type argument.
     pub awaitables: &'static [&'static str],
     /// Built-in classes whose literals cannot be called.
@@ -227,6 +231,8 @@ impl Policy {
         constructors_inherit: false,
         root_class: None,
         class_class: None,
+        call_operator: None,
+        descriptor: None,
         awaitables: &[],
         constants: &[],
         scalars: &[],

@@ -1,0 +1,152 @@
+//! Facts by file, for one moment of the project. Files are lowered when first asked for.
+
+mod cache;
+mod words;
+
+use std::any::TypeId;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use elsa::sync::FrozenMap;
+
+use crate::lang::facts::Facts;
+use crate::lang::{BUNDLED, File, Files, Lang, Shared, Source};
+use crate::project::{Config, Project, Text, Tree, files, relative_to};
+use cache::Cache;
+use words::Words;
+
+pub use words::identifiers;
+
+struct Loaded {
+    file: File,
+    /// Kept for project files that were lowered in this run, so that findings quote the very text that was judged.
+    text: Option<Text>,
+}
+
+type Slot = OnceLock<Result<Loaded, String>>;
+
+pub struct Index<'p> {
+    project: &'p Project,
+    tree: Tree,
+    cache: Cache,
+    loaded: FrozenMap<(PathBuf, Lang), Box<Slot>>,
+    remembered: FrozenMap<(TypeId, String), Box<OnceLock<Shared>>>,
+    paths: OnceLock<Vec<String>>,
+    words: OnceLock<Words>,
+    caches_project_files: bool,
+}
+
+impl<'p> Index<'p> {
+    /// For judging a few files: those that they lean on are kept in the cache.
+    pub fn new(project: &'p Project, tree: Tree) -> Self {
+        Self {
+            project,
+            tree,
+            cache: Cache::new(&project.root),
+            loaded: FrozenMap::new(),
+            remembered: FrozenMap::new(),
+            paths: OnceLock::new(),
+            words: OnceLock::new(),
+            caches_project_files: true,
+        }
+    }
+
+    /// For judging most of the project, where lowering a file costs less than storing it.
+    pub fn for_sweep(project: &'p Project, tree: Tree) -> Self {
+        Self { caches_project_files: false, ..Self::new(project, tree) }
+    }
+
+    /// Frees the facts read so far, so that a large project fits in memory batch by batch.
+    pub fn release(&mut self) {
+        self.loaded = FrozenMap::new();
+    }
+
+    /// The facts of a file, or why there are none.
+    pub fn try_load(&self, path: &Path, lang: Lang) -> Result<&File, &str> {
+        match self.slot(path, lang).get_or_init(|| self.lower(path, lang)) {
+            Ok(loaded) => Ok(&loaded.file),
+            Err(reason) => Err(reason),
+        }
+    }
+
+    /// The language of a project file, by its suffix or its `#!` line.
+    pub fn lang_of(&self, path: &str) -> Option<Lang> {
+        let by_text = || Lang::of_file(path, &self.tree.read(&self.tree.root().join(path)).ok()?);
+        Lang::of_path(path).or_else(|| Lang::may_be_source(path).then(by_text)?)
+    }
+
+    /// A file's path as reports give it.
+    pub fn shown_path(&self, file: &File) -> String {
+        relative_to(self.tree.root(), &file.path).unwrap_or_else(|| file.path.display().to_string())
+    }
+
+    fn slot(&self, path: &Path, lang: Lang) -> &Slot {
+        let key = (path.to_path_buf(), lang);
+        self.loaded.get(&key).unwrap_or_else(|| self.loaded.insert(key, Box::default()))
+    }
+
+    fn lower(&self, path: &Path, lang: Lang) -> Result<Loaded, String> {
+        let language = lang.language().ok_or_else(|| format!("names are not checked in {}", lang.name()))?;
+        let is_replaced = self.tree.is_replaced(path);
+        let is_library =
+            !is_replaced && relative_to(self.tree.root(), path).is_none_or(|inside| files::is_never_listed(&inside));
+        let loaded = |facts: Facts, text| Loaded { file: File { path: path.into(), lang, is_library, facts }, text };
+        let is_cached = !is_replaced && (is_library || self.caches_project_files);
+        let entry = is_cached.then(|| self.cache.facts_entry(path, lang, is_library)).flatten();
+        if let Some(facts) = entry.as_ref().and_then(cache::Entry::read) {
+            return Ok(loaded(facts, None));
+        }
+        let text = self.read_code(path, lang)?;
+        let facts = language.extract(&Source { path, text: &text, is_library }).map_err(|why| why.to_string())?;
+        if let Some(entry) = entry {
+            entry.write(&facts);
+        }
+        Ok(loaded(facts, (!is_library).then_some(text)))
+    }
+
+    fn read_code(&self, path: &Path, lang: Lang) -> Result<Text, String> {
+        let language = lang.language().ok_or("no such language")?;
+        if let Some(inside) = relative_to(Path::new(BUNDLED), path) {
+            return language.bundled(&inside).map(Text::from).ok_or_else(|| "not bundled".to_owned());
+        }
+        let text = self.tree.read(path).map_err(|why| why.to_string())?;
+        language.code_of(path, text).map_err(|why| why.to_string())
+    }
+}
+
+impl Files for Index<'_> {
+    fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    fn config(&self) -> &Config {
+        &self.project.config
+    }
+
+    fn load(&self, path: &Path, lang: Lang) -> Option<&File> {
+        self.try_load(path, lang).ok()
+    }
+
+    fn text(&self, file: &File) -> Option<Text> {
+        let kept = self.slot(&file.path, file.lang).get().and_then(|loaded| loaded.as_ref().ok()?.text.clone());
+        kept.or_else(|| self.read_code(&file.path, file.lang).ok())
+    }
+
+    fn paths(&self) -> &[String] {
+        self.paths.get_or_init(|| self.tree.files())
+    }
+
+    fn paths_mentioning(&self, word: &str) -> Vec<&str> {
+        self.words.get_or_init(|| Words::sweep(&self.tree, self.paths(), &self.cache)).mentioning(word)
+    }
+
+    fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File> {
+        let in_language = self.paths_mentioning(word).into_iter().filter(|path| self.lang_of(path) == Some(lang));
+        in_language.filter_map(|path| self.load(&self.tree.root().join(path), lang)).collect()
+    }
+
+    fn remember_any(&self, key: (TypeId, String), make: &mut dyn FnMut() -> Shared) -> Shared {
+        let slot = self.remembered.get(&key).unwrap_or_else(|| self.remembered.insert(key, Box::default()));
+        Arc::clone(slot.get_or_init(make))
+    }
+}

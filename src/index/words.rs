@@ -1,0 +1,94 @@
+//! Which files mention which identifier. It narrows every project-wide question to the few files worth lowering.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::cache::{Cache, settled_stamp};
+use crate::lang::{Lang, parallel};
+use crate::project::Tree;
+
+/// After this many questions, sorting all words once is cheaper than asking every file each time.
+const QUESTIONS_BEFORE_INVERTING: usize = 100;
+/// The stored table is rewritten once this many of its rows are out of date.
+const STALE_ROWS_BEFORE_STORING: usize = 20;
+
+#[derive(Serialize, Deserialize)]
+struct Row {
+    path: String,
+    stamp: Option<u64>,
+    /// Hashes, sorted. A collision only adds a file to an answer.
+    words: Vec<u32>,
+}
+
+pub struct Words {
+    rows: Vec<Row>,
+    questions: AtomicUsize,
+    /// Word and row, sorted.
+    inverted: OnceLock<Vec<(u32, u32)>>,
+}
+
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+fn hash(word: &str) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(word.as_bytes()) as u32
+}
+
+impl Words {
+    pub fn sweep(tree: &Tree, paths: &[String], cache: &Cache) -> Self {
+        let entry = cache.words_entry();
+        let stored: Vec<Row> = entry.as_ref().and_then(|entry| entry.read()).unwrap_or_default();
+        let mut stored: FxHashMap<_, _> = stored.into_iter().map(|row| (row.path, (row.stamp, row.words))).collect();
+        let sources: Vec<&String> = paths.iter().filter(|path| Lang::may_be_source(path)).collect();
+        let looks = parallel::map(&sources, |path| {
+            let full = tree.root().join(path);
+            let stamp = if tree.is_replaced(&full) { None } else { settled_stamp(&full) };
+            let is_current = stamp.is_some() && stored.get(*path).is_some_and(|(known, _)| *known == stamp);
+            let read = || tree.read(&full).ok().filter(|text| Lang::of_file(path, text).is_some());
+            (stamp, (!is_current).then(|| read().map(|text| hashes(&text)).unwrap_or_default()))
+        });
+        let stale = looks.iter().filter(|(stamp, fresh)| stamp.is_some() && fresh.is_some()).count();
+        let row = |(path, (stamp, fresh)): (&String, (_, Option<_>))| {
+            let words = fresh.or_else(|| Some(stored.remove(path)?.1)).unwrap_or_default();
+            Row { path: path.clone(), stamp, words }
+        };
+        let rows: Vec<Row> = sources.into_iter().zip(looks).map(row).collect();
+        if let Some(entry) = entry.filter(|_| stale >= STALE_ROWS_BEFORE_STORING) {
+            entry.write(&rows);
+        }
+        Self { rows, questions: AtomicUsize::new(0), inverted: OnceLock::new() }
+    }
+
+    /// A name with punctuation in it, such as `is.na` or `empty?`, matches files that hold all of its parts.
+    pub fn mentioning(&self, name: &str) -> Vec<&str> {
+        let parts: Vec<u32> = identifiers(name).map(hash).collect();
+        let Some(&first) = parts.first() else { return Vec::new() };
+        let holds_all = |row: &&Row| parts.iter().all(|part| row.words.binary_search(part).is_ok());
+        if self.questions.fetch_add(1, Ordering::Relaxed) < QUESTIONS_BEFORE_INVERTING {
+            return self.rows.iter().filter(holds_all).map(|row| &*row.path).collect();
+        }
+        let inverted = self.inverted.get_or_init(|| self.invert());
+        let matches = inverted[inverted.partition_point(|&(word, _)| word < first)..].iter();
+        let rows = matches.take_while(|&&(word, _)| word == first).map(|&(_, row)| &self.rows[row as usize]);
+        rows.filter(holds_all).map(|row| &*row.path).collect()
+    }
+
+    fn invert(&self) -> Vec<(u32, u32)> {
+        let rows = self.rows.iter().zip(0..);
+        let mut pairs: Vec<_> =
+            rows.flat_map(|(row, index)| row.words.iter().map(move |&word| (word, index))).collect();
+        pairs.sort_unstable();
+        pairs
+    }
+}
+
+fn hashes(text: &str) -> Vec<u32> {
+    let distinct: rustc_hash::FxHashSet<u32> = identifiers(text).map(hash).collect();
+    let mut words: Vec<u32> = distinct.into_iter().collect();
+    words.sort_unstable();
+    words
+}

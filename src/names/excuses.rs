@@ -1,0 +1,222 @@
+//! The costly half of judging: before a suspect is reported, the whole project is asked for a reason why it may be right.
+
+use std::rc::Rc;
+
+use super::resolver::{Lookup, Resolver, language, policy};
+use super::suspects::{Fault, Suspect};
+use super::value::{Exactness, Object, Value};
+use crate::lang::facts::{DefKind, Doubt, Flags, Marks, Node, Reason, ScopeKind, Spaces};
+use crate::lang::{DefRef, File, Miss};
+
+/// A class with more subclasses than this may be anything.
+const MOST_SUBCLASSES: usize = 500;
+
+impl<'i> Resolver<'i> {
+    /// How sure a suspect is once the project has been asked. `Total` is an acquittal, and `Fair` is not returned.
+    pub fn weigh(&self, suspect: &Suspect<'i>) -> Option<Doubt> {
+        let Suspect { at, name, .. } = *suspect;
+        let owner = match &suspect.fault {
+            Fault::Member(owner) => owner.alternatives(),
+            _ => &[],
+        };
+        let excuse = match &suspect.fault {
+            Fault::Member(_) => owner.iter().map(|part| self.excuse_member(part, name, at.file)).max().flatten(),
+            Fault::Call { callee, .. } => self.excuse_call(callee.file, callee.id, name),
+            Fault::NotCallable(_) | Fault::NotIterable(_) => self.is_supplied(name, at.file).then_some(Doubt::DYNAMIC),
+            Fault::Name => self.excuse_name(suspect),
+            Fault::Problem(_) | Fault::Module | Fault::Method => None,
+        };
+        let mut doubt = suspect.doubt.max(excuse);
+        if matches!(suspect.fault, Fault::Name | Fault::Member(_)) && !matches!(doubt, Some(Doubt::Total(_))) {
+            let class = owner.iter().find_map(|part| Some(part.as_object()?.0.class));
+            let module =
+                owner.iter().find_map(|part| if let Value::Module(module) = part { Some(&**module) } else { None });
+            doubt = language(at.file).reconsider(&Miss { at, name, class, module, doubt }, self.files);
+        }
+        match doubt {
+            Some(Doubt::Fair(reason)) if self.may_exist(suspect) => Some(Doubt::Total(reason)),
+            Some(Doubt::Fair(reason)) => Some(Doubt::Slight(reason)),
+            None if at.get().marks.has(Marks::DOUBTFUL) => Some(Doubt::Slight(Reason::Environment)),
+            other => other,
+        }
+    }
+
+    /// The project's files that mention a word and share names with `from`.
+    pub fn related(&self, word: &str, from: &File) -> Vec<&'i File> {
+        let langs = [from.lang].into_iter().chain(policy(from).kin.iter().copied().filter(|kin| *kin != from.lang));
+        langs.flat_map(|lang| self.files.mentioning(word, lang)).collect()
+    }
+
+    fn is_supplied(&self, name: &str, from: &File) -> bool {
+        from.facts.supplies(name) || self.related(name, from).iter().any(|file| file.facts.supplies(name))
+    }
+
+    /// Whether anything that guard can read has this name, or another file of the project uses it.
+    fn may_exist(&self, suspect: &Suspect<'i>) -> bool {
+        let (file, name) = (suspect.at.file, suspect.name);
+        let is_elsewhere = |path: &&str| self.files.tree().root().join(path) != file.path;
+        let needs_libraries = match &suspect.fault {
+            Fault::Method => true,
+            Fault::Member(_) => policy(file).duck_typed,
+            _ => false,
+        };
+        (needs_libraries && language(file).may_have_method(name, file, self.files))
+            || file.facts.supplies(name)
+            || file.facts.defs.iter().any(|def| def.name == name)
+            || self.files.paths_mentioning(name).iter().any(is_elsewhere)
+    }
+
+    /// A bare name may be a member of an implicit receiver, with all the excuses that members have.
+    fn excuse_name(&self, suspect: &Suspect<'i>) -> Option<Doubt> {
+        let file = suspect.at.file;
+        let Node::Name { scope, .. } = suspect.at.get().node else { return None };
+        let receivers = file.facts.outward(scope).filter_map(|scope| file.facts[scope].receiver);
+        receivers.map(|receiver| self.excuse_member(&self.value(file, receiver), suspect.name, file)).max().flatten()
+    }
+
+    fn excuse_member(&self, owner: &Value<'i>, name: &str, from: &'i File) -> Option<Doubt> {
+        if self.is_supplied(name, from) {
+            return Some(Doubt::DYNAMIC);
+        }
+        let (object, is_static) = owner.as_object()?;
+        if self.is_extended(object, name, from) {
+            return Some(Doubt::UNREAD);
+        }
+        if !policy(from).duck_typed {
+            return None;
+        }
+        if object.read_from.is_some_and(|variable| self.may_be_replaced(variable)) {
+            return Some(Doubt::Fair(Reason::Dynamic));
+        }
+        if object.exactness == Exactness::Exact {
+            return None;
+        }
+        let in_subclass = |subclass: &DefRef<'i>| {
+            let instance = Value::Object(Object::of(*subclass));
+            match self.member(&if is_static { Value::type_of(instance) } else { instance }, name, Spaces::ANY) {
+                Lookup::Found { .. } => Some(Doubt::Total(Reason::Subclass)),
+                // A mixin leans on the other bases of its subclasses, read or not.
+                Lookup::Missing(doubt) if object.exactness != Exactness::Declared => {
+                    doubt.map(|_| Doubt::Fair(Reason::Subclass))
+                }
+                Lookup::Missing(_) => None,
+            }
+        };
+        let is_interface = object.exactness == Exactness::Declared && object.class.get().flags.has(Flags::INTERFACE);
+        let by_subclass = self.subclasses(object.class, name).iter().map(in_subclass).max().flatten();
+        by_subclass.max(is_interface.then_some(Doubt::Fair(Reason::Subclass)))
+    }
+
+    /// Whether an extension anywhere in the project gives the name to this class, or to one that guard cannot tell.
+    fn is_extended(&self, object: &Rc<Object<'i>>, name: &str, from: &'i File) -> bool {
+        let lineage = self.lineage(object, Some(name));
+        let may_be_ours = |target: &Value<'i>| match target.as_object() {
+            Some((target, _)) => lineage.ancestors.iter().any(|ancestor| ancestor.class == target.class),
+            None => true,
+        };
+        self.related(name, from).into_iter().any(|file| {
+            let mut defining =
+                file.facts.extensions.iter().filter(|extension| !file.facts.named(extension.body, name).is_empty());
+            defining.any(|extension| self.value(file, extension.target).alternatives().iter().any(may_be_ours))
+        })
+    }
+
+    /// Whether other code assigns a field or a global too: from outside, or in a subclass.
+    fn may_be_replaced(&self, variable: DefRef<'i>) -> bool {
+        let (file, name) = (variable.file, &variable.get().name);
+        let scope = &file.facts[variable.get().scope];
+        let overrides = |subclass: &DefRef| {
+            subclass.get().body.is_some_and(|body| !subclass.file.facts.named(body, name).is_empty())
+        };
+        let class = scope.owner.filter(|_| scope.kind == ScopeKind::Class).map(|owner| file.def(owner));
+        self.is_supplied(name, file) || class.is_some_and(|class| self.subclasses(class, name).iter().any(overrides))
+    }
+
+    fn excuse_call(&self, file: &'i File, callee: crate::lang::facts::ExprId, name: &str) -> Option<Doubt> {
+        let value = self.value(file, callee);
+        let is_member = matches!(file.facts[callee].node, Node::Member { .. });
+        let excuse = |part: &Value<'i>| {
+            let (object, member) = match (part, part.as_object()) {
+                (Value::Function(function), _) => (function.context.receiver.clone()?, name),
+                (_, Some((object, _))) => (object.clone(), *policy(file).constructors.first()?),
+                _ => return None,
+            };
+            if policy(file).overloads_inherit && self.has_unseen_overload(part, member, file) {
+                return Some(Doubt::UNREAD);
+            }
+            if !policy(file).duck_typed {
+                return None;
+            }
+            if object.read_from.is_some_and(|variable| self.may_be_replaced(variable)) {
+                return Some(Doubt::DYNAMIC);
+            }
+            let defs_in =
+                |class: DefRef<'i>| self.member(&Value::Object(Object::of(class)), member, Spaces::ANY).defs().to_vec();
+            let is_overridden = || {
+                let subclasses = self.subclasses(object.class, member);
+                let is_cooperative = object.exactness == Exactness::Super && self.reaches_root(part);
+                is_cooperative
+                    || subclasses.iter().any(|subclass| match object.exactness {
+                        Exactness::Super => subclass.get().detail().bases.len() > 1,
+                        _ => defs_in(*subclass) != defs_in(object.class),
+                    })
+            };
+            (object.exactness != Exactness::Exact && is_overridden()).then_some(Doubt::Total(Reason::Subclass))
+        };
+        let is_patched = policy(file).duck_typed && is_member && self.is_replaced_function(&value, name, file);
+        value.alternatives().iter().map(excuse).max().flatten().max(is_patched.then_some(Doubt::DYNAMIC))
+    }
+
+    /// A test that patches a library's function does not change what the library's callers may pass.
+    fn is_replaced_function(&self, callee: &Value<'i>, name: &str, from: &'i File) -> bool {
+        let is_ours =
+            matches!(callee, Value::Function(function) if function.defs.iter().any(|def| !def.file.is_library));
+        from.facts.supplies(name) || (is_ours && self.is_supplied(name, from))
+    }
+
+    /// Whether an extension that the lookup did not pass through defines the name too.
+    fn has_unseen_overload(&self, callee: &Value<'i>, name: &str, from: &'i File) -> bool {
+        let seen = if let Value::Function(function) = callee { &function.defs[..] } else { &[] };
+        self.related(name, from).into_iter().any(|file| {
+            let mut overloads =
+                file.facts.extensions.iter().flat_map(|extension| file.facts.named(extension.body, name));
+            overloads.any(|&def| !seen.contains(&file.def(def)))
+        })
+    }
+
+    /// Whether a method is the root class's, which in a mixin stands for whatever class comes next.
+    fn reaches_root(&self, callee: &Value<'i>) -> bool {
+        let Value::Function(function) = callee else { return false };
+        function.defs.iter().any(|def| {
+            let owner = def.file.facts[def.get().scope].owner;
+            owner.is_some_and(|owner| Some(&*def.file.facts[owner].name) == policy(def.file).root_class)
+        })
+    }
+
+    /// The subclasses of `class` in the project, and those in its own library that mention `member`.
+    pub fn subclasses(&self, class: DefRef<'i>, member: &str) -> Vec<DefRef<'i>> {
+        let mut files = self.related(member, class.file);
+        files.push(class.file);
+        if class.file.is_library {
+            files.extend(language(class.file).library_mentioning(class.file, member, self.files));
+        }
+        files.extend(self.related(&class.get().name, class.file));
+        let (mut found, mut searched) = (Vec::new(), rustc_hash::FxHashSet::default());
+        while let Some(file) = files.pop().filter(|_| found.len() < MOST_SUBCLASSES) {
+            if !searched.insert(std::ptr::from_ref(file)) {
+                continue;
+            }
+            for candidate in file.facts.def_ids().map(|id| file.def(id)) {
+                let has_bases = candidate.get().kind == DefKind::Class && !candidate.get().detail().bases.is_empty();
+                let descends = || {
+                    self.lineage(&Object::of(candidate), None).ancestors.iter().any(|ancestor| ancestor.class == class)
+                };
+                if has_bases && candidate != class && descends() {
+                    found.push(candidate);
+                    files.extend(self.related(&candidate.get().name, file));
+                }
+            }
+        }
+        found
+    }
+}

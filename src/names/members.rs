@@ -1,0 +1,247 @@
+//! Finding a member: in a module, or along a class's bases and extensions.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::resolver::{Lookup, Resolver, language, policy};
+use super::scopes::{defined_in, merged};
+use super::value::{Context, Exactness, Object, Value};
+use crate::lang::facts::{DefKind, Doubt, Extension, Flags, Reason, Spaces};
+use crate::lang::{BUNDLED, DefRef, File, Reach, ScopeRef};
+
+/// A class with more ancestors than this is open-ended.
+const MOST_ANCESTORS: usize = 200;
+
+/// One class in a lineage, with everything that gives it members.
+pub struct Ancestor<'i> {
+    pub class: DefRef<'i>,
+    /// Its body and its extensions, each with what its type parameters stand for.
+    pub bodies: Vec<(ScopeRef<'i>, Vec<(DefRef<'i>, Value<'i>)>)>,
+    /// A base that guard cannot read comes earlier, and may override its members.
+    pub is_overshadowed: bool,
+}
+
+/// A class and its ancestors, in the order in which members are looked for.
+#[derive(Default)]
+pub struct Lineage<'i> {
+    pub ancestors: Vec<Ancestor<'i>>,
+    pub doubt: Option<Doubt>,
+    pub has_unread_base: bool,
+    pub metaclass: Option<Value<'i>>,
+}
+
+impl Lineage<'_> {
+    pub fn any_has(&self, flags: Flags) -> bool {
+        self.ancestors.iter().any(|ancestor| ancestor.class.get().flags.has(flags))
+    }
+
+    fn doubt(&mut self, doubt: Option<Doubt>) {
+        self.doubt = self.doubt.max(doubt);
+    }
+}
+
+pub fn is_bundled(def: DefRef) -> bool {
+    def.file.path.starts_with(BUNDLED)
+}
+
+impl<'i> Resolver<'i> {
+    /// A member of a union is absent only if every alternative lacks it.
+    pub fn member(&self, owner: &Value<'i>, name: &str, spaces: Spaces) -> Lookup<'i> {
+        match owner {
+            Value::Module(module) => {
+                self.in_reach(&self.module_reach(module, Some(name)), name, spaces, &mut Vec::new())
+            }
+            Value::Namespace(body) => {
+                self.in_reach(&Reach { scopes: vec![*body], ..Reach::default() }, name, spaces, &mut Vec::new())
+            }
+            Value::Generic(alias) => self.member(&alias.1.bound(&Context::default()), name, spaces),
+            Value::Union(parts) => {
+                let (mut doubt, mut found) = (None, Vec::new());
+                let mut may_be_other = false;
+                for part in parts.iter() {
+                    match self.member(part, name, spaces) {
+                        Lookup::Missing(more) => {
+                            doubt = doubt.max(more);
+                            // A function that is merged with a namespace has no members of its own to offer.
+                            may_be_other |= more.is_some() && !matches!(part, Value::Function(_));
+                        }
+                        lookup => found.push(lookup),
+                    }
+                }
+                if may_be_other && !found.is_empty() {
+                    found.push(Lookup::value_only(Value::Unknown));
+                }
+                merged(found).unwrap_or(Lookup::Missing(doubt))
+            }
+            other => match other.as_object() {
+                Some((object, is_static)) => self.member_of_class(object, is_static, name, spaces),
+                None => Lookup::Missing(Some(Doubt::Total(Reason::UnknownReceiver))),
+            },
+        }
+    }
+
+    fn member_of_class(&self, object: &Rc<Object<'i>>, is_static: bool, name: &str, spaces: Spaces) -> Lookup<'i> {
+        let policy = policy(object.class.file);
+        let lineage = self.lineage(object, Some(name));
+        let (mut all, mut values): (Vec<DefRef>, Vec<Value>) = (Vec::new(), Vec::new());
+        for ancestor in lineage.ancestors.iter().skip(usize::from(object.exactness == Exactness::Super)) {
+            for (body, parameters) in &ancestor.bodies {
+                let mut defs = defined_in(*body, name, spaces);
+                // Where a class and its instances each have a member of this name, each sees its own.
+                let is_on_this_side = |def: &DefRef| def.get().flags.has(Flags::STATIC) == is_static;
+                if !policy.overloads_inherit && !policy.duck_typed && defs.iter().any(is_on_this_side) {
+                    defs.retain(is_on_this_side);
+                }
+                if !defs.is_empty() {
+                    let context = Context { parameters: parameters.clone(), receiver: Some(object.clone()), is_static };
+                    let value = self.value_of_member(&defs, &context, &lineage);
+                    values.push(if ancestor.is_overshadowed { Value::Unknown } else { value });
+                    all.extend(defs);
+                }
+            }
+            let is_plain_field = |def: &DefRef| def.get().kind == DefKind::Variable && def.get().declared.is_none();
+            let goes_on = (policy.overloads_inherit && all.iter().all(|def| def.get().kind == DefKind::Function))
+                || (policy.duck_typed && all.iter().all(is_plain_field) && !lineage.any_has(Flags::ENUM));
+            if !all.is_empty() && !goes_on {
+                return Lookup::Found { defs: all.into(), value: Value::union(values) };
+            }
+        }
+        if !all.is_empty() {
+            // An unread base, or a macro, may add an overload or assign the field too.
+            let is_complete = !lineage.has_unread_base && (policy.duck_typed || lineage.doubt.is_none());
+            return Lookup::Found {
+                defs: all.into(),
+                value: if is_complete { Value::union(values) } else { Value::Unknown },
+            };
+        }
+        let class_class = || Some(self.builtin(object.class.file, policy.class_class?));
+        if let Some(metaclass) = is_static.then(|| lineage.metaclass.clone().or_else(class_class)).flatten() {
+            return match self.member(&metaclass.instance(Exactness::Exact), name, spaces) {
+                Lookup::Found { defs, .. } => Lookup::Found { defs, value: Value::Unknown },
+                Lookup::Missing(doubt) => Lookup::Missing(doubt.max(lineage.doubt)),
+            };
+        }
+        Lookup::Missing(lineage.doubt)
+    }
+
+    fn value_of_member(&self, defs: &[DefRef<'i>], context: &Context<'i>, lineage: &Lineage<'i>) -> Value<'i> {
+        let is_variable = |def: &DefRef| def.get().kind == DefKind::Variable;
+        let is_undeclared = |def: &DefRef| is_variable(def) && def.get().declared.is_none();
+        let policy = policy(defs[0].file);
+        let is_on_class = |def: &DefRef| is_variable(def) && def.get().flags.has(Flags::STATIC);
+        if lineage.any_has(Flags::ENUM)
+            && defs.iter().all(|def| is_undeclared(def) && (!policy.duck_typed || is_on_class(def)))
+        {
+            let owner = defs[0].file.facts[defs[0].get().scope].owner.map(|owner| defs[0].file.def(owner));
+            if owner.is_some() && owner == lineage.ancestors.first().map(|ancestor| ancestor.class) {
+                return Value::Receiver.bound(context).with_objects(&|object| object.exactness = Exactness::Declared);
+            }
+        }
+        let value = self.value_of_defs(defs, Some(context));
+        let Some(descriptor) = policy.descriptor.filter(|_| defs.iter().any(is_on_class)) else { return value };
+        // What a class body assigns is often not what its instances read: functions bind, descriptors compute, and
+        // frameworks swap field objects for data.
+        value.map(|part| match part {
+            Value::Object(object) if !is_bundled(object.class) && defs.iter().all(is_undeclared) => Value::Unknown,
+            Value::Object(_) if self.member(part, descriptor, Spaces::ANY).is_found() => Value::Unknown,
+            Value::Function(_) => Value::Unknown,
+            other => other.clone(),
+        })
+    }
+
+    /// `member` only narrows where extensions are looked for.
+    pub fn lineage(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Lineage<'i> {
+        let (file, policy) = (object.class.file, policy(object.class.file));
+        let mut lineage = Lineage::default();
+        let mut pending = VecDeque::from([Value::Object(object.clone())]);
+        let mut root = policy.root_class;
+        let mut steps = 0..MOST_ANCESTORS;
+        while let Some(next) =
+            pending.pop_front().or_else(|| Some(self.builtin(file, root.take()?).instance(Exactness::Exact)))
+        {
+            let object = match next {
+                Value::Nothing => continue,
+                Value::Union(parts) => {
+                    parts.iter().rev().for_each(|part| pending.push_front(part.clone()));
+                    continue;
+                }
+                Value::Object(object) if steps.next().is_some() => object,
+                _ => {
+                    lineage.has_unread_base = true;
+                    lineage.doubt(Some(Doubt::Fair(Reason::Unread)));
+                    continue;
+                }
+            };
+            let earlier = lineage.ancestors.iter().position(|ancestor| ancestor.class == object.class);
+            match earlier {
+                // Where several bases are searched in turn, a shared ancestor comes after all of them.
+                Some(index) if policy.duck_typed && index > 0 => drop(lineage.ancestors.remove(index)),
+                Some(_) => continue,
+                None => {}
+            }
+            let bases = self.add_ancestor(&mut lineage, &object, member);
+            if policy.duck_typed {
+                bases.into_iter().rev().for_each(|base| pending.push_front(base));
+            } else {
+                pending.extend(bases);
+            }
+        }
+        lineage
+    }
+
+    /// Returns the bases that the class has itself or through its extensions.
+    fn add_ancestor(&self, lineage: &mut Lineage<'i>, object: &Object<'i>, member: Option<&str>) -> Vec<Value<'i>> {
+        let (class, def) = (object.class, object.class.get());
+        let mut ancestor = Ancestor { class, bodies: Vec::new(), is_overshadowed: lineage.has_unread_base };
+        let mut bases = Vec::new();
+        let mut add = |file: &'i File, body: Option<_>, given: &[_], parameters: Vec<_>| {
+            let context = Context { parameters, ..Context::default() };
+            bases
+                .extend(given.iter().map(|&base| self.value(file, base).instance(Exactness::Declared).bound(&context)));
+            ancestor.bodies.extend(body.map(|body| (file.scope(body), context.parameters)));
+        };
+        let own = if object.arguments.is_empty() { Vec::new() } else { self.type_parameters(class) };
+        add(class.file, def.body, &def.detail().bases, own.into_iter().zip(object.arguments.iter().cloned()).collect());
+        for file in language(class.file).extending(class, member, self.files) {
+            for extension in &file.facts.extensions {
+                if let Some(parameters) = self.applies(file, extension, object) {
+                    add(file, Some(extension.body), &extension.bases, parameters);
+                }
+            }
+        }
+        for (body, _) in &ancestor.bodies {
+            lineage.doubt(body.get().doubt);
+        }
+        if !self.is_left_as_written(class) {
+            lineage.doubt(Some(Doubt::Fair(Reason::Dynamic)));
+        }
+        if let Some(metaclass) = def.detail().metaclass.map(|metaclass| self.value(class.file, metaclass)) {
+            let is_tame =
+                |meta: DefRef| is_bundled(meta) || meta.get().flags.has(Flags::MAKES_RECORDS | Flags::PRESERVES);
+            if !metaclass.as_object().is_some_and(|(meta, _)| is_tame(meta.class)) {
+                lineage.doubt(Some(Doubt::DYNAMIC));
+            }
+            lineage.metaclass.get_or_insert(metaclass);
+        }
+        lineage.ancestors.push(ancestor);
+        bases
+    }
+
+    /// If the extension is of this object's class, what its type parameters stand for.
+    fn applies(
+        &self,
+        file: &'i File,
+        extension: &Extension,
+        object: &Object<'i>,
+    ) -> Option<Vec<(DefRef<'i>, Value<'i>)>> {
+        let target = self.value(file, extension.target);
+        let mut targets = target.alternatives().iter().filter_map(Value::as_object);
+        let (target, _) = targets.find(|(target, _)| target.class == object.class)?;
+        let bind = |(pattern, actual): (&Value<'i>, &Value<'i>)| match pattern {
+            Value::Parameter(parameter) => Some((*parameter, actual.clone())),
+            _ => None,
+        };
+        let own = self.type_parameters(object.class).into_iter().zip(object.arguments.iter().cloned());
+        Some(target.arguments.iter().zip(&object.arguments).filter_map(bind).chain(own).collect())
+    }
+}

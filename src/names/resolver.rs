@@ -1,0 +1,282 @@
+//! The one resolver: it evaluates the facts of any language, and never asks which language that is.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::value::{Context, Exactness, Function, Object, Value};
+use crate::lang::facts::{DefKind, Doubt, ExprId, Flags, Marks, Node, Spaces};
+use crate::lang::{DefRef, ExprRef, File, Files, Language, Located, Policy};
+
+/// A chain of definitions longer than this is not followed.
+const LONGEST_CHAIN: u32 = 400;
+/// A variable that is assigned in more places than this may hold anything.
+const MOST_ASSIGNMENTS: usize = 16;
+
+/// What a name or a member came to.
+#[derive(Clone)]
+pub enum Lookup<'i> {
+    /// `defs` is empty for a name that is known only to exist.
+    Found { defs: Rc<[DefRef<'i>]>, value: Value<'i> },
+    /// Absent as far as the lookup went, if there is no doubt.
+    Missing(Option<Doubt>),
+}
+
+impl<'i> Lookup<'i> {
+    pub const UNKNOWN: Self = Self::Missing(Some(Doubt::UNREAD));
+
+    pub fn value_only(value: Value<'i>) -> Self {
+        Self::Found { defs: Rc::default(), value }
+    }
+
+    pub fn value(&self) -> Value<'i> {
+        match self {
+            Self::Found { value, .. } => value.clone(),
+            Self::Missing(_) => Value::Unknown,
+        }
+    }
+
+    pub fn defs(&self) -> &[DefRef<'i>] {
+        match self {
+            Self::Found { defs, .. } => defs,
+            Self::Missing(_) => &[],
+        }
+    }
+
+    pub fn is_found(&self) -> bool {
+        matches!(self, Self::Found { .. })
+    }
+}
+
+/// Use one for each file that is judged: where definitions form a cycle, what it keeps depends on what came first.
+pub struct Resolver<'i> {
+    pub files: &'i dyn Files,
+    lookups: RefCell<FxHashMap<ExprRef<'i>, Lookup<'i>>>,
+    builtins: RefCell<FxHashMap<(crate::lang::Lang, &'i str), Value<'i>>>,
+    depth: Cell<u32>,
+}
+
+pub fn language(file: &File) -> &'static dyn Language {
+    file.lang.language().expect("a file is loaded only through its language")
+}
+
+pub fn policy(file: &File) -> &'static Policy {
+    language(file).policy()
+}
+
+impl<'i> Resolver<'i> {
+    pub fn new(files: &'i dyn Files) -> Self {
+        Self { files, lookups: RefCell::default(), builtins: RefCell::default(), depth: Cell::new(0) }
+    }
+
+    pub fn value(&self, file: &'i File, id: ExprId) -> Value<'i> {
+        if id == ExprId::UNKNOWN || file.facts[id].marks.has(Marks::OPAQUE) {
+            return Value::Unknown;
+        }
+        self.lookup(file.expr(id)).value()
+    }
+
+    /// Any expression, with the definitions that it names if it is a name or a member.
+    pub fn lookup(&self, expr: ExprRef<'i>) -> Lookup<'i> {
+        if let Some(known) = self.lookups.borrow().get(&expr) {
+            return known.clone();
+        }
+        if self.depth.get() > LONGEST_CHAIN {
+            return Lookup::UNKNOWN;
+        }
+        // Whatever reaches this expression again while it is being worked out finds it unknown.
+        self.lookups.borrow_mut().insert(expr, Lookup::UNKNOWN);
+        self.depth.set(self.depth.get() + 1);
+        let result = self.evaluate(expr);
+        self.depth.set(self.depth.get() - 1);
+        self.lookups.borrow_mut().insert(expr, result.clone());
+        result
+    }
+
+    fn evaluate(&self, expr: ExprRef<'i>) -> Lookup<'i> {
+        let file = expr.file;
+        let value = |id: &ExprId| self.value(file, *id);
+        Lookup::value_only(match &expr.get().node {
+            Node::Name { name, scope, spaces } => {
+                return self.name(file.scope(*scope), name, *spaces, expr.get().span.start);
+            }
+            Node::Member { of, name, spaces } => return self.member(&value(of), name, *spaces),
+            Node::Def(def) => return self.found(&[file.def(*def)]),
+            Node::Module(import) => match language(file).locate(import, file, self.files) {
+                Located::Module(module) => Value::Module(Rc::new(module)),
+                Located::Value(target) => return self.lookup(target),
+                Located::Absent { doubt, .. } => return Lookup::Missing(doubt),
+                Located::Uninstalled(_) | Located::Unknown => return Lookup::UNKNOWN,
+            },
+            Node::Unknown | Node::Iterate(_) => Value::Unknown,
+            Node::Nothing => Value::Nothing,
+            Node::Builtin(name) => self.builtin(file, name),
+            Node::Call { callee, arguments } => self.result_of_call(&value(callee), arguments),
+            Node::Instance(of) => value(of).instance(Exactness::Declared),
+            Node::Literal(of) => value(of).instance(Exactness::Exact),
+            Node::This(of) => value(of).instance(Exactness::This),
+            Node::Super(of) => value(of).instance(Exactness::Super),
+            Node::TypeOf(of) => Value::type_of(value(of)),
+            Node::SelfType => Value::type_of(Value::Receiver),
+            Node::Apply { of, arguments } => {
+                apply(&value(of), || arguments.iter().map(|id| value(id).instance(Exactness::Declared)).collect())
+            }
+            Node::Union(parts) => Value::union(parts.iter().map(value)),
+            Node::Tuple(items) => Value::Tuple(items.iter().map(value).collect()),
+            Node::Item { of, index } => value(of).map(|whole| match whole {
+                Value::Tuple(items) => items.get(*index as usize).cloned().unwrap_or_default(),
+                other if *index == 0 => other.clone(),
+                _ => Value::Unknown,
+            }),
+            Node::TypeArgument { of, index } => value(of).map(|whole| type_argument(whole, *index)),
+            Node::Await(of) => value(of).map(|awaited| match awaited {
+                Value::Pending(result) => Value::clone(result),
+                Value::Object(object) if policy(file).awaitables.contains(&&*object.class.get().name) => {
+                    type_argument(awaited, -1)
+                }
+                _ => Value::Unknown,
+            }),
+        })
+    }
+
+    pub fn builtin(&self, from: &'i File, name: &'i str) -> Value<'i> {
+        if let Some(known) = self.builtins.borrow().get(&(from.lang, name)) {
+            return known.clone();
+        }
+        let reach = language(from).ambient(from, Some(name), self.files);
+        let value = self.in_reach(&reach, name, Spaces::TYPE, &mut Vec::new()).value();
+        // An unknown may only mean that the built-in's own file is still being worked out.
+        if value != Value::Unknown {
+            self.builtins.borrow_mut().insert((from.lang, name), value.clone());
+        }
+        value
+    }
+
+    pub fn found(&self, defs: &[DefRef<'i>]) -> Lookup<'i> {
+        Lookup::Found { defs: defs.into(), value: self.value_of_defs(defs, None) }
+    }
+
+    /// The value of a name that has these definitions. Members come with the context of their owner.
+    pub fn value_of_defs(&self, defs: &[DefRef<'i>], context: Option<&Context<'i>>) -> Value<'i> {
+        let is_function = |def: &&DefRef| def.get().kind == DefKind::Function;
+        let (functions, others): (Vec<&DefRef>, Vec<_>) = defs.iter().partition(is_function);
+        if others.len() > MOST_ASSIGNMENTS {
+            return Value::Unknown;
+        }
+        // A field's declared type holds for every assignment to it.
+        let is_declared = |def: &DefRef| def.get().declared.is_some();
+        let declared_only = context.is_some() && defs.iter().any(is_declared);
+        let others = others.into_iter().filter(|def| !declared_only || is_declared(def)).map(|&def| {
+            let value = self.value_of_def(def);
+            context.map_or_else(|| value.clone(), |context| value.bound(context))
+        });
+        let function =
+            (!functions.is_empty()).then(|| self.function(functions.into_iter().copied().collect(), context));
+        Value::union(function.into_iter().chain(others))
+    }
+
+    fn function(&self, defs: Vec<DefRef<'i>>, context: Option<&Context<'i>>) -> Value<'i> {
+        if !defs.iter().all(|&def| self.is_left_as_written(def)) {
+            return Value::Unknown;
+        }
+        let context = context.cloned().unwrap_or_default();
+        match defs.iter().find(|def| def.get().flags.has(Flags::PROPERTY)) {
+            Some(_) if context.is_static && policy(defs[0].file).duck_typed => Value::Unknown,
+            Some(&getter) => self.returned(getter, &context),
+            None => Value::Function(Rc::new(Function { defs, context })),
+        }
+    }
+
+    /// Whether no decorator may have changed it.
+    pub fn is_left_as_written(&self, def: DefRef<'i>) -> bool {
+        def.get().detail().decorators.iter().all(|&decorator| {
+            let named = match def.file.facts[decorator].node {
+                Node::Call { callee, .. } => callee,
+                _ => decorator,
+            };
+            let origins = self.origins(&self.lookup(def.file.expr(named)));
+            !origins.is_empty() && origins.iter().all(|origin| origin.get().flags.has(Flags::PRESERVES))
+        })
+    }
+
+    /// The definitions behind a lookup, through imports and re-exports.
+    pub fn origins(&self, lookup: &Lookup<'i>) -> Vec<DefRef<'i>> {
+        let (mut pending, mut seen, mut origins) = (lookup.defs().to_vec(), Vec::new(), Vec::new());
+        while let Some(def) = pending.pop() {
+            if seen.contains(&def) {
+                continue;
+            }
+            seen.push(def);
+            let target = def.get().value.filter(|_| def.get().kind == DefKind::Import);
+            match target.map(|target| self.lookup(def.file.expr(target))) {
+                Some(next) if !next.defs().is_empty() => pending.extend(next.defs()),
+                _ => origins.push(def),
+            }
+        }
+        origins.reverse();
+        origins
+    }
+
+    fn value_of_def(&self, reference: DefRef<'i>) -> Value<'i> {
+        let (file, def) = (reference.file, reference.get());
+        let assigned = || def.value.map_or(Value::Unknown, |value| self.value(file, value));
+        match (def.kind, def.declared) {
+            (DefKind::Class, _) => Value::type_of(Value::Object(Object::of(reference))),
+            (DefKind::TypeParameter, _) => Value::type_of(Value::Parameter(reference)),
+            (DefKind::Namespace, _) => def.body.map_or(Value::Unknown, |body| Value::Namespace(file.scope(body))),
+            (DefKind::Alias, _) if !def.detail().type_parameters.is_empty() => {
+                Value::Generic(Rc::new((self.type_parameters(reference), assigned())))
+            }
+            (DefKind::Alias | DefKind::Import, _) => assigned(),
+            (_, Some(declared)) => self.value(file, declared).instance(Exactness::Declared),
+            (_, None) => match assigned() {
+                value if policy(file).duck_typed && !file.facts.is_local(reference.id) => {
+                    value.with_objects(&|object| object.read_from = object.read_from.or(Some(reference)))
+                }
+                value => value,
+            },
+        }
+    }
+
+    pub fn type_parameters(&self, generic: DefRef<'i>) -> Vec<DefRef<'i>> {
+        let parameter = |&id: &ExprId| match self.value(generic.file, id).instance(Exactness::Declared) {
+            Value::Parameter(parameter) => Some(parameter),
+            _ => None,
+        };
+        generic.get().detail().type_parameters.iter().filter_map(parameter).collect()
+    }
+
+    /// What a call of one function gives.
+    pub fn returned(&self, function: DefRef<'i>, context: &Context<'i>) -> Value<'i> {
+        let def = function.get();
+        let declared = def.detail().returns.map_or(Value::Unknown, |returns| self.value(function.file, returns));
+        let value = declared.instance(Exactness::Declared).bound(context);
+        if def.flags.has(Flags::ASYNC) { Value::Pending(Rc::new(value)) } else { value }
+    }
+}
+
+fn apply<'i>(generic: &Value<'i>, arguments: impl Fn() -> Vec<Value<'i>>) -> Value<'i> {
+    generic.map(|part| match (part, part.as_object()) {
+        (Value::Generic(alias), _) => alias
+            .1
+            .bound(&Context { parameters: alias.0.iter().copied().zip(arguments()).collect(), ..Context::default() }),
+        // An alias that has arguments already would take these for its own parameters, which are not known here.
+        (_, Some((object, true))) if !object.arguments.is_empty() => part.bound(&Context::default()),
+        (_, Some((object, true))) => {
+            Value::type_of(Value::Object(Rc::new(Object { arguments: arguments(), ..**object })))
+        }
+        (Value::Function(_) | Value::Namespace(_), _) => part.clone(),
+        _ => Value::Unknown,
+    })
+}
+
+fn type_argument<'i>(value: &Value<'i>, index: i32) -> Value<'i> {
+    let Value::Object(object) = value else { return Value::Unknown };
+    let index = if index < 0 {
+        object.arguments.len().checked_sub(index.unsigned_abs() as usize)
+    } else {
+        Some(index as usize)
+    };
+    index.and_then(|index| object.arguments.get(index)).cloned().unwrap_or_default()
+}

@@ -1,0 +1,149 @@
+//! The cheap half of judging a file: what does not resolve by following its own references. It never sweeps the project.
+
+use super::calls::Misfit;
+use super::resolver::{Lookup, Resolver, language, policy};
+use super::value::Value;
+use crate::lang::facts::{Arguments, DefKind, Doubt, ExprId, Marks, Node, Problem, Reason, ScopeKind};
+use crate::lang::{DefRef, ExprRef, File};
+
+#[derive(Clone)]
+pub enum Fault<'i> {
+    Problem(&'i Problem),
+    Name,
+    Member(Value<'i>),
+    Module,
+    /// A call on a receiver of unknown type.
+    Method,
+    Call {
+        callee: ExprRef<'i>,
+        misfit: Misfit,
+    },
+    NotCallable(String),
+    NotIterable(String),
+}
+
+#[derive(Clone)]
+pub struct Suspect<'i> {
+    pub at: ExprRef<'i>,
+    pub name: &'i str,
+    pub fault: Fault<'i>,
+    pub doubt: Option<Doubt>,
+}
+
+impl Suspect<'_> {
+    /// Equal for the same suspicion in two versions of the project.
+    pub fn key(&self) -> (String, String, Option<Doubt>) {
+        let kind = match &self.fault {
+            Fault::Problem(problem) => problem.message.clone(),
+            Fault::Name => "name".into(),
+            Fault::Member(owner) => super::wording::owner(owner),
+            Fault::Module => "module".into(),
+            Fault::Method => "method".into(),
+            Fault::Call { misfit, .. } => super::wording::misfit(self.name, misfit),
+            Fault::NotCallable(what) | Fault::NotIterable(what) => what.clone(),
+        };
+        (self.name.to_owned(), kind, self.doubt)
+    }
+}
+
+impl<'i> Resolver<'i> {
+    pub fn suspects(&self, file: &'i File) -> Vec<Suspect<'i>> {
+        let problem = |problem: &'i Problem| Suspect {
+            at: file.expr(ExprId::UNKNOWN),
+            name: &problem.symbol,
+            fault: Fault::Problem(problem),
+            doubt: (!problem.proved).then_some(Doubt::Slight(Reason::Dynamic)),
+        };
+        let judged = file.facts.expr_ids().map(|id| file.expr(id)).filter(|expr| !expr.get().marks.has(Marks::QUIET));
+        file.facts.problems.iter().map(problem).chain(judged.filter_map(|expr| self.suspect(expr))).collect()
+    }
+
+    fn suspect(&self, at: ExprRef<'i>) -> Option<Suspect<'i>> {
+        let (file, expr) = (at.file, at.get());
+        let missing = || match self.lookup(at) {
+            Lookup::Missing(doubt) => Some(doubt),
+            Lookup::Found { .. } => None,
+        };
+        let (name, fault, doubt): (&str, _, _) = match &expr.node {
+            Node::Name { name, .. } => (name, Fault::Name, missing()?),
+            Node::Module(import) => (import, Fault::Module, missing()?),
+            Node::Member { of, name, .. } => match missing()? {
+                Some(Doubt::Total(Reason::UnknownReceiver)) if expr.marks.has(Marks::CALLED) => {
+                    (name, Fault::Method, Some(Doubt::Fair(Reason::UnknownReceiver)))
+                }
+                doubt => (name, Fault::Member(self.value(file, *of)), doubt),
+            },
+            Node::Call { callee, arguments } => return self.suspect_call(at, file.expr(*callee), arguments),
+            Node::Iterate(of) => {
+                let what = self.plain_constant(file.expr(*of), policy(file).scalars)?;
+                (file.facts[*of].name()?, Fault::NotIterable(what), None)
+            }
+            _ => return None,
+        };
+        (!matches!(doubt, Some(Doubt::Total(_)))).then_some(Suspect { at, name, fault, doubt })
+    }
+
+    fn suspect_call(&self, at: ExprRef<'i>, callee: ExprRef<'i>, arguments: &Arguments) -> Option<Suspect<'i>> {
+        let suspect = |fault| Some(Suspect { at, name: name_of(callee)?, fault, doubt: None });
+        if callee.get().marks.has(Marks::QUIET) && callee.get().span == Default::default() {
+            return None;
+        }
+        if let Some(what) = self.plain_constant(callee, policy(at.file).constants) {
+            return suspect(Fault::NotCallable(what));
+        }
+        let mut misfits = Vec::new();
+        for signature in self.signatures(&self.value(at.file, callee.id))? {
+            misfits.push(signature.misfit(arguments)?);
+        }
+        // A keyword is to blame only if no overload takes it.
+        let is_everywhere = |misfit: &&Misfit| misfits.iter().all(|other| other == *misfit);
+        let is_count = |misfit: &&Misfit| !matches!(misfit, Misfit::UnknownKeyword(..));
+        let misfit = misfits.iter().find(is_everywhere).or_else(|| misfits.iter().rfind(is_count)).or(misfits.last())?;
+        suspect(Fault::Call { callee, misfit: misfit.clone() })
+    }
+
+    /// The class of a variable that is only ever given a literal of one of these classes, or nothing.
+    fn plain_constant(&self, expr: ExprRef<'i>, classes: &[&str]) -> Option<String> {
+        if classes.is_empty() || expr.get().marks.has(Marks::OPAQUE) {
+            return None;
+        }
+        let lookup = self.lookup(expr);
+        let what = match lookup.value() {
+            Value::Nothing => "empty".to_owned(),
+            Value::Object(object) if classes.contains(&&*object.class.get().name) => {
+                format!("of type `{}`", object.class.get().name)
+            }
+            _ => return None,
+        };
+        let is_plain = |def: &DefRef| {
+            let (facts, def) = (&def.file.facts, def.get());
+            let is_literal =
+                def.value.is_some_and(|value| matches!(facts[value].node, Node::Literal(_) | Node::Nothing));
+            let is_member = facts[def.scope].kind == ScopeKind::Class;
+            let is_alone = facts.named(def.scope, &def.name).len() == 1;
+            def.kind == DefKind::Variable && is_literal && is_alone && !is_member && def.declared.is_none()
+        };
+        let origins = self.origins(&lookup);
+        (!origins.is_empty() && origins.iter().all(is_plain)).then_some(what)
+    }
+
+    /// The packages that a file imports and that are neither standard, local nor installed.
+    pub fn uninstalled(&self, file: &'i File) -> Vec<(String, ExprRef<'i>)> {
+        let package = |expr: ExprRef<'i>| match &expr.get().node {
+            Node::Module(import) => match language(file).locate(import, file, self.files) {
+                crate::lang::Located::Uninstalled(package) => Some((package, expr)),
+                _ => None,
+            },
+            _ => None,
+        };
+        file.facts.expr_ids().filter_map(|id| package(file.expr(id))).collect()
+    }
+}
+
+/// The identifier by which something is called.
+fn name_of(callee: ExprRef<'_>) -> Option<&str> {
+    match callee.get().node {
+        Node::Apply { of, .. } => name_of(callee.file.expr(of)),
+        _ => callee.get().name(),
+    }
+}
