@@ -2,10 +2,12 @@
 
 mod audit;
 mod cli;
+mod gate;
 mod index;
 mod lang;
 mod names;
 mod project;
+mod prose;
 mod report;
 mod run;
 

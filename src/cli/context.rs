@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 use serde::Serialize;
 
-use crate::project::{Project, Text, text};
+use crate::project::{Project, Text, relative_to, text};
+use crate::report::ci::Placed;
 use crate::report::{self, Report};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,6 +27,12 @@ impl Exit {
 pub enum Format {
     Text,
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// GitHub Actions annotations, and a step summary
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
 }
 
 #[derive(clap::Args)]
@@ -54,11 +61,36 @@ impl Context {
         Ok(project)
     }
 
+    /// The project, for a command that must work whatever state its config is in.
+    pub fn project_without_config(&self) -> Result<Project> {
+        let here = std::env::current_dir()?;
+        Project::unconfigured(self.root.as_deref().or_else(|| Project::root_above(&here)).unwrap_or(&here))
+    }
+
+    /// CI services take paths from the repository's root, which may lie above the project's.
+    fn placed<'r>(&self, report: &'r Report) -> Result<Placed<'r>> {
+        let root = self.project_without_config()?.root;
+        let checkout = root.ancestors().find(|folder| folder.join(".git").exists());
+        let way = checkout.and_then(|checkout| relative_to(checkout, &root)).filter(|way| !way.is_empty());
+        Ok(Placed { report, prefix: way.map(|way| way + "/").unwrap_or_default() })
+    }
+
     /// Prints a settled report. A file that was refused makes the exit 2, unless a check failed as well.
     pub fn report(&self, report: &Report) -> Result<Exit> {
         match self.format {
             Format::Text => print(&report::text::render(report))?,
             Format::Json => print_json(report)?,
+            Format::Sarif => print_json(&self.placed(report)?.sarif())?,
+            Format::Gitlab => print_json(&self.placed(report)?.gitlab())?,
+            Format::Github => {
+                let placed = self.placed(report)?;
+                print(&placed.github())?;
+                if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
+                    let file = std::fs::File::options().create(true).append(true).open(path);
+                    let written = file.and_then(|mut file| file.write_all(placed.step_summary().as_bytes()));
+                    written.context("cannot write the step summary")?;
+                }
+            }
         }
         let only_refused = report.skipped.iter().any(|skipped| skipped.refused)
             && report.count(report::Severity::Error) == 0
@@ -68,6 +100,8 @@ impl Context {
 
     /// Prints an answer that is no list of findings. In JSON, `version` and `ok` join the fields of `answer`.
     pub fn answer(&self, ok: bool, answer: &impl Serialize, as_text: impl FnOnce() -> String) -> Result<Exit> {
+        let is_for_findings = matches!(self.format, Format::Sarif | Format::Gitlab);
+        anyhow::ensure!(!is_for_findings, "this command lists no findings; use --format text or json");
         if self.format == Format::Json {
             let mut object = serde_json::Map::new();
             object.extend([("version".into(), report::VERSION.into()), ("ok".into(), ok.into())]);
@@ -84,6 +118,19 @@ impl Context {
 pub fn read_input(path: &Path) -> Result<Text> {
     let text = if path == Path::new("-") { text::read_stdin() } else { text::read(path) };
     text.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Shows on a terminal that work on many files is under way.
+pub fn while_working<T>(files: usize, work: impl FnOnce() -> T) -> T {
+    const MANY: usize = 200;
+    if files < MANY {
+        return work();
+    }
+    let spinner = indicatif::ProgressBar::new_spinner().with_message(format!("checking {files} files"));
+    spinner.enable_steady_tick(std::time::Duration::from_millis(100));
+    let outcome = work();
+    spinner.finish_and_clear();
+    outcome
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {

@@ -1,7 +1,13 @@
 //! The command line: parse, call, print. Each command has a file with its `Args` and its `run`.
 
+mod baseline;
 mod completions;
 mod context;
+mod gate;
+mod quiet;
+mod rules;
+mod scan;
+mod sources;
 mod verify;
 
 use std::process::ExitCode;
@@ -26,6 +32,18 @@ struct Cli {
 enum Command {
     /// Report every wrong name in files or folders, old or new
     Verify(verify::Args),
+    /// Run every check on a change
+    Gate(gate::Args),
+    /// Find overclaims, stub markers and fabrications in prose and comments
+    Scan(scan::Args),
+    /// List the rules, or explain one
+    Rules(rules::Args),
+    /// Stop reporting a name
+    Suppress(quiet::Suppress),
+    /// Stop reporting a word or phrase
+    Allow(quiet::Allow),
+    /// Accept the findings that stand now, or review those accepted
+    Baseline(baseline::Args),
     /// Print shell completions, or the man page
     Completions(completions::Args),
 }
@@ -34,6 +52,12 @@ impl Command {
     fn run(self, context: &Context) -> anyhow::Result<Exit> {
         match self {
             Self::Verify(args) => verify::run(context, args),
+            Self::Gate(args) => gate::run(context, args),
+            Self::Scan(args) => scan::run(context, args),
+            Self::Rules(args) => rules::run(context, args),
+            Self::Suppress(args) => quiet::suppress(context, args),
+            Self::Allow(args) => quiet::allow(context, args),
+            Self::Baseline(args) => baseline::run(context, args),
             Self::Completions(args) => completions::run(context, args),
         }
     }

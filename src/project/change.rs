@@ -1,7 +1,8 @@
 //! A change: some files, before and after. It may come from git, from an agent's turn, or from one proposed edit.
 
 use std::ops::Range;
-use std::time::Duration;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
@@ -18,20 +19,79 @@ pub struct FileChange {
     pub before: Option<Text>,
     /// None for a deleted file.
     pub after: Option<Text>,
+    hunks: OnceLock<Vec<Hunk>>,
 }
+
+/// A run of lines that differ, as lines before and lines after, counted from 0.
+pub type Hunk = (Range<usize>, Range<usize>);
 
 impl FileChange {
     pub fn new(path: &str, before: Option<Text>, after: Option<Text>) -> Self {
-        Self { path: path.to_owned(), old_path: path.to_owned(), before, after }
+        Self::renamed(path, path, before, after)
     }
 
-    /// The runs of lines that differ, as lines before and lines after, counted from 0.
-    pub fn hunks(&self) -> Vec<(Range<usize>, Range<usize>)> {
-        let (before, after) = (self.before.as_deref().unwrap_or(""), self.after.as_deref().unwrap_or(""));
-        let diff = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(before, after);
-        let differing = diff.ops().iter().filter(|op| op.tag() != similar::DiffTag::Equal);
-        differing.map(|op| (op.old_range(), op.new_range())).collect()
+    pub fn renamed(old_path: &str, path: &str, before: Option<Text>, after: Option<Text>) -> Self {
+        Self { path: path.to_owned(), old_path: old_path.to_owned(), before, after, hunks: OnceLock::new() }
     }
+
+    /// The file's latest text: what it holds now, or held until it was deleted.
+    pub fn text(&self) -> &str {
+        self.after.as_deref().or(self.before.as_deref()).unwrap_or_default()
+    }
+
+    pub fn hunks(&self) -> &[Hunk] {
+        self.hunks.get_or_init(|| diff(self.before.as_deref().unwrap_or(""), self.after.as_deref().unwrap_or("")))
+    }
+
+    /// The lines that the change adds or alters, joined.
+    pub fn added_text(&self) -> String {
+        pick_lines(self.after.as_deref(), self.hunks().iter().map(|(_, added)| added))
+    }
+
+    /// The lines that the change removes or alters, joined.
+    pub fn removed_text(&self) -> String {
+        pick_lines(self.before.as_deref(), self.hunks().iter().map(|(removed, _)| removed))
+    }
+
+    /// The hunk that adds a line, counted from 1.
+    pub fn hunk_adding(&self, line: u32) -> Option<&Hunk> {
+        let hunks = self.hunks();
+        let index = hunks.partition_point(|(_, added)| added.end < line as usize);
+        hunks.get(index).filter(|(_, added)| added.start < line as usize)
+    }
+
+    /// Whether a line of the old text, counted from 1, is removed or altered.
+    pub fn removes_line(&self, line: u32) -> bool {
+        let hunks = self.hunks();
+        let index = hunks.partition_point(|(removed, _)| removed.end < line as usize);
+        hunks.get(index).is_some_and(|(removed, _)| removed.start < line as usize)
+    }
+}
+
+fn diff(before: &str, after: &str) -> Vec<Hunk> {
+    let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
+    let deadline = Instant::now() + Duration::from_secs(1);
+    let steps = similar::capture_diff_slices_deadline(similar::Algorithm::Myers, &old, &new, Some(deadline));
+    let mut hunks = Vec::new();
+    let (mut old_line, mut new_line) = (0, 0);
+    for step in steps {
+        let hunk = (old_line..old_line + step.old_range().len(), new_line..new_line + step.new_range().len());
+        (old_line, new_line) = (hunk.0.end, hunk.1.end);
+        if step.tag() != similar::DiffTag::Equal {
+            hunks.push(hunk);
+        }
+    }
+    hunks
+}
+
+fn pick_lines<'r>(text: Option<&str>, runs: impl Iterator<Item = &'r Range<usize>>) -> String {
+    let (mut lines, mut next) = (text.unwrap_or_default().split_inclusive('\n'), 0);
+    let mut picked = String::new();
+    for run in runs.filter(|run| !run.is_empty()) {
+        picked.extend(lines.by_ref().skip(run.start - next).take(run.len()));
+        next = run.end;
+    }
+    picked
 }
 
 #[derive(Debug, Clone, Default)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{near, text};
-use crate::report::Severity;
+use crate::report::{Rule, Severity};
 
 pub const FILE_NAMES: [&str; 2] = ["guard.config.json", "agentseed.config.json"];
 const VERSION: u32 = 1;
@@ -111,6 +111,7 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
+        let text = if text.trim().is_empty() { "{}" } else { text };
         let given: serde_json::Map<String, Value> = serde_json::from_str(text)?;
         let mut config: Self = serde_json::from_str(text)?;
         let version = config.version.unwrap_or(VERSION);
@@ -118,6 +119,16 @@ impl Config {
         let Value::Object(known) = serde_json::to_value(Self::default())? else { return Err(anyhow!("no keys")) };
         for key in given.keys().filter(|key| !known.contains_key(*key) && *key != "$schema") {
             config.warnings.push(unknown("config key", key, known.keys().map(String::as_str)));
+        }
+        for name in config.severities.keys().filter(|name| Rule::named(name).is_none()) {
+            config.warnings.push(unknown("rule in `severities`:", name, Rule::ALL.iter().map(|rule| rule.id())));
+        }
+        for name in config.extra_tokens.keys().filter(|name| Rule::named(name).and_then(Rule::group).is_none()) {
+            config.warnings.push(unknown(
+                "group in `extra_tokens`:",
+                name,
+                Rule::ALL.iter().filter_map(|rule| rule.group()),
+            ));
         }
         if !config.ignore.is_empty() {
             let mut patterns = GitignoreBuilder::new("");
@@ -127,6 +138,30 @@ impl Config {
             config.ignored = Some(patterns.build()?);
         }
         Ok(config)
+    }
+
+    /// What `severities` makes of a rule. Its id outranks the name of its group.
+    pub fn level(&self, rule: Rule) -> Option<Level> {
+        self.severities.get(rule.id()).or_else(|| self.severities.get(rule.group()?)).copied()
+    }
+
+    /// Adds `value` to the list under `key` in the file at `path`, and leaves the rest as it is written.
+    /// False if the value was there. A file that does not parse is left alone.
+    pub fn append(path: &Path, key: &str, value: &str) -> Result<bool> {
+        let old = match std::fs::read_to_string(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => format!("{{\n  \"version\": {VERSION}\n}}\n"),
+            read => read?,
+        };
+        let old = old.trim_start_matches('\u{feff}');
+        let parsed = serde_json::to_value(Self::parse(old)?)?;
+        if parsed[key].as_array().is_some_and(|values| values.iter().any(|known| known == value)) {
+            return Ok(false);
+        }
+        let document = jsonc_parser::cst::CstRootNode::parse(old, &Default::default())?;
+        document.object_value_or_set().array_value_or_set(key).append(value.into());
+        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_path_buf());
+        super::state::write_atomically(&target, document.to_string().as_bytes())?;
+        Ok(true)
     }
 
     /// Whether `ignore` covers a path relative to the root.

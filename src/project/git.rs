@@ -55,6 +55,23 @@ impl Git {
         self.fields(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
     }
 
+    pub fn untracked(&self) -> Result<Vec<String>> {
+        self.fields(&["ls-files", "-z", "--others", "--exclude-standard"])
+    }
+
+    /// The paths that `git diff` lists with these arguments.
+    pub fn differing(&self, sides: &[&str]) -> Result<Vec<String>> {
+        let diff = ["diff", "--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff", "--no-textconv"];
+        let mut paths = self.fields(&[&diff, sides, &["--"]].concat())?;
+        paths.dedup();
+        Ok(paths)
+    }
+
+    /// Whether the root is a folder that the checkout around it ignores.
+    pub fn hides_root(&self) -> bool {
+        !self.root.join(".git").exists() && self.run(&["check-ignore", "--quiet", "."]).is_ok()
+    }
+
     /// The text of each path at `revision`, or in the index if that is empty.
     pub fn texts(&self, revision: &str, paths: &[&str]) -> Result<Vec<Result<Text, Unreadable>>> {
         if paths.is_empty() {

@@ -29,10 +29,15 @@ pub struct Project {
 impl Project {
     /// The project whose root is exactly `root`.
     pub fn open(root: &Path, config_file: Option<&Path>) -> Result<Self> {
+        let root = Self::unconfigured(root)?.root;
+        Ok(Self { config: Config::load(&root, config_file)?, root })
+    }
+
+    /// As `open`, with the default config.
+    pub fn unconfigured(root: &Path) -> Result<Self> {
         let root = dunce::canonicalize(root).with_context(|| format!("cannot open the root {}", root.display()))?;
         ensure!(root.is_dir(), "the root {} is not a folder", root.display());
-        let config = Config::load(&root, config_file)?;
-        Ok(Self { root, config })
+        Ok(Self { root, config: Config::default() })
     }
 
     /// The project around `folder`.

@@ -1,5 +1,6 @@
 //! Findings, and the formats in which they are printed.
 
+pub mod ci;
 mod claim;
 mod finding;
 mod rule;

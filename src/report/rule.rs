@@ -73,4 +73,26 @@ impl Rule {
     pub(crate) fn from_id(id: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|rule| rule.id() == id)
     }
+
+    /// The name that AgentSeed gives a prose rule.
+    pub(crate) fn group(self) -> Option<&'static str> {
+        match self {
+            Self::StubMarker => Some("stub_code"),
+            Self::FabricatedUrl => Some("fabricated_url"),
+            Self::Oversold | Self::Fabricated => Some(self.id()),
+            _ => None,
+        }
+    }
+
+    /// By id or by group.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::from_id(name).or_else(|| Self::ALL.iter().copied().find(|rule| rule.group() == Some(name)))
+    }
+
+    /// What the rule finds, in a sentence, and the rest of its manual in Markdown.
+    pub(crate) fn manual(self) -> (&'static str, &'static str) {
+        const MANUAL: &str = include_str!("../../config/rules.md");
+        let page = MANUAL.split("\n## ").find_map(|page| page.strip_prefix(self.id())?.strip_prefix("\n\n"));
+        page.and_then(|page| page.trim_end().split_once("\n\n")).unwrap_or_default()
+    }
 }
