@@ -170,6 +170,8 @@ pub struct Miss<'a, 'i> {
     pub name: &'a str,
     /// For a member of a class, that class.
     pub class: Option<DefRef<'i>>,
+    /// That class and those whose members it has too.
+    pub lineage: &'a [DefRef<'i>],
     /// For a member of a module, that module.
     pub module: Option<&'a Module>,
     /// None if it is about to be an error.
@@ -195,6 +197,8 @@ pub struct Policy {
     pub overloads_inherit: bool,
     /// Whether a value may use members that only a subclass has, so that a subclass in reach excuses a miss.
     pub duck_typed: bool,
+    /// Whether an interface that is in reach may give its members to a value of any class.
+    pub interfaces_lend: bool,
     /// Whether names of functions, classes and methods match in any case. The extractor then defines them as written.
     pub ignores_case: bool,
     /// The member names that a call of a class is held to. With none found, the call is not judged.
@@ -226,6 +230,7 @@ impl Policy {
         wildcards_reexport: false,
         overloads_inherit: false,
         duck_typed: false,
+        interfaces_lend: false,
         ignores_case: false,
         constructors: &[],
         constructors_inherit: false,
@@ -255,6 +260,11 @@ pub trait Language: Sync {
     /// What is in reach in `from` with no import, once its own scopes have failed: the other files of its package,
     /// what it includes, globals and built-in names.
     fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i>;
+
+    /// Where the type that a `Node::Builtin` names is defined, and under which name.
+    fn builtin<'i>(&self, from: &'i File, name: &'i str, files: &'i dyn Files) -> (Reach<'i>, &'i str) {
+        (self.ambient(from, Some(name), files), name)
+    }
 
     /// The text of a file below `BUNDLED`, by its path below that.
     fn bundled(&self, _path: &str) -> Option<&'static str> {

@@ -2,6 +2,8 @@
 
 mod builder;
 pub mod facts;
+mod go;
+mod java;
 mod language;
 pub mod lowering;
 pub mod parallel;
@@ -20,7 +22,11 @@ pub use registry::Lang;
 impl Lang {
     /// None if names are not checked in this language.
     pub fn language(self) -> Option<&'static dyn Language> {
-        None
+        match self {
+            Self::Go => Some(&go::Go),
+            Self::Java => Some(&java::Java),
+            _ => None,
+        }
     }
 }
 

@@ -64,6 +64,15 @@ impl<'s> Parsed<'s> {
         Self::build(lang, [before, piece, after].concat().into(), before.len()..before.len() + piece.len(), offset)
     }
 
+    /// As `new`, but a short text that does not parse is tried between each pair of `frames`, as it may be a snippet.
+    pub fn completed(lang: Lang, text: &'s str, frames: &[[&str; 2]]) -> Result<Self, Refusal> {
+        const LONGEST_SNIPPET: usize = 8 << 10;
+        let plain = Self::new(lang, text)?;
+        let frames = frames.iter().filter(|_| plain.root().has_error() && text.len() <= LONGEST_SNIPPET);
+        let mut framed = frames.filter_map(|[before, after]| Self::wrapped(lang, [before, text, after], 0).ok());
+        Ok(framed.find(|parsed| !parsed.root().has_error()).unwrap_or(plain))
+    }
+
     fn build(lang: Lang, text: Cow<'s, str>, own: Range<usize>, offset: u32) -> Result<Self, Refusal> {
         let tree = syntax::parse(lang, "", &text)?;
         let vocabulary = Vocabulary::of(lang);

@@ -31,7 +31,10 @@ impl<'i> Resolver<'i> {
             let class = owner.iter().find_map(|part| Some(part.as_object()?.0.class));
             let module =
                 owner.iter().find_map(|part| if let Value::Module(module) = part { Some(&**module) } else { None });
-            doubt = language(at.file).reconsider(&Miss { at, name, class, module, doubt }, self.files);
+            let lineages = owner.iter().filter_map(|part| Some(self.lineage(part.as_object()?.0, Some(name))));
+            let lineage: Vec<DefRef> = lineages.flat_map(|found| found.ancestors).map(|found| found.class).collect();
+            doubt =
+                language(at.file).reconsider(&Miss { at, name, class, lineage: &lineage, module, doubt }, self.files);
         }
         match doubt {
             Some(Doubt::Fair(reason)) if self.may_exist(suspect) => Some(Doubt::Total(reason)),
@@ -79,7 +82,7 @@ impl<'i> Resolver<'i> {
             return Some(Doubt::DYNAMIC);
         }
         let (object, is_static) = owner.as_object()?;
-        if self.is_extended(object, name, from) {
+        if self.is_extended(object, name, from) || (policy(from).interfaces_lend && self.is_lent(name, from, &[])) {
             return Some(Doubt::UNREAD);
         }
         if !policy(from).duck_typed {
@@ -141,6 +144,10 @@ impl<'i> Resolver<'i> {
                 (_, Some((object, _))) => (object.clone(), *policy(file).constructors.first()?),
                 _ => return None,
             };
+            let seen = if let Value::Function(function) = part { &function.defs[..] } else { &[] };
+            if policy(file).interfaces_lend && self.is_lent(member, file, seen) {
+                return Some(Doubt::UNREAD);
+            }
             if policy(file).overloads_inherit && self.has_unseen_overload(part, member, file) {
                 return Some(Doubt::UNREAD);
             }

@@ -6,6 +6,7 @@
 mod calls;
 mod change;
 mod excuses;
+mod lenders;
 mod members;
 mod resolver;
 mod scopes;

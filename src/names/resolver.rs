@@ -144,8 +144,8 @@ impl<'i> Resolver<'i> {
         if let Some(known) = self.builtins.borrow().get(&(from.lang, name)) {
             return known.clone();
         }
-        let reach = language(from).ambient(from, Some(name), self.files);
-        let value = self.in_reach(&reach, name, Spaces::TYPE, &mut Vec::new()).value();
+        let (reach, defined_as) = language(from).builtin(from, name, self.files);
+        let value = self.in_reach(&reach, defined_as, Spaces::TYPE, &mut Vec::new()).value();
         // An unknown may only mean that the built-in's own file is still being worked out.
         if value != Value::Unknown {
             self.builtins.borrow_mut().insert((from.lang, name), value.clone());

@@ -1,0 +1,172 @@
+//! Java.
+
+mod code;
+mod declarations;
+mod packages;
+mod unseen;
+
+use declarations::is_capitalised;
+use packages::package_of;
+
+use super::facts::{DefKind, Doubt, Facts, Marks, Node, Reason, Spaces};
+use super::{BUNDLED, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+
+/// Notes: the file's package, and each package that it imports whole. Those are no wildcards of a scope, because
+/// the classes of the file's own package hide theirs.
+const PACKAGE: &str = "package";
+const WILDCARD: &str = "wildcard";
+
+const CONSTRUCTOR: &str = "<init>";
+const ARRAY: &str = "java.lang.Array$";
+
+pub struct Java;
+
+impl Language for Java {
+    fn policy(&self) -> &'static Policy {
+        &Policy {
+            overloads_inherit: true,
+            constructors: &[CONSTRUCTOR],
+            root_class: Some("java.lang.Object"),
+            ..Policy::STATIC
+        }
+    }
+
+    fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
+        declarations::extract(source)
+    }
+
+    fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
+        let mut places = Vec::new();
+        if !from.path.starts_with(BUNDLED) {
+            places = packages::folders_near(import, from, files);
+            if places.is_empty() && !packages::is_in_jdk(import) {
+                places = packages::folders_anywhere(import, files);
+            }
+        }
+        if !places.is_empty() || packages::is_in_jdk(import) {
+            Located::Module(Module { lang: Lang::Java, name: import.into(), places })
+        } else if import.starts_with("java.") {
+            Located::Absent { missing: import.into(), present: packages::jdk_packages(), doubt: None }
+        } else {
+            Located::Unknown
+        }
+    }
+
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        let Some(name) = name else {
+            let mut known = packages::class_names(&module.places, files);
+            known.extend(packages::jdk_classes(&module.name).map(Into::into));
+            return Reach { known, ..Reach::default() };
+        };
+        let mut found = packages::declaring(name, &module.places, files);
+        if found.is_empty() {
+            found.extend(packages::stub(&format!("{}.{name}", module.name), files));
+        }
+        if found.is_empty() && !module.places.is_empty() {
+            found = packages::declaring(name, &packages::folders_anywhere(&module.name, files), files);
+        }
+        // Libraries add classes to the packages of the JDK that are outside `java`.
+        let is_shared = found.is_empty() && module.places.is_empty() && !module.name.starts_with("java.");
+        Reach { doubt: is_shared.then_some(Doubt::UNREAD), ..of_files(found) }
+    }
+
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        let package = package_of(from);
+        let is_stub = from.path.starts_with(BUNDLED);
+        let places = if is_stub { Vec::new() } else { packages::folders_near(package, from, files) };
+        let imported = || from.facts.noted(WILDCARD).map(|wildcard| self.locate(wildcard, from, files));
+        let Some(name) = name else {
+            let mut known = packages::class_names(&places, files);
+            known.extend(
+                from.facts.noted(WILDCARD).chain(["java.lang"]).flat_map(packages::jdk_classes).map(Into::into),
+            );
+            return Reach { known, ..Reach::default() };
+        };
+        let mut found = packages::declaring(name, &places, files);
+        for package in [package, "java.lang"] {
+            if found.is_empty() {
+                found.extend(packages::stub(&format!("{package}.{name}"), files));
+            }
+        }
+        if !found.is_empty() || !is_capitalised(name) {
+            return of_files(found);
+        }
+        let mut reach = Reach::default();
+        for located in imported() {
+            let more = match located {
+                Located::Module(module) => self.members(&module, Some(name), files),
+                _ => Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() },
+            };
+            reach.scopes.extend(more.scopes);
+            reach.doubt = reach.doubt.max(more.doubt);
+        }
+        if reach.scopes.is_empty() && !is_stub {
+            reach.scopes =
+                of_files(packages::declaring(name, &packages::folders_anywhere(package, files), files)).scopes;
+        }
+        reach
+    }
+
+    fn builtin<'i>(&self, _from: &'i File, name: &'i str, files: &'i dyn Files) -> (Reach<'i>, &'i str) {
+        (of_files(packages::stub(name, files).into_iter().collect()), name.rsplit('.').next().unwrap_or(name))
+    }
+
+    fn bundled(&self, path: &str) -> Option<&'static str> {
+        packages::stub_text(path)
+    }
+
+    fn import_for(&self, name: &str, _from: &File, defined: &[DefRef], files: &dyn Files) -> Option<String> {
+        let in_project = || {
+            let class =
+                defined.iter().find(|def| def.get().kind == DefKind::Class && !package_of(def.file).is_empty())?;
+            Some(format!("{}.{name}", package_of(class.file)))
+        };
+        let class = imported_elsewhere(name, files).or_else(in_project);
+        Some(format!("import {};", class.or_else(|| packages::jdk_class_named(name).map(String::from))?))
+    }
+
+    fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+        let (Node::Name { spaces, .. } | Node::Member { spaces, .. }) = miss.at.get().node else { return miss.doubt };
+        let may_be_class = miss.class.is_none() && spaces.meets(Spaces::TYPE) && is_capitalised(miss.name);
+        let is_top_level = || imported_elsewhere(miss.name, files).is_some() || is_declared(miss.name, files);
+        let doubt = match miss.doubt {
+            // An unread base could have a member class of this name, but a class that is known by it is far likelier.
+            Some(Doubt::Fair(Reason::Unread)) if may_be_class && is_top_level() => None,
+            Some(Doubt::Fair(Reason::Unread)) => return Some(Doubt::UNREAD),
+            other => other,
+        };
+        let is_import_missing = miss.module.is_none() && may_be_class && is_top_level();
+        let is_jdk = miss.module.is_some_and(|module| module.name.starts_with("java."));
+        let is_android = matches!(miss.name, "R" | "BR" | "BuildConfig" | "Manifest");
+        let may_be_unseen = may_be_class && !is_jdk && (is_android || !is_import_missing);
+        doubt.max(may_be_unseen.then(|| unseen::doubt_about(miss.name, files)).flatten())
+    }
+
+    fn describe_libraries(&self, _files: &dyn Files) -> Vec<String> {
+        let release = packages::stub_heading().split("from ").nth(1).and_then(|rest| rest.split('.').next());
+        vec![format!("using the stubs of {}; jars are not read", release.unwrap_or("the JDK"))]
+    }
+}
+
+fn of_files(found: Vec<&File>) -> Reach<'_> {
+    Reach { scopes: found.into_iter().map(File::top).collect(), ..Reach::default() }
+}
+
+fn is_declared(class: &str, files: &dyn Files) -> bool {
+    let ending = format!("/{class}.java");
+    packages::jdk_class_named(class).is_some_and(|found| found.starts_with("java.") && !found.contains("awt"))
+        || files.paths().iter().any(|path| path.ends_with(&ending))
+}
+
+/// The top-level class that some file of the project imports under this name.
+fn imported_elsewhere(name: &str, files: &dyn Files) -> Option<String> {
+    files.mentioning(name, Lang::Java).into_iter().find_map(|file| {
+        file.facts.exprs.iter().filter(|expr| expr.marks.has(Marks::IMPORTED)).find_map(|expr| match &expr.node {
+            Node::Member { of, name: class, .. } if class == name => match &file.facts[*of].node {
+                Node::Module(package) => Some(format!("{package}.{name}")),
+                _ => None,
+            },
+            _ => None,
+        })
+    })
+}
