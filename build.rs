@@ -1,1 +1,46 @@
-fn main() {}
+//! Lays typeshed's standard library out as tables that guard searches in place.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=build.rs");
+    let typeshed = ty_vendored::file_system();
+    let mut stubs = BTreeMap::new();
+    let mut folders = vec!["stdlib".to_owned()];
+    while let Some(folder) = folders.pop() {
+        for entry in typeshed.read_directory(&*folder) {
+            let path = entry.path().as_str().trim_end_matches('/');
+            if path.contains("ty_extensions") {
+                continue;
+            } else if entry.file_type().is_directory() {
+                folders.push(path.to_owned());
+            } else {
+                stubs.insert(path["stdlib/".len()..].to_owned(), typeshed.read_to_string(entry.path())?);
+            }
+        }
+    }
+
+    let (mut all, mut index) = (String::new(), "path, start and end\n".to_owned());
+    let mut members = BTreeSet::new();
+    for (path, text) in &stubs {
+        writeln!(index, "{path}\t{} {}", all.len(), all.len() + text.len())?;
+        all.push_str(text);
+        members.extend(text.lines().filter_map(defined_name));
+    }
+    let members: Vec<&str> = ["every name that a stub defines"].into_iter().chain(members).collect();
+
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    std::fs::write(out.join("typeshed-stubs.txt"), &all)?;
+    std::fs::write(out.join("typeshed-index.txt"), index)?;
+    std::fs::write(out.join("typeshed-names.txt"), members.join("\n"))?;
+    Ok(())
+}
+
+fn defined_name(line: &str) -> Option<&str> {
+    let line = line.trim_start().trim_start_matches("async ").trim_start_matches("def ").trim_start_matches("class ");
+    let (name, rest) = line.split_at(line.find(|c: char| !c.is_alphanumeric() && c != '_')?);
+    (!name.is_empty() && (rest.starts_with(['(', ':', '[']) || rest.starts_with(" = "))).then_some(name)
+}

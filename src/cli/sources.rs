@@ -66,7 +66,7 @@ impl Sources {
 }
 
 /// Whether an argument that names no file is a text, and not a mistyped path.
-fn is_text(argument: &str) -> bool {
+pub fn is_text(argument: &str) -> bool {
     let suffix = argument.rsplit_once('.').map_or("", |(_, suffix)| suffix);
     let has_suffix = (1..=8).contains(&suffix.len()) && suffix.chars().all(|c| c.is_ascii_alphanumeric());
     let is_statement =

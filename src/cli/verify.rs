@@ -3,6 +3,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::context::{Context, Exit, read_input};
+use crate::audit;
+use crate::gate::policy;
 use crate::lang::Lang;
 use crate::names;
 use crate::project::{Project, Tree, files};
@@ -42,7 +44,10 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let mut report = names::check_files_with(&project, &tree, &paths, lang, &|| bar.inc(1));
     bar.finish_and_clear();
     ensure!(report.checked > 0 || !report.skipped.is_empty(), "found no source file to check");
+    policy::apply(&project, &tree, &mut report);
     report.settle(args.strict);
+    let judged = paths.iter().filter_map(|path| Some((path, tree.read(&project.root.join(path)).ok()?)));
+    audit::record_check(&project, audit::COMMAND_LINE, "verify", &mut report, judged);
     context.report(&report)
 }
 
@@ -80,7 +85,7 @@ fn expand(
             ensure!(is_source || args.paths.len() > 1, "cannot tell the language of {path}: name it with --language");
             return Ok(vec![path]);
         }
-        Some(source) if source.contains(['\n', '(', '=']) => crate::project::text::decode(source.as_bytes())?,
+        Some(source) if super::sources::is_text(source) => crate::project::text::decode(source.as_bytes())?,
         _ => bail!("no such file or folder: {}", given.display()),
     };
     let snippet = || format!("snippet.{}", lang.unwrap_or(Lang::Python).suffixes()[0]);

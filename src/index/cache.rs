@@ -39,8 +39,16 @@ impl Cache {
     }
 
     pub fn facts_entry(&self, path: &Path, lang: Lang, is_library: bool) -> Option<Entry<'_>> {
+        self.entry_about(path, lang.name(), is_library)
+    }
+
+    pub fn digest_entry(&self, folder: &Path) -> Option<Entry<'_>> {
+        self.entry_about(folder, "digest", true)
+    }
+
+    fn entry_about(&self, path: &Path, topic: &str, is_library: bool) -> Option<Entry<'_>> {
         let stamp = if path.starts_with(BUNDLED) { 0 } else { settled_stamp(path)? };
-        let (name, seed) = (format!("{:016x}", hash((path, lang))), hash(((*BUILD)?, stamp, path, is_library)));
+        let (name, seed) = (format!("{:016x}", hash((path, topic))), hash(((*BUILD)?, stamp, path, is_library)));
         Some(match &self.user {
             Some(user) if is_library => Entry { project: None, path: user.join("facts").join(name), seed },
             _ => self.in_project(&name, seed),

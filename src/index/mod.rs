@@ -145,6 +145,15 @@ impl Files for Index<'_> {
         in_language.filter_map(|path| self.load(&self.tree.root().join(path), lang)).collect()
     }
 
+    fn digest(&self, folder: &Path, make: &dyn Fn() -> Option<Vec<u64>>) -> Option<Vec<u64>> {
+        let entry = self.cache.digest_entry(folder);
+        entry.as_ref().and_then(cache::Entry::read).unwrap_or_else(|| {
+            let digest = make();
+            entry.inspect(|entry| entry.write(&digest));
+            digest
+        })
+    }
+
     fn remember_any(&self, key: (TypeId, String), make: &mut dyn FnMut() -> Shared) -> Shared {
         let slot = self.remembered.get(&key).unwrap_or_else(|| self.remembered.insert(key, Box::default()));
         Arc::clone(slot.get_or_init(make))

@@ -88,6 +88,12 @@ bit_set! {
     }
 }
 
+impl Flags {
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
 impl Spaces {
     pub const ANY: Self = Self(0);
 
@@ -136,6 +142,8 @@ bit_set! {
         CONDITIONAL = 17,
         /// Called by the runtime, a test runner or a framework, and not by name.
         ENTRY_POINT = 18,
+        /// A class that, if it is a record, takes more than its fields, or takes them under other names.
+        OPEN_FIELDS = 24,
     }
 }
 
@@ -203,6 +211,7 @@ pub enum Reason {
     /// The value may be of another class than the declared one.
     Subclass,
     UnknownReceiver,
+    Presence,
 }
 
 impl Doubt {
@@ -219,6 +228,7 @@ impl Doubt {
             Reason::Environment => "the environment may supply it",
             Reason::Generated => "a build step may make it",
             Reason::Subclass => "the value may be of another class",
+            Reason::Presence => "the key may always be there",
             Reason::UnknownReceiver => "the receiver's type is unknown",
         }
     }

@@ -109,6 +109,9 @@ pub trait Files: Sync {
     /// As `paths_mentioning`, for one language and with the facts loaded.
     fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File>;
 
+    /// What `make` works out about a folder of libraries, kept between runs until the folder's entries change.
+    fn digest(&self, folder: &Path, make: &dyn Fn() -> Option<Vec<u64>>) -> Option<Vec<u64>>;
+
     /// Prefer the typed `remember`.
     fn remember_any(&self, key: (TypeId, String), make: &mut dyn FnMut() -> Shared) -> Shared;
 }
@@ -208,6 +211,9 @@ pub struct Policy {
     pub root_class: Option<&'static str>,
     /// The built-in class whose members every class has.
     pub class_class: Option<&'static str>,
+    /// The built-in class of tuples, where they are objects. Any sequence can then be unpacked, so `Item` of a value
+    /// that is no tuple is unknown.
+    pub tuple_class: Option<&'static str>,
     /// The method that makes an object callable.
     pub call_operator: Option<&'static str>,
     /// The method by which a class attribute computes what its instances read.
@@ -236,6 +242,7 @@ impl Policy {
         constructors_inherit: false,
         root_class: None,
         class_class: None,
+        tuple_class: None,
         call_operator: None,
         descriptor: None,
         awaitables: &[],

@@ -8,6 +8,7 @@ mod language;
 pub mod lowering;
 pub mod parallel;
 pub mod parsed;
+mod python;
 mod registry;
 pub mod syntax;
 pub mod table;
@@ -23,6 +24,7 @@ impl Lang {
     /// None if names are not checked in this language.
     pub fn language(self) -> Option<&'static dyn Language> {
         match self {
+            Self::Python => Some(&python::Python),
             Self::Go => Some(&go::Go),
             Self::Java => Some(&java::Java),
             _ => None,

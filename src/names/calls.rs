@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::members::Lineage;
+use super::members::{Ancestor, Lineage};
 use super::resolver::{Resolver, policy};
 use super::scopes::defined_in;
 use super::value::{Context, Exactness, Object, Value};
@@ -207,7 +207,8 @@ fn record_signature<'i>(
     takes_all: bool,
     made: Flags,
 ) -> Option<Vec<Signature<'i>>> {
-    if lineage.has_unread_base {
+    let is_open = |ancestor: &Ancestor| ancestor.class.get().flags.has(Flags::OPEN_FIELDS);
+    if lineage.has_unread_base || lineage.ancestors[range.clone()].iter().any(is_open) {
         return None;
     }
     let def = lineage.ancestors[range.start].class;

@@ -101,7 +101,7 @@ impl<'i> Resolver<'i> {
             Node::Name { name, scope, spaces } => {
                 return self.name(file.scope(*scope), name, *spaces, expr.get().span.start);
             }
-            Node::Member { of, name, spaces } => return self.member(&value(of), name, *spaces),
+            Node::Member { of, name, spaces } => return self.member(&self.owner(file, *of), name, *spaces),
             Node::Def(def) => return self.found(&[file.def(*def)]),
             Node::Module(import) => match language(file).locate(import, file, self.files) {
                 Located::Module(module) => Value::Module(Rc::new(module)),
@@ -126,7 +126,7 @@ impl<'i> Resolver<'i> {
             Node::Tuple(items) => Value::Tuple(items.iter().map(value).collect()),
             Node::Item { of, index } => value(of).map(|whole| match whole {
                 Value::Tuple(items) => items.get(*index as usize).cloned().unwrap_or_default(),
-                other if *index == 0 => other.clone(),
+                other if *index == 0 && policy(file).tuple_class.is_none() => other.clone(),
                 _ => Value::Unknown,
             }),
             Node::TypeArgument { of, index } => value(of).map(|whole| type_argument(whole, *index)),
@@ -137,6 +137,14 @@ impl<'i> Resolver<'i> {
                 }
                 _ => Value::Unknown,
             }),
+        })
+    }
+
+    /// The value of an expression whose member is asked for.
+    pub fn owner(&self, file: &'i File, id: ExprId) -> Value<'i> {
+        self.value(file, id).map(|part| match (part, policy(file).tuple_class) {
+            (Value::Tuple(_), Some(class)) => self.builtin(file, class).instance(Exactness::Declared),
+            _ => part.clone(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! The cheap half of judging a file: what does not resolve by following its own references. It never sweeps the project.
 
 use super::calls::Misfit;
+use super::members::is_bundled;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::value::Value;
 use crate::lang::facts::{Arguments, DefKind, Doubt, ExprId, Marks, Node, Problem, Reason, ScopeKind};
@@ -71,9 +72,17 @@ impl<'i> Resolver<'i> {
                 Some(Doubt::Total(Reason::UnknownReceiver)) if expr.marks.has(Marks::CALLED) => {
                     (name, Fault::Method, Some(Doubt::Fair(Reason::UnknownReceiver)))
                 }
-                doubt => (name, Fault::Member(self.value(file, *of)), doubt),
+                doubt => (name, Fault::Member(self.owner(file, *of)), doubt),
             },
             Node::Call { callee, arguments } => return self.suspect_call(at, file.expr(*callee), arguments),
+            Node::Iterate(of) if let Node::Call { callee, .. } = file.facts[*of].node => {
+                // An extractor marks a call as iterated only if it is written like a mapping's lookup with no default.
+                let Value::Function(lookup) = self.value(file, callee) else { return None };
+                let owner = lookup.context.receiver.as_ref()?.class;
+                let is_mapping = is_bundled(owner) && lookup.defs.len() > 1;
+                let fault = Fault::NotIterable("empty for a missing key, having no default".into());
+                (file.facts[callee].name().filter(|_| is_mapping)?, fault, Some(Doubt::Slight(Reason::Presence)))
+            }
             Node::Iterate(of) => {
                 let what = self.plain_constant(file.expr(*of), policy(file).scalars)?;
                 (file.facts[*of].name()?, Fault::NotIterable(what), None)

@@ -1,0 +1,163 @@
+//! Expressions, as types.
+
+use ruff_python_ast::{self as ast, Expr, Operator};
+use ruff_python_parser::typing::parse_type_annotation;
+
+use super::guards::Excused;
+use super::lower::{Lowering, last_name, span};
+use crate::lang::facts::{Def, DefKind, ExprId, Node, ScopeKind, Spaces};
+
+const BUILTIN_GENERICS: [&str; 6] = ["list", "dict", "set", "frozenset", "tuple", "type"];
+
+impl Lowering<'_> {
+    /// The name in `typing` that an expression stands for.
+    pub fn typing_name<'e>(&'e self, expr: &'e Expr) -> Option<&'e str> {
+        match expr {
+            Expr::Name(name) if self.is_typing_stub => Some(&name.id),
+            Expr::Name(name) => self.typing.get(&*name.id).copied(),
+            Expr::Attribute(attribute) => {
+                let module = attribute.value.as_name_expr()?;
+                (self.typing.get(&*module.id) == Some(&"")).then(|| attribute.attr.as_str())
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether subscripting this gives a type, and not an item. Classes are told by their capital.
+    pub fn names_generic(&self, base: &Expr) -> bool {
+        let name = if base.is_call_expr() { "" } else { last_name(base).trim_start_matches('_') };
+        let is_class_like = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        is_class_like
+            || self.typing_name(base).is_some()
+            || (base.is_name_expr() && BUILTIN_GENERICS[..4].contains(&name))
+    }
+
+    /// A type written where a value stands. Its strings may be keys, so they are not held to be names.
+    pub fn type_in_value(&mut self, expr: &Expr) -> ExprId {
+        let Expr::Subscript(subscript) = expr else { return self.annotation(expr) };
+        if self.typing_name(&subscript.value).is_some()
+            || !matches!(*subscript.slice, Expr::StringLiteral(_) | Expr::Slice(_))
+        {
+            return self.annotation(expr);
+        }
+        self.values([&*subscript.value, &*subscript.slice]);
+        ExprId::UNKNOWN
+    }
+
+    pub fn annotation(&mut self, expr: &Expr) -> ExprId {
+        self.nested(|this| this.lower_annotation(expr))
+    }
+
+    fn lower_annotation(&mut self, expr: &Expr) -> ExprId {
+        match expr {
+            Expr::StringLiteral(quoted) => match parse_type_annotation(quoted, self.text) {
+                Ok(parsed) if parsed.kind().is_simple() => self.annotation(parsed.expression()),
+                _ => ExprId::UNKNOWN,
+            },
+            Expr::BinOp(union) if union.op == Operator::BitOr => {
+                let parts = vec![self.annotation(&union.left), self.annotation(&union.right)];
+                self.out.union(parts)
+            }
+            Expr::Subscript(subscript) => self.generic(subscript),
+            Expr::Name(_) | Expr::Attribute(_) => {
+                let named = self.value(expr);
+                match (self.typing_name(expr), last_name(expr)) {
+                    (Some("Self"), _) => self.out.implied(Node::SelfType),
+                    (Some("LiteralString" | "Text"), _) => self.out.builtin("str"),
+                    (Some("Any" | "Callable" | "Type"), _) | (_, "object" | "type") => ExprId::UNKNOWN,
+                    // Typeshed's mark for "rarely None".
+                    (_, "MaybeNone") => self.out.implied(Node::Nothing),
+                    _ => self.alias_of_class(expr).unwrap_or(named),
+                }
+            }
+            Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
+                elts.iter().for_each(|item| drop(self.annotation(item)));
+                ExprId::UNKNOWN
+            }
+            Expr::NoneLiteral(_) => self.value(expr),
+            other => {
+                self.values([other]);
+                ExprId::UNKNOWN
+            }
+        }
+    }
+
+    /// The class behind `typing.List` and its kin.
+    fn alias_of_class(&mut self, expr: &Expr) -> Option<ExprId> {
+        let in_collections = match self.typing_name(expr)? {
+            name @ ("List" | "Dict" | "FrozenSet" | "Tuple") => {
+                return Some(name.to_lowercase()).map(|class| self.out.builtin(&class));
+            }
+            "Set" if !self.text.contains("collections.abc") => return Some(self.out.builtin("set")),
+            "Deque" => "deque",
+            "DefaultDict" => "defaultdict",
+            "OrderedDict" => "OrderedDict",
+            "Counter" => "Counter",
+            _ => return None,
+        };
+        let module = self.out.implied(Node::Module("collections".into()));
+        Some(self.out.implied_member(module, in_collections, Spaces::ANY))
+    }
+
+    fn generic(&mut self, subscript: &ast::ExprSubscript) -> ExprId {
+        let base = &*subscript.value;
+        let named = self.value(base);
+        let given =
+            subscript.slice.as_tuple_expr().map_or(std::slice::from_ref(&*subscript.slice), |tuple| &tuple.elts);
+        let is_builtin = base.is_name_expr() && BUILTIN_GENERICS.contains(&last_name(base));
+        let special = self.typing_name(base).map(str::to_owned);
+        match special.as_deref().unwrap_or(last_name(base)) {
+            "Literal" => {
+                let values = given.iter().map(|value| self.value(value)).collect();
+                let value = self.out.union(values);
+                return self.out.wrap(value, Node::TypeOf);
+            }
+            "Annotated" => {
+                self.values(given.iter().skip(1));
+                return given.first().map_or(ExprId::UNKNOWN, |inner| self.annotation(inner));
+            }
+            _ => {}
+        }
+        // Libraries give strings in their own generics other meanings, such as shapes.
+        let is_standard = special.is_some() || is_builtin;
+        let argument = |this: &mut Self, argument: &Expr| {
+            let excused = if !is_standard && argument.is_string_literal_expr() { Excused::ALL } else { this.excused };
+            this.with_excused(excused, |this| this.annotation(argument))
+        };
+        let arguments: Vec<ExprId> = given.iter().map(|given| argument(self, given)).collect();
+        let first = arguments.first().copied().unwrap_or(ExprId::UNKNOWN);
+        match special.as_deref().or(is_builtin.then(|| last_name(base))) {
+            Some("Optional" | "ClassVar" | "Final" | "Required" | "NotRequired" | "ReadOnly") => first,
+            Some("Union") => self.out.union(arguments),
+            Some("Type" | "type") => self.out.wrap(first, Node::TypeOf),
+            Some("Tuple" | "tuple")
+                if !given.iter().any(|item| item.is_ellipsis_literal_expr() || item.is_starred_expr()) =>
+            {
+                self.out.implied(Node::Tuple(arguments.into()))
+            }
+            Some("Callable" | "Unpack" | "TypeGuard" | "TypeIs") => ExprId::UNKNOWN,
+            _ => {
+                let class = self.alias_of_class(base).unwrap_or(named);
+                self.out.apply(class, arguments)
+            }
+        }
+    }
+
+    /// Defines type parameters in the nearest scope that is no class, where signatures and bodies both see them.
+    pub fn type_parameters(&mut self, parameters: Option<&ast::TypeParams>) -> Vec<ExprId> {
+        let scope = self
+            .out
+            .outward(self.out.scope)
+            .find(|&scope| self.out[scope].kind != ScopeKind::Class)
+            .unwrap_or_default();
+        let mut defined = Vec::new();
+        for parameter in parameters.iter().flat_map(|parameters| parameters.iter()) {
+            let def =
+                self.out.define_in(scope, Def::new(parameter.name(), DefKind::TypeParameter, span(parameter.name())));
+            defined.push(self.out.implied(Node::Def(def)));
+            let bound = parameter.as_type_var().and_then(|variable| variable.bound.as_deref());
+            bound.into_iter().chain(parameter.default()).for_each(|given| drop(self.annotation(given)));
+        }
+        defined
+    }
+}

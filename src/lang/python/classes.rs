@@ -1,0 +1,187 @@
+//! Classes: bases, metaclasses and decorators, and the assignments that make types.
+
+use ruff_python_ast::{self as ast, Expr};
+
+use super::lower::{Lowering, docstring, is_literally, keyword, last_name, span, string_of};
+use super::records;
+use crate::lang::facts::{Def, DefKind, Detail, Doubt, ExprId, Flags, Node, Reason, ScopeKind, Spaces};
+
+/// Standard decorators that add no member that guard reports, and leave the constructor alone.
+const TRANSPARENT: [&str; 9] = [
+    "final",
+    "total_ordering",
+    "unique",
+    "runtime_checkable",
+    "type_check_only",
+    "disjoint_base",
+    "deprecated",
+    "verify",
+    "dataclass_transform",
+];
+const ENUMS: [&str; 6] = ["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "ReprEnum"];
+
+impl<'a> Lowering<'a> {
+    pub fn class(&mut self, class: &'a ast::StmtClassDef) {
+        if self.is_library && self.scope_kind() == ScopeKind::Function {
+            return;
+        }
+        let kind = if self.is_typing_stub && class.name.as_str() == "Any" { DefKind::Variable } else { DefKind::Class };
+        let id = self.bind(Def { extent: span(class), ..Def::new(&class.name, kind, span(&class.name)) });
+        let outer = self.out.scope;
+        let mut detail = Detail { doc: docstring(&class.body), ..Detail::default() };
+        let (mut flags, mut doubt) = (Flags::default(), None);
+        for decorator in class.decorator_list.iter().map(|decorator| &decorator.expression) {
+            match records::made_by(decorator, self.source(decorator)) {
+                Some(made) => flags |= made,
+                None if TRANSPARENT.contains(&last_name(decorator)) => {}
+                None => {
+                    detail.decorators.push(self.value(decorator));
+                    doubt = Some(Doubt::Fair(Reason::Dynamic));
+                    flags |= Flags::ENTRY_POINT;
+                    continue;
+                }
+            }
+            self.values([decorator]);
+        }
+        if class.type_params.is_some() && self.scope_kind() != ScopeKind::Class {
+            self.out.enter(ScopeKind::Block);
+        }
+        detail.type_parameters = self.type_parameters(class.type_params.as_deref());
+        for base in class.bases() {
+            flags |= self.base(base, &mut detail);
+            if last_name(base) == "type" || last_name(base).ends_with("Meta") {
+                // Its `self` is some class, with that class's own attributes.
+                doubt = doubt.max((!self.is_library).then_some(Doubt::DYNAMIC));
+            }
+        }
+        detail.metaclass = class
+            .arguments
+            .as_deref()
+            .and_then(|given| keyword(given, "metaclass"))
+            .map(|metaclass| self.value(metaclass));
+        self.values(
+            class.keywords().iter().filter(|given| given.arg.as_deref() != Some("metaclass")).map(|given| &given.value),
+        );
+
+        let body = self.out.enter_body(ScopeKind::Class, id);
+        let first_member = self.out.defs.len();
+        let frame = std::mem::take(&mut self.frame);
+        self.body(&class.body);
+        self.frame = frame;
+        self.out.scope = outer;
+
+        let (more, is_open) = records::settle(class, flags, self.text, &mut self.out.defs[first_member..], body);
+        let has_constructor =
+            self.out.defs[first_member..].iter().any(|def| def.scope == body && def.name == "__init__");
+        if !detail.decorators.is_empty() && !has_constructor {
+            flags |= Flags::OPEN_CONSTRUCTOR;
+        }
+        doubt.into_iter().chain(is_open.then_some(Doubt::DYNAMIC)).for_each(|doubt| self.out.doubt(body, doubt));
+        self.out[id].flags |= flags | more;
+        self.out[id].detail = Some(Box::new(detail));
+    }
+
+    fn base(&mut self, base: &Expr, detail: &mut Detail) -> Flags {
+        let subscript = base.as_subscript_expr();
+        let named = subscript.map_or(base, |subscript| &subscript.value);
+        let given = subscript.map_or(&[][..], |subscript| {
+            subscript.slice.as_tuple_expr().map_or(std::slice::from_ref(&*subscript.slice), |tuple| &tuple.elts)
+        });
+        let name = last_name(named);
+        let is_marker =
+            matches!(name, "Generic" | "Protocol") && (self.typing_name(named).is_some() || subscript.is_some());
+        if is_marker || detail.type_parameters.is_empty() {
+            // Those that turn out to be no type parameters are passed over later.
+            let names: Vec<ExprId> = given
+                .iter()
+                .filter_map(Expr::as_name_expr)
+                .map(|name| Node::Name { name: name.id.as_str().into(), scope: self.out.scope, spaces: Spaces::ANY })
+                .collect::<Vec<_>>()
+                .into_iter()
+                .map(|node| self.out.implied(node))
+                .collect();
+            if !names.is_empty() {
+                detail.type_parameters = names;
+            }
+        }
+        if is_marker || name == "object" {
+            self.values([base]);
+        } else if let (Expr::Call(call), "namedtuple") = (base, name) {
+            detail.bases.push(self.named_tuple("", call).unwrap_or(ExprId::UNKNOWN));
+        } else if matches!(name, "tuple" | "Tuple") {
+            self.values([base]);
+            detail.bases.push(self.out.builtin("tuple"));
+        } else {
+            detail.bases.push(if name == "type" || base.is_call_expr() {
+                self.value(base)
+            } else {
+                self.annotation(base)
+            });
+        }
+        match name {
+            "Protocol" => Flags::INTERFACE,
+            "NamedTuple" if !base.is_call_expr() => Flags::RECORD,
+            _ if ENUMS.contains(&name) => Flags::ENUM | Flags::OPEN_CONSTRUCTOR,
+            _ => Flags::default(),
+        }
+    }
+
+    /// Lowers `T = TypeVar(...)`, `P = namedtuple(...)` and `__slots__`. False for any other assignment.
+    pub fn special_assignment(&mut self, target: &ast::ExprName, value: &Expr) -> bool {
+        let at = span(target);
+        match (value, last_name(value)) {
+            (Expr::Call(_), "TypeVar" | "ParamSpec" | "TypeVarTuple") => {
+                self.values([value]);
+                self.bind(Def::new(&target.id, DefKind::TypeParameter, at));
+            }
+            (Expr::Call(call), "namedtuple") => {
+                let class = self.named_tuple(&target.id, call).unwrap_or(ExprId::UNKNOWN);
+                self.bind_variable(&target.id, at, class);
+            }
+            (Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }), _)
+                if target.id == "__slots__" =>
+            {
+                for (slot, item) in elts.iter().filter_map(|item| Some((string_of(item)?, item))) {
+                    let value = Some(self.out.implied(Node::Nothing));
+                    self.out.define(Def {
+                        value,
+                        visible_from: u32::MAX,
+                        ..Def::new(slot, DefKind::Variable, span(item))
+                    });
+                }
+                return false;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn named_tuple(&mut self, name: &str, call: &ast::ExprCall) -> Option<ExprId> {
+        self.values(
+            [&*call.func]
+                .into_iter()
+                .chain(&call.arguments.args)
+                .chain(call.arguments.keywords.iter().map(|given| &given.value)),
+        );
+        let fields: Vec<&str> = match call.arguments.args.get(1)? {
+            Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
+                elts.iter().map(string_of).collect::<Option<_>>()?
+            }
+            text => string_of(text)?.split([' ', ',', '\n']).filter(|field| !field.is_empty()).collect(),
+        };
+        let module = self.out.implied(Node::Module("typing".into()));
+        let base = self.out.implied_member(module, "NamedTuple", Spaces::ANY);
+        let class = self.out.define(Def { flags: Flags::RECORD, ..Def::new("", DefKind::Class, span(call)) });
+        self.out[class].detail_mut().bases.push(base);
+        self.out.enter_body(ScopeKind::Class, class);
+        // Defaults may also be given later, through `__new__.__defaults__`.
+        let has_defaults =
+            keyword(&call.arguments, "defaults").is_some() || self.text.contains(&format!("{name}.__new__"));
+        let flags = if has_defaults { Flags::FIELD | Flags::OPTIONAL } else { Flags::FIELD };
+        for field in fields {
+            self.out.define(Def { flags, ..Def::new(field, DefKind::Variable, span(call)) });
+        }
+        self.out.leave();
+        (!is_literally(keyword(&call.arguments, "rename"), true)).then(|| self.out.implied(Node::Def(class)))
+    }
+}

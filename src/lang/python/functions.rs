@@ -1,0 +1,322 @@
+//! Functions and lambdas: signatures, decorators and what they return.
+
+use ruff_python_ast::{self as ast, Expr, Stmt};
+
+use super::guards::{Excused, tests_version};
+use super::lower::{Frame, Lowering, docstring, last_name, span, string_of};
+use crate::lang::facts::{
+    Def, DefId, DefKind, Detail, Doubt, ExprId, Flags, Node, Parameter, Passing, Reason, ScopeId, ScopeKind, Spaces,
+};
+
+/// Standard decorators that change neither the arguments nor the result.
+const TRANSPARENT: [&str; 11] = [
+    "overload",
+    "abstractmethod",
+    "override",
+    "final",
+    "deprecated",
+    "no_type_check",
+    "lru_cache",
+    "cache",
+    "wraps",
+    "type_check_only",
+    "dataclass_transform",
+];
+const RECEIVERS: [&str; 7] = ["self", "cls", "_self", "__self", "__pydantic_self__", "klass", "this"];
+/// Methods that set attributes by computed names without adding any.
+const RESTORERS: [&str; 8] =
+    ["__setstate__", "__setattr__", "__copy__", "__deepcopy__", "copy", "__replace__", "__getstate__", "__delattr__"];
+
+impl<'a> Lowering<'a> {
+    pub fn function(&mut self, function: &'a ast::StmtFunctionDef) {
+        let name = function.name.as_str();
+        let in_class = self.scope_kind() == ScopeKind::Class;
+        if self.is_library && self.scope_kind() == ScopeKind::Function {
+            return self.body(&function.body);
+        }
+        self.notice_catch_all(name, in_class);
+        if self.is_hidden_from_checkers && in_class && name == "__getattr__" {
+            return;
+        }
+        self.type_parameters(function.type_params.as_deref());
+        let mut def = Def { extent: span(function), ..Def::new(name, DefKind::Function, span(&function.name)) };
+        let mut detail = Detail {
+            parameters: Some(signature(&function.parameters)),
+            doc: docstring(&function.body),
+            ..Detail::default()
+        };
+        def.flags = self.decorate(function, in_class, &mut detail);
+        let declared = function.returns.as_ref().map(|returns| self.declared_result(function, returns));
+        let overload = has_decorator(function, "overload").then_some(name);
+        let is_implementation =
+            std::mem::replace(&mut self.last_overload, overload) == Some(name) && overload.is_none();
+        let flags = def.flags;
+        let id = self.bind(def);
+        let is_conditional = function.decorator_list.iter().any(|decorator| tests_version(self.source(decorator)));
+        let excused = if is_conditional || self.excused == Excused::ALL { Excused::ALL } else { Excused::default() };
+        let frame = self.with_excused(excused, |this| this.function_body(id, function, in_class, flags));
+        let inferred = || if frame.yields || self.is_library { Vec::new() } else { frame.returned };
+        detail.returns = match declared {
+            // The overloads say what a call gives.
+            _ if is_implementation => Some(self.out.implied(Node::Nothing)),
+            _ if name == "__init__" => None,
+            Some(declared) => Some(declared),
+            None if !detail.decorators.is_empty()
+                || function
+                    .decorator_list
+                    .iter()
+                    .any(|given| last_name(&given.expression).ends_with("contextmanager")) =>
+            {
+                None
+            }
+            None => {
+                let returned = inferred();
+                let value = self.out.union(returned);
+                Some(self.out.wrap(value, Node::TypeOf))
+            }
+        };
+        if function.is_async && !frame.yields && !self.returns_async_iterator(function) {
+            self.out[id].flags |= Flags::ASYNC;
+        }
+        self.out[id].detail = Some(Box::new(detail));
+    }
+
+    fn returns_async_iterator(&self, function: &ast::StmtFunctionDef) -> bool {
+        function.returns.as_ref().is_some_and(|returns| {
+            ["AsyncIter", "AsyncGenerator"].iter().any(|name| self.source(&**returns).contains(name))
+        })
+    }
+
+    fn notice_catch_all(&mut self, name: &str, in_class: bool) {
+        let scope = self.out.scope;
+        match name {
+            "__getattr__" if scope == ScopeId::FILE => self.out.doubt(scope, Doubt::Fair(Reason::Dynamic)),
+            "__getattr__" if in_class && !self.is_hidden_from_checkers => self.out.doubt(scope, Doubt::DYNAMIC),
+            // Typeshed lists it for `object`, and for classes that merely implement it in C.
+            "__getattribute__"
+                if in_class && self.out[scope].owner.is_some_and(|class| self.out[class].name != "object") =>
+            {
+                self.out.doubt(scope, Doubt::DYNAMIC);
+            }
+            _ => {}
+        }
+    }
+
+    fn decorate(&mut self, function: &'a ast::StmtFunctionDef, in_class: bool, detail: &mut Detail) -> Flags {
+        let name = function.name.as_str();
+        let mut flags = match name {
+            "__new__" | "__init_subclass__" | "__class_getitem__" if in_class => Flags::TAKES_CLASS,
+            _ if in_class && !has_decorator(function, "staticmethod") => Flags::TAKES_SELF,
+            _ => Flags::default(),
+        };
+        if matches!(name, "__init__" | "__new__") {
+            flags |= Flags::CONSTRUCTOR;
+        }
+        if self.preserves(function) {
+            flags |= Flags::PRESERVES;
+        }
+        for decorator in function.decorator_list.iter().map(|decorator| &decorator.expression) {
+            let name = last_name(decorator);
+            let is_known = TRANSPARENT.contains(&name)
+                || matches!(name, "classmethod" | "staticmethod" | "contextmanager" | "asynccontextmanager");
+            let is_property =
+                matches!(name, "property" | "cached_property" | "abstractproperty" | "setter" | "getter" | "deleter");
+            if name == "classmethod" {
+                flags |= Flags::TAKES_CLASS | Flags::STATIC;
+            }
+            if name == "staticmethod" {
+                flags |= Flags::STATIC;
+            }
+            if is_property {
+                flags |= Flags::PROPERTY;
+            }
+            if is_property || is_known {
+                self.values([decorator]);
+                continue;
+            }
+            detail.decorators.push(self.value(decorator));
+            flags |= Flags::ENTRY_POINT;
+            // A decorator that is told a name, as for a renamed argument, may accept it in place of another.
+            let given = decorator.as_call_expr().into_iter().flat_map(|call| {
+                call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|keyword| &keyword.value))
+            });
+            let names: Vec<&str> = given.filter_map(string_of).filter(|text| !text.contains([' ', '.', '/'])).collect();
+            if let Some(parameters) = detail.parameters.as_mut().filter(|_| !names.is_empty()) {
+                parameters.iter_mut().for_each(|parameter| parameter.optional |= names.contains(&&*parameter.name));
+                parameters.extend(names.iter().map(|&name| Parameter {
+                    name: name.into(),
+                    passing: Passing::Keyword,
+                    optional: true,
+                }));
+            }
+        }
+        flags
+    }
+
+    /// Whether this is a decorator, or makes one, that gives back what it was given.
+    fn preserves(&self, function: &ast::StmtFunctionDef) -> bool {
+        let plain = |expr: &Expr| self.source(expr).replace([' ', '\n', '"', '\''], "");
+        let first =
+            function.parameters.iter_non_variadic_params().find(|first| !RECEIVERS.contains(&first.name().as_str()));
+        let Some(returns) = function.returns.as_deref() else {
+            let gives_back = |last: &Stmt| {
+                last.as_return_stmt().and_then(|last| last.value.as_deref()).map(last_name)
+                    == first.map(|first| first.name().as_str())
+            };
+            let rebinds = |statement: &Stmt| {
+                statement.as_assign_stmt().is_some_and(|set| set.targets.iter().any(Expr::is_name_expr))
+            };
+            return first.is_some()
+                && function.body.last().is_some_and(gives_back)
+                && function.body.iter().all(|statement| !rebinds(statement) && !statement.is_if_stmt());
+        };
+        if first.and_then(|first| first.annotation()).is_some_and(|given| plain(given) == plain(returns)) {
+            return !plain(returns).contains("...") && !plain(returns).ends_with("Callable") && plain(returns) != "Any";
+        }
+        let made = returns
+            .as_subscript_expr()
+            .filter(|made| last_name(&made.value) == "Callable")
+            .and_then(|made| made.slice.as_tuple_expr());
+        match made.map(|made| &made.elts[..]) {
+            Some([Expr::List(taken), given]) => {
+                taken.len() == 1
+                    && plain(&taken.elts[0]) == plain(given)
+                    && !plain(given).contains("...")
+                    && !plain(given).ends_with("Callable")
+                    && plain(given) != "Any"
+            }
+            _ => false,
+        }
+    }
+
+    fn declared_result(&mut self, function: &ast::StmtFunctionDef, returns: &Expr) -> ExprId {
+        let declared = self.annotation(returns);
+        let manager = match (has_decorator(function, "contextmanager"), has_decorator(function, "asynccontextmanager"))
+        {
+            (true, _) => "_GeneratorContextManager",
+            (_, true) => "_AsyncGeneratorContextManager",
+            _ => return declared,
+        };
+        let generator = self.out.instance(declared);
+        let yielded = self.out.type_argument(generator, 0);
+        let yielded = self.out.wrap(yielded, Node::TypeOf);
+        let module = self.out.implied(Node::Module("contextlib".into()));
+        let manager = self.out.implied_member(module, manager, Spaces::ANY);
+        self.out.apply(manager, vec![yielded])
+    }
+
+    fn function_body(
+        &mut self,
+        id: DefId,
+        function: &'a ast::StmtFunctionDef,
+        in_class: bool,
+        flags: Flags,
+    ) -> Frame<'a> {
+        if self.is_stub && self.is_library {
+            return Frame::default();
+        }
+        let first = function.parameters.iter_non_variadic_params().next().filter(|_| in_class);
+        let receiver = first.filter(|first| {
+            flags.has(Flags::TAKES_SELF | Flags::TAKES_CLASS)
+                && (RECEIVERS.contains(&first.name().as_str()) || flags.has(Flags::CONSTRUCTOR))
+        });
+        let class = if in_class { self.out[self.out.scope].owner } else { self.frame.class };
+        let is_hidden = |name: &&str| function.parameters.includes(name);
+        let frame = Frame {
+            class,
+            receiver: if in_class {
+                receiver.map(|receiver| receiver.name().as_str())
+            } else {
+                self.frame.receiver.filter(|name| !is_hidden(name))
+            },
+            narrowed: self.frame.narrowed.clone(),
+            is_restoring_state: RESTORERS.contains(&function.name.as_str()),
+            ..Frame::default()
+        };
+        let scope = self.out.scope;
+        let first_parameter = self.enter_function(id, &function.parameters);
+        if let (Some(class), Some(parameter)) =
+            (class, first_parameter.filter(|_| receiver.is_some_and(|receiver| receiver.annotation().is_none())))
+        {
+            let class = self.out.implied(Node::Def(class));
+            let this = self.out.wrap(class, Node::This);
+            // Under an unknown decorator, `cls` may still be the class.
+            let is_class = flags.has(Flags::TAKES_CLASS) || frame.receiver == Some("cls");
+            self.out[parameter].value = Some(if is_class { self.out.wrap(this, Node::TypeOf) } else { this });
+        }
+        let outer = std::mem::replace(&mut self.frame, frame);
+        self.body(&function.body);
+        self.out.scope = scope;
+        std::mem::replace(&mut self.frame, outer)
+    }
+
+    /// Lowers defaults and annotations where the function stands, then enters it. Returns its first parameter.
+    fn enter_function(&mut self, id: DefId, parameters: &ast::Parameters) -> Option<DefId> {
+        let mut defs = Vec::new();
+        for parameter in parameters.iter().filter(|_| !self.is_library).collect::<Vec<_>>() {
+            self.values(parameter.default());
+            let declared = parameter.annotation().map(|annotation| self.annotation(annotation));
+            let def = Def::new(parameter.name(), DefKind::Parameter, span(parameter.name()));
+            let is = |variadic: &Option<Box<ast::Parameter>>| {
+                variadic.as_ref().is_some_and(|variadic| variadic.name == *parameter.name())
+            };
+            defs.push(match (is(&parameters.vararg), is(&parameters.kwarg)) {
+                (true, _) => Def { value: Some(self.literal("tuple")), ..def },
+                (_, true) => Def { value: Some(self.literal("dict")), ..def },
+                _ => Def { declared, ..def },
+            });
+        }
+        self.out.enter_body(ScopeKind::Function, id);
+        defs.into_iter().map(|def| self.out.define(def)).min()
+    }
+
+    pub fn lambda(&mut self, lambda: &ast::ExprLambda) -> ExprId {
+        if self.is_library {
+            return ExprId::UNKNOWN;
+        }
+        let none = ast::Parameters::default();
+        let parameters = lambda.parameters.as_deref().unwrap_or(&none);
+        let id = self.out.define(Def::new("", DefKind::Function, span(lambda)));
+        let scope = self.out.scope;
+        self.enter_function(id, parameters);
+        self.value(&lambda.body);
+        self.out.scope = scope;
+        self.out[id].detail_mut().parameters = Some(signature(parameters));
+        self.out.implied(Node::Def(id))
+    }
+
+    /// `return self` gives the caller's own class.
+    pub fn returned_value(&mut self, value: &Expr) -> ExprId {
+        if self.is_library {
+            return ExprId::UNKNOWN;
+        }
+        let lowered = self.value(value);
+        if self.source(value) == "self" && self.frame.receiver == Some("self") {
+            let own = self.out.implied(Node::SelfType);
+            return self.out.instance(own);
+        }
+        lowered
+    }
+}
+
+fn has_decorator(function: &ast::StmtFunctionDef, name: &str) -> bool {
+    function.decorator_list.iter().any(|decorator| last_name(&decorator.expression) == name)
+}
+
+fn signature(parameters: &ast::Parameters) -> Vec<Parameter> {
+    let plain = |passing| {
+        move |given: &ast::ParameterWithDefault| Parameter {
+            name: given.name().as_str().into(),
+            passing,
+            optional: given.default.is_some(),
+        }
+    };
+    let variadic =
+        |passing| move |given: &ast::Parameter| Parameter { name: given.name.as_str().into(), passing, optional: true };
+    (parameters.posonlyargs.iter().map(plain(Passing::Position)))
+        .chain(parameters.args.iter().map(plain(Passing::PositionOrKeyword)))
+        .chain(parameters.vararg.as_deref().map(variadic(Passing::Rest)))
+        .chain(parameters.kwonlyargs.iter().map(plain(Passing::Keyword)))
+        .chain(parameters.kwarg.as_deref().map(variadic(Passing::KeywordRest)))
+        .collect()
+}

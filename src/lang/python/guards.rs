@@ -1,0 +1,234 @@
+//! Code that expects a name to be missing, tests a type, or makes names at run time.
+
+use ruff_python_ast::{self as ast, CmpOp, Expr};
+
+use super::lower::{Lowering, last_name, span, string_of};
+use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Marks, ScopeId};
+
+/// Which failures the surrounding code is ready for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Excused {
+    pub names: bool,
+    pub imports: bool,
+    pub members: bool,
+    pub calls: bool,
+}
+
+impl Excused {
+    pub const ALL: Self = Self { names: true, imports: true, members: true, calls: true };
+
+    /// Also what catching these exceptions excuses.
+    pub fn catching(mut self, exceptions: &Expr) -> Self {
+        match (exceptions, last_name(exceptions)) {
+            (Expr::Tuple(all), _) => return all.iter().fold(self, Self::catching),
+            (_, "NameError" | "UnboundLocalError") => self.names = true,
+            (_, "ImportError" | "ModuleNotFoundError" | "Exception" | "BaseException") => self.imports = true,
+            (_, "AttributeError") => self.members = true,
+            (_, "TypeError" | "ValidationError") => self.calls = true,
+            _ => {}
+        }
+        self
+    }
+
+    /// Also what `with suppress(...)` or `with raises(...)` excuses.
+    pub fn expecting(self, manager: &Expr) -> Self {
+        let name = last_name(manager);
+        let expects = name == "suppress" || name.contains("aises") || name == "ExpectLog";
+        match manager.as_call_expr().filter(|_| expects).map(|call| &call.arguments.args) {
+            Some(caught)
+                if caught.iter().any(|exception| last_name(exception) == "Exception") && name != "suppress" =>
+            {
+                Self::ALL
+            }
+            Some(caught) => caught.iter().fold(self, Self::catching),
+            None => self,
+        }
+    }
+}
+
+/// Whether a condition asks which Python, or which version of a library, is running.
+pub fn tests_version(condition: &str) -> bool {
+    condition.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| {
+        let bare = word.trim_start_matches('_').trim_start_matches("IS_").trim_start_matches("is_");
+        let is_flag =
+            ["PY2", "PY3", "PY_3", "py2", "py3", "PYPY", "pypy", "JYTHON"].iter().any(|flag| bare.starts_with(flag));
+        is_flag
+            || word.contains("version_info")
+            || word.contains("hexversion")
+            || word == "__version__"
+            || word.ends_with("VERSION")
+            || word.ends_with("_V2")
+            || word.ends_with("_V1")
+    })
+}
+
+/// `a.b.c` as text.
+fn path(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::Name(name) => Some(name.id.to_string()),
+        Expr::Named(named) => path(&named.target),
+        Expr::Attribute(attribute) if attribute.attr.as_str() == "__class__" => path(&attribute.value),
+        Expr::Attribute(attribute) => Some(path(&attribute.value)? + "." + &attribute.attr),
+        Expr::Subscript(subscript) => Some(path(&subscript.value)? + "[]"),
+        _ => None,
+    }
+}
+
+impl Lowering<'_> {
+    pub fn quiet_if(&mut self, is_excused: bool, id: ExprId) -> ExprId {
+        if is_excused { self.out.mark(id, Marks::QUIET) } else { id }
+    }
+
+    pub fn with_excused<T>(&mut self, excused: Excused, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.excused, excused);
+        let result = lower(self);
+        self.excused = outer;
+        result
+    }
+
+    /// From here to the end of the function, the type of `expr` is not known.
+    pub fn narrow(&mut self, expr: &Expr) {
+        self.frame.narrowed.extend(path(expr).filter(|path| Some(&**path) != self.frame.receiver));
+    }
+
+    pub fn is_narrowed(&self, expr: &Expr) -> bool {
+        !self.frame.narrowed.is_empty() && path(expr).is_some_and(|path| self.frame.narrowed.contains(&path))
+    }
+
+    /// Notes what a call tests or makes up, by the name of its callee.
+    pub fn notice_call(&mut self, call: &ast::ExprCall) {
+        let name = last_name(&call.func);
+        let arguments = &call.arguments.args;
+        let literal = arguments.get(1).and_then(string_of);
+        match (name, arguments.first()) {
+            ("hasattr" | "getattr" | "setattr" | "__setattr__", Some(object)) => {
+                match literal.or_else(|| string_of(object)) {
+                    Some(member) if name != "getattr" || arguments.len() > 2 => self.out.supply(member),
+                    None if name.contains("setattr") && arguments.len() == 3 => self.open_up(object),
+                    _ => {}
+                }
+                if name == "hasattr" {
+                    self.narrow(object);
+                }
+            }
+            ("exec" | "execfile" | "_convert_" | "global_enum", _)
+                if arguments.len() < 2 || name != "exec" || self.source(call).contains("globals()") =>
+            {
+                self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
+            }
+            ("update" | "setdefault" | "__setitem__", _) => {
+                call.func.as_attribute_expr().into_iter().for_each(|method| self.notice_store_into(&method.value))
+            }
+            (_, Some(tested)) if is_type_test(name) => {
+                if self.frame.receiver.is_some() && tested.as_name_expr().map(|name| &*name.id) == self.frame.receiver {
+                    self.frame.narrowed.extend(path(tested));
+                }
+                self.narrow(tested);
+            }
+            _ => {}
+        }
+        // Whatever is handed this module's namespace may fill it.
+        let is_namespace = |argument: &Expr| {
+            matches!(self.source(argument), "globals()" | "locals()" | "sys.modules[__name__]" | "vars()")
+        };
+        if self.out.scope == ScopeId::FILE && arguments.iter().any(is_namespace) {
+            self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
+        }
+    }
+
+    /// Notes a write into `container`, if that is the table of some object's names.
+    pub fn notice_store_into(&mut self, container: &Expr) {
+        match (container, last_name(container)) {
+            (Expr::Attribute(table), "__dict__") => self.open_up(&table.value),
+            (Expr::Attribute(_), "modules") => self.out.note(super::REWIRES_IMPORTS, ""),
+            (Expr::Call(call), "globals" | "locals" | "vars") => match call.arguments.args.first() {
+                Some(object) => self.open_up(object),
+                None => self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC),
+            },
+            _ => {}
+        }
+    }
+
+    /// `object` is given attributes whose names guard cannot see.
+    pub fn open_up(&mut self, object: &Expr) {
+        let text = self.source(object);
+        let own = text.trim_end_matches(".__class__").trim_start_matches("type(").trim_end_matches(')');
+        if self.frame.is_restoring_state {
+            return;
+        }
+        if Some(own) == self.frame.receiver {
+            if let Some(body) = self.frame.class.and_then(|class| self.out[class].body) {
+                self.out.doubt(body, Doubt::DYNAMIC);
+            }
+        } else if text.contains("__name__") || text.contains("module") {
+            self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
+        } else {
+            self.narrow(object);
+            self.opened.push(last_name(object).to_owned());
+        }
+    }
+
+    /// Makes open-ended the classes, and the variables of the module, that were given unseen attributes by name.
+    pub fn open_up_named(&mut self) {
+        let opened: rustc_hash::FxHashSet<String> = self.opened.drain(..).collect();
+        for id in self.out.def_ids().take_while(|_| !opened.is_empty()) {
+            let def = &mut self.out[id];
+            match (def.kind, def.body) {
+                _ if !opened.contains(&*def.name) => {}
+                (DefKind::Class, Some(body)) => self.out.doubt(body, Doubt::DYNAMIC),
+                (DefKind::Variable, _) => (def.value, def.declared) = (None, None),
+                _ => {}
+            }
+        }
+    }
+
+    /// Notes `x.__class__ is T` and `"name" in dir(x)`.
+    pub fn notice_comparison(&mut self, comparison: &ast::ExprCompare) {
+        let right = comparison.comparators.first();
+        if last_name(&comparison.left) == "__class__" {
+            self.narrow(&comparison.left);
+        }
+        let lists_names =
+            right.is_some_and(|right| matches!(last_name(right), "dir" | "vars" | "globals" | "locals" | "__dict__"));
+        if let Some(name) = string_of(&comparison.left).filter(|_| lists_names) {
+            self.out.supply(name);
+            if right.and_then(Expr::as_call_expr).is_some_and(|call| call.arguments.is_empty()) {
+                self.out.define_in(ScopeId::FILE, Def::new(name, DefKind::Variable, span(&*comparison.left)));
+            }
+        }
+    }
+
+    /// Whether `sys.version_info` passes this test, if the version is known and the test is of nothing else.
+    pub fn decide(&self, test: &Expr) -> Option<bool> {
+        let minor = u64::from(self.version?);
+        match test {
+            Expr::BoolOp(chain) => {
+                let deciding = chain.op == ast::BoolOp::Or;
+                let parts: Vec<Option<bool>> = chain.values.iter().map(|part| self.decide(part)).collect();
+                if parts.contains(&Some(deciding)) {
+                    Some(deciding)
+                } else {
+                    parts.iter().all(Option::is_some).then_some(!deciding)
+                }
+            }
+            Expr::Compare(comparison) if last_name(&comparison.left) == "version_info" => {
+                let [_, bound] = &comparison.comparators.first()?.as_tuple_expr()?.elts[..] else { return None };
+                let bound = bound.as_number_literal_expr()?.value.as_int()?.as_u64()?;
+                match comparison.ops.first()? {
+                    CmpOp::GtE => Some(minor >= bound),
+                    CmpOp::Lt => Some(minor < bound),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+/// `isinstance`, and functions that are named like a type guard.
+fn is_type_test(callee: &str) -> bool {
+    let bare = callee.trim_start_matches('_');
+    matches!(bare, "type" | "callable" | "assertIsInstance" | "assert_type")
+        || bare.starts_with("is")
+        || bare.starts_with("has_")
+}

@@ -1,0 +1,211 @@
+//! Python, with stubs and notebooks, on ruff's parser.
+
+mod annotations;
+mod classes;
+mod environment;
+mod expressions;
+mod functions;
+mod guards;
+mod imports;
+mod installed_words;
+mod libraries;
+mod lower;
+mod notebook;
+mod records;
+mod statements;
+mod suggest;
+mod typeshed;
+
+use std::path::Path;
+
+use ruff_python_stdlib::builtins::{is_python_builtin, python_builtins, python_magic_globals};
+
+use super::facts::{Doubt, Facts, Flags, Name, Node, Reason};
+use super::{Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+use crate::project::Text;
+use environment::Environment;
+
+/// The newest version whose built-in names are known.
+const NEWEST: u8 = 15;
+/// Noted by a package that changes `__path__`, `sys.modules` or the import hooks.
+const REWIRES_IMPORTS: &str = "rewires-imports";
+/// Noted by a module whose `__getattr__` serves a list of names.
+const LAZY: &str = "lazy";
+
+pub struct Python;
+
+impl Language for Python {
+    fn policy(&self) -> &'static Policy {
+        &Policy {
+            bindings: Bindings::Merged,
+            class_scope_encloses: false,
+            wildcards_reexport: true,
+            duck_typed: true,
+            constructors: &["__init__", "__new__"],
+            constructors_inherit: true,
+            root_class: Some("object"),
+            class_class: Some("type"),
+            tuple_class: Some("tuple"),
+            call_operator: Some("__call__"),
+            descriptor: Some("__get__"),
+            awaitables: &["Awaitable", "Coroutine", "CoroutineType", "Future", "Task"],
+            constants: &["int", "float", "bool", "str", "bytes", "list", "dict", "set"],
+            scalars: &["int", "float", "bool"],
+            ..Policy::STATIC
+        }
+    }
+
+    fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
+        lower::extract(source)
+    }
+
+    fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
+        imports::locate(import, from, files)
+    }
+
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        imports::members(module, name, files)
+    }
+
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        let in_notebook = is_notebook(&from.path);
+        let Some(name) = name else {
+            return Reach { known: python_builtins(NEWEST, in_notebook).map(Name::from).collect(), ..Reach::default() };
+        };
+        let is_implicit =
+            is_dunder(name) || python_magic_globals(NEWEST).any(|magic| magic == name) || name == "reveal_type";
+        if !is_implicit && !is_python_builtin(name, NEWEST, in_notebook) {
+            return Reach::default();
+        }
+        let builtins = typeshed::folder(Environment::of(from, files).version).join("builtins.pyi");
+        let scopes =
+            (!is_implicit).then(|| files.load(&builtins, Lang::Python)).flatten().map(File::top).into_iter().collect();
+        Reach { scopes, known: vec![name.into()], ..Reach::default() }
+    }
+
+    fn bundled(&self, path: &str) -> Option<&'static str> {
+        typeshed::text(path.split_once('/')?.1)
+    }
+
+    fn code_of(&self, path: &Path, text: Text) -> Result<Text, Refusal> {
+        if is_notebook(path) { notebook::code_of(&text) } else { Ok(text) }
+    }
+
+    fn library_mentioning<'i>(&self, file: &'i File, word: &str, files: &'i dyn Files) -> Vec<&'i File> {
+        libraries::defining(file, word, files)
+    }
+
+    fn import_for(&self, name: &str, from: &File, defined: &[DefRef], files: &dyn Files) -> Option<String> {
+        suggest::import_for(name, from, defined, files)
+    }
+
+    fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+        let is_mangled = miss.name.starts_with('_') && miss.name.contains("__");
+        match (miss.class, miss.module) {
+            _ if matches!(miss.at.get().node, Node::Name { .. }) => reconsider_name(miss, files),
+            _ if is_mangled => Some(Doubt::DYNAMIC),
+            (Some(class), _) => reconsider_attribute(miss, class, files),
+            (_, Some(module)) => reconsider_export(miss, module, files),
+            _ => miss.doubt,
+        }
+    }
+
+    fn may_have_method(&self, name: &str, from: &File, files: &dyn Files) -> bool {
+        libraries::may_have(name, from, files)
+    }
+
+    fn describe_libraries(&self, files: &dyn Files) -> Vec<String> {
+        if !files.paths().iter().any(|path| Lang::of_path(path) == Some(Lang::Python)) {
+            return Vec::new();
+        }
+        let environment = Environment::around(files.tree().root(), files);
+        let version = environment
+            .version
+            .map_or_else(|| "any version of Python 3".to_owned(), |minor| format!("Python 3.{minor}"));
+        let packages = match (&environment.prefix, &environment.site_packages) {
+            (_, Some(site)) => format!("packages are read from {}", site.display()),
+            (Some(prefix), None) => {
+                format!("{} has no site-packages, so installed packages are unknown", prefix.display())
+            }
+            (None, None) => {
+                "found no .venv, VIRTUAL_ENV or conda environment, so installed packages are unknown".to_owned()
+            }
+        };
+        vec![format!("python: the standard library is typeshed's for {version}; {packages}")]
+    }
+}
+
+fn reconsider_name(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+    let installs = |file: &&File| {
+        let mentions = |word| files.text(file).is_some_and(|text| libraries::mentions(&text, word));
+        (file.facts.supplies(miss.name) && (mentions("builtins") || mentions("__builtins__")))
+            || (miss.name == "_" && mentions("gettext") && mentions("install"))
+    };
+    let candidates = if miss.name == "_" { "gettext" } else { "builtins" };
+    if miss.at.file.facts.supplies(miss.name) && installs(&miss.at.file)
+        || files.mentioning(candidates, Lang::Python).iter().any(installs)
+    {
+        return Some(Doubt::DYNAMIC);
+    }
+    miss.doubt
+}
+
+fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option<Doubt> {
+    let name = &class.get().name;
+    let is_bundled = typeshed::split(&class.file.path).is_some();
+    let stands_for_anything =
+        is_bundled && matches!(&**name, "object" | "type" | "function" | "super" | "ABCMeta" | "property");
+    let is_unlisted = miss.name.starts_with('_') && miss.lineage.iter().any(|ancestor| hides_private_names(*ancestor));
+    let is_installed = |class: &&DefRef| class.file.is_library && typeshed::split(&class.file.path).is_none();
+    let is_assigned = |class: &DefRef| libraries::assigns_from_outside(&class.file.path, miss.name, files);
+    if stands_for_anything || is_unlisted || miss.lineage.iter().filter(is_installed).any(is_assigned) {
+        return Some(Doubt::DYNAMIC);
+    }
+    let is_mixin = name.to_lowercase().contains("mixin") || class.get().flags.has(Flags::INTERFACE);
+    miss.doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::Fair(Reason::Subclass)))
+}
+
+/// Stubs leave private names out, but the built-in classes and the bare markers have none.
+fn hides_private_names(class: DefRef) -> bool {
+    let is_stub = class.file.path.extension().is_some_and(|suffix| suffix == "pyi");
+    is_stub && !["builtins.pyi", "abc.pyi", "typing.pyi"].iter().any(|plain| class.file.path.ends_with(plain))
+}
+
+fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<Doubt> {
+    let name = miss.name;
+    let mut doubt = miss.doubt;
+    if imports::is_compiled_child(module, name, files.tree()) {
+        return Some(Doubt::UNREAD);
+    }
+    for file in module
+        .places
+        .iter()
+        .filter(|place| imports::is_source(place))
+        .filter_map(|place| files.load(place, Lang::Python))
+    {
+        let source = || files.tree().read(&file.path.with_extension("py"));
+        let is_stub = file.path.extension().is_some_and(|suffix| suffix == "pyi");
+        // A stub lists neither private names nor what its module imports.
+        if is_stub && (name.starts_with('_') || source().is_ok_and(|text| libraries::mentions(&text, name))) {
+            return Some(Doubt::UNREAD);
+        }
+        if is_stub && imports::is_standard_anywhere(name) {
+            doubt = doubt.max(Some(Doubt::Slight(Reason::Unread)));
+        }
+        if file.is_library && file.facts.noted(LAZY).next().is_some() {
+            doubt = libraries::may_export(&file.path, name, files).then_some(Doubt::DYNAMIC);
+        }
+        if !file.is_library && imports::is_init(&file.path) && miss.at.get().marks.has(super::facts::Marks::IMPORTED) {
+            doubt = doubt.max(imports::may_be_generated(name).filter(|_| !name.starts_with("__")));
+        }
+    }
+    doubt
+}
+
+fn is_notebook(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "ipynb")
+}
+
+fn is_dunder(name: &str) -> bool {
+    name.len() > 4 && name.starts_with("__") && name.ends_with("__")
+}
