@@ -4,6 +4,7 @@ mod builder;
 pub mod facts;
 mod go;
 mod java;
+mod javascript;
 mod language;
 pub mod lowering;
 pub mod parallel;
@@ -27,6 +28,8 @@ impl Lang {
             Self::Python => Some(&python::Python),
             Self::Go => Some(&go::Go),
             Self::Java => Some(&java::Java),
+            Self::JavaScript => Some(&javascript::JavaScript { is_typescript: false }),
+            Self::TypeScript => Some(&javascript::JavaScript { is_typescript: true }),
             _ => None,
         }
     }

@@ -1,0 +1,342 @@
+//! What expressions refer to, and the values that guard can follow.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::GetSpan;
+
+use super::{Extractor, This, at};
+use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Name, Node, ScopeId, Spaces};
+
+/// The member of the bundled collections that indexing and `for of` give.
+pub const ELEMENT: &str = "__element";
+
+impl Extractor {
+    pub(super) fn value(&mut self, expression: &Expression) -> ExprId {
+        match expression {
+            Expression::Identifier(identifier) => self.identifier(identifier),
+            Expression::ThisExpression(this) => self.this_value(this.span),
+            Expression::Super(_) => match self.this {
+                This::Instance(class) => {
+                    let class = self.facts.implied(Node::Def(class));
+                    self.facts.implied(Node::Super(class))
+                }
+                _ => ExprId::UNKNOWN,
+            },
+            Expression::StringLiteral(_) => self.facts.literal("String"),
+            Expression::NumericLiteral(_) => self.facts.literal("Number"),
+            Expression::BooleanLiteral(_) => self.facts.literal("Boolean"),
+            Expression::RegExpLiteral(_) => self.facts.literal("RegExp"),
+            Expression::TemplateLiteral(template) => {
+                self.visit_expressions(&template.expressions);
+                self.facts.literal("String")
+            }
+            Expression::ArrayExpression(array) => {
+                for element in &array.elements {
+                    match element.as_expression() {
+                        Some(expression) => self.unused_value(expression),
+                        None => self.visit_array_expression_element(element),
+                    }
+                }
+                self.facts.literal("Array")
+            }
+            Expression::ObjectExpression(object) => self.object(object),
+            Expression::FunctionExpression(_)
+            | Expression::ArrowFunctionExpression(_)
+            | Expression::ClassExpression(_) => {
+                let (scope, span) = (self.facts.scope, at(expression.span()));
+                let def = self.facts.define_in(scope, Def::new("", DefKind::Variable, span));
+                self.fill(def, expression, This::Unknown);
+                self.facts.implied(Node::Def(def))
+            }
+            Expression::CallExpression(call) => self.call(call),
+            Expression::NewExpression(new) => {
+                let callee = self.callee(&new.callee);
+                self.invoke(callee, new.type_arguments.as_deref(), &new.arguments, true)
+            }
+            Expression::ChainExpression(chain) => match &chain.expression {
+                ChainElement::CallExpression(call) => self.call(call),
+                ChainElement::TSNonNullExpression(inner) => self.value(&inner.expression),
+                element => element.as_member_expression().map_or(ExprId::UNKNOWN, |member| self.member(member)),
+            },
+            Expression::AssignmentExpression(assignment) => self.assignment(assignment),
+            Expression::AwaitExpression(awaited) => {
+                let inner = self.value(&awaited.argument);
+                self.facts.wrap(inner, Node::Await)
+            }
+            Expression::ImportExpression(import) => {
+                if let Some(specifier) = literal_text(&import.source) {
+                    self.module(specifier, import.source.span());
+                }
+                walk::walk_import_expression(self, import);
+                ExprId::UNKNOWN
+            }
+            Expression::ConditionalExpression(conditional) => {
+                self.test(&conditional.test);
+                self.value(&conditional.test);
+                self.either(&conditional.consequent, &conditional.alternate)
+            }
+            Expression::LogicalExpression(logical) => {
+                self.test(&logical.left);
+                let either = self.either(&logical.left, &logical.right);
+                if logical.operator.is_and() { ExprId::UNKNOWN } else { either }
+            }
+            Expression::TSAsExpression(cast) => self.cast(&cast.expression, &cast.type_annotation),
+            Expression::TSTypeAssertion(cast) => self.cast(&cast.expression, &cast.type_annotation),
+            Expression::TSSatisfiesExpression(checked) => {
+                self.type_of(&checked.type_annotation);
+                self.value(&checked.expression)
+            }
+            Expression::TSNonNullExpression(inner) => self.value(&inner.expression),
+            _ => {
+                if let Some(member) = expression.as_member_expression() {
+                    return self.member(member);
+                }
+                self.notice_probe(expression);
+                walk::walk_expression(self, expression);
+                ExprId::UNKNOWN
+            }
+        }
+    }
+
+    /// Lowers an expression whose value nothing follows. Tables of data then leave no facts.
+    pub(super) fn unused_value(&mut self, expression: &Expression) {
+        match expression {
+            _ if expression.is_literal() => {}
+            Expression::ArrayExpression(array) if array.elements.iter().all(|element| element.is_expression()) => {
+                array.elements.iter().for_each(|element| self.unused_value(element.to_expression()));
+            }
+            _ => drop(self.value(expression)),
+        }
+    }
+
+    fn either(&mut self, first: &Expression, second: &Expression) -> ExprId {
+        let parts = [first, second].into_iter().filter(|part| !part.is_null_or_undefined());
+        let parts = parts.map(|part| self.value(part)).collect();
+        self.facts.union(parts)
+    }
+
+    fn cast(&mut self, expression: &Expression, annotation: &TSType) -> ExprId {
+        let value = self.value(expression);
+        if annotation.is_const_type_reference() {
+            return value;
+        }
+        let declared = self.type_of(annotation);
+        self.facts.wrap(declared, Node::Instance)
+    }
+
+    pub(super) fn identifier(&mut self, identifier: &IdentifierReference) -> ExprId {
+        let name = identifier.name.as_str();
+        match name {
+            "undefined" | "arguments" => return ExprId::UNKNOWN,
+            "exports" | "module" => self.exports_escape(name),
+            _ => {}
+        }
+        let id = self.facts.name(name, at(identifier.span), Spaces::VALUE);
+        // Svelte reads a store as `$name`, and its runes begin so too.
+        if self.is_svelte && name.starts_with('$') { self.facts.mark(id, Marks::QUIET) } else { id }
+    }
+
+    fn this_value(&mut self, span: oxc_span::Span) -> ExprId {
+        match self.this {
+            This::Unknown => ExprId::UNKNOWN,
+            This::Instance(class) => {
+                let class = self.facts.implied(Node::Def(class));
+                self.facts.add(Node::This(class), at(span))
+            }
+            This::Declared(class) if class == ExprId::UNKNOWN => class,
+            This::Declared(class) => self.facts.add(Node::This(class), at(span)),
+            This::Class(class) => self.facts.implied(Node::Def(class)),
+        }
+    }
+
+    /// Plain JavaScript may read any member and get `undefined`, so there only a module's members are judged.
+    pub(super) fn read_member(&mut self, of: ExprId, name: &str, span: oxc_span::Span) -> ExprId {
+        let is_module = match &self.facts[of].node {
+            Node::Name { name, .. } => self.modules.contains(name),
+            node => matches!(node, Node::Module(_)),
+        };
+        let id = self.facts.member(of, name, at(span), Spaces::VALUE);
+        if self.is_typed || is_module { id } else { self.facts.mark(id, Marks::QUIET) }
+    }
+
+    fn member(&mut self, member: &MemberExpression) -> ExprId {
+        let Some((name, span)) = member_name(member) else {
+            let of = self.value(member.object());
+            let MemberExpression::ComputedMemberExpression(computed) = member else { return ExprId::UNKNOWN };
+            self.unused_value(&computed.expression);
+            let is_index = matches!(computed.expression, Expression::NumericLiteral(_) | Expression::Identifier(_));
+            return self.facts.implied_member(
+                if is_index && self.is_typed { of } else { ExprId::UNKNOWN },
+                ELEMENT,
+                Spaces::VALUE,
+            );
+        };
+        if name == "prototype" {
+            self.escape(member.object());
+        }
+        let of = self.receiver(member.object(), &name);
+        match name.as_str() {
+            "prototype" | "constructor" | "__proto__" => ExprId::UNKNOWN,
+            _ => self.read_member(of, &name, span),
+        }
+    }
+
+    /// The object of a member that is named, which lets nothing escape.
+    pub(super) fn receiver(&mut self, object: &Expression, member: &str) -> ExprId {
+        if self.is_exports(object) || (object.is_specific_id("module") && member != "exports") {
+            return ExprId::UNKNOWN;
+        }
+        match prototype_owner(object) {
+            Some(class) => {
+                self.value(class);
+                ExprId::UNKNOWN
+            }
+            None => self.value(object),
+        }
+    }
+
+    fn callee(&mut self, callee: &Expression) -> ExprId {
+        match callee.as_member_expression().and_then(|member| Some((member.object(), member_name(member)?))) {
+            Some((object, (name, span))) if name != "constructor" => {
+                let of = self.receiver(object, &name);
+                self.facts.member(of, &name, at(span), Spaces::VALUE)
+            }
+            _ => self.value(callee),
+        }
+    }
+
+    fn call(&mut self, call: &CallExpression) -> ExprId {
+        if let Some(value) = self.require(call).or_else(|| self.idiom(call)) {
+            return value;
+        }
+        if call.optional {
+            self.test(&call.callee);
+        }
+        self.notice_call(call);
+        let mut callee = self.callee(&call.callee);
+        if call.callee.is_super() {
+            callee = self.facts.implied_member(callee, "constructor", Spaces::VALUE);
+            if callee != ExprId::UNKNOWN {
+                self.facts[callee].span = at(call.callee.span());
+            }
+        }
+        self.invoke(callee, call.type_arguments.as_deref(), &call.arguments, false)
+    }
+
+    fn invoke(
+        &mut self,
+        callee: ExprId,
+        type_arguments: Option<&TSTypeParameterInstantiation>,
+        arguments: &[Argument],
+        constructs: bool,
+    ) -> ExprId {
+        let class = self.applied(if constructs { callee } else { ExprId::UNKNOWN }, type_arguments);
+        let mut shape = if self.is_typed { Arguments::default() } else { Arguments::unknown() };
+        for argument in arguments {
+            match argument.as_expression() {
+                Some(expression) => self.unused_value(expression),
+                None => self.visit_argument(argument),
+            }
+            shape.positional += u32::from(self.is_typed && !argument.is_spread());
+            shape.spreads |= argument.is_spread();
+        }
+        if callee == ExprId::UNKNOWN {
+            return callee;
+        }
+        let result = self.facts.call(callee, shape);
+        if constructs && type_arguments.is_some() { self.facts.wrap(class, Node::Instance) } else { result }
+    }
+
+    fn assignment(&mut self, assignment: &AssignmentExpression) -> ExprId {
+        let Some(member) = assignment.left.as_member_expression() else {
+            let value = self.value(&assignment.right);
+            self.visit_assignment_target(&assignment.left);
+            return if assignment.operator.is_assign() { value } else { ExprId::UNKNOWN };
+        };
+        if !assignment.operator.is_assign() {
+            self.value(&assignment.right);
+            self.assign_member(member, ExprId::UNKNOWN);
+        } else if !self.assign_export(member, &assignment.right) && !self.assign_prototype(member, &assignment.right) {
+            let value = self.held_value(&assignment.right);
+            // A field that starts as `null` gets its kind from its other assignments.
+            if assignment.right.is_null_or_undefined() && matches!(member.object(), Expression::ThisExpression(_)) {
+                member_name(member).iter().for_each(|(name, _)| self.facts.supply(name));
+            } else {
+                self.assign_member(member, value);
+            }
+        }
+        ExprId::UNKNOWN
+    }
+
+    /// The value of a field or property. In plain JavaScript a constant there is often a placeholder.
+    pub(super) fn held_value(&mut self, expression: &Expression) -> ExprId {
+        if !self.is_typed && expression.is_literal() { ExprId::UNKNOWN } else { self.value(expression) }
+    }
+
+    pub(super) fn assign_name(&mut self, identifier: &IdentifierReference) {
+        self.identifier(identifier);
+        self.assigned.push((identifier.name.as_str().into(), self.facts.scope, at(identifier.span)));
+    }
+
+    /// The name of a property, after lowering what a computed one refers to.
+    pub(super) fn key(&mut self, key: &PropertyKey) -> Option<Name> {
+        match key {
+            PropertyKey::PrivateIdentifier(private) => Some(format!("#{}", private.name).into()),
+            _ => key.static_name().map(Name::from).or_else(|| {
+                self.value(key.as_expression()?);
+                None
+            }),
+        }
+    }
+
+    /// Defines `def` as the function or class that `value` spells out, if it is one.
+    pub(super) fn named_value(&mut self, scope: ScopeId, def: Def, value: &Expression) -> bool {
+        let is_definition = value.is_function() || matches!(value, Expression::ClassExpression(_));
+        if is_definition {
+            let def = self.declare_in(scope, def);
+            self.fill(def, value, This::Unknown);
+        }
+        is_definition
+    }
+}
+
+/// The name after the dot.
+pub fn member_name(member: &MemberExpression) -> Option<(Name, oxc_span::Span)> {
+    match member {
+        MemberExpression::StaticMemberExpression(member) => {
+            Some((member.property.name.as_str().into(), member.property.span))
+        }
+        MemberExpression::PrivateFieldExpression(member) => {
+            Some((format!("#{}", member.field.name).into(), member.field.span))
+        }
+        MemberExpression::ComputedMemberExpression(_) => None,
+    }
+}
+
+/// `Shape` in `Shape.prototype`.
+pub fn prototype_owner<'e, 'a>(expression: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
+    let member = expression.as_member_expression()?;
+    (member.static_property_name() == Some("prototype")).then(|| member.object())
+}
+
+pub fn literal_text<'e>(expression: &'e Expression) -> Option<&'e str> {
+    match expression {
+        Expression::StringLiteral(text) => Some(&text.value),
+        Expression::TemplateLiteral(template) => template.single_quasi().map(|text| text.as_str()),
+        _ => None,
+    }
+}
+
+/// `a.b.c`, as `Builder::path_of` gives it.
+pub fn path_of(expression: &Expression) -> Option<String> {
+    let member = match expression {
+        Expression::Identifier(identifier) => return Some(identifier.name.to_string()),
+        Expression::ThisExpression(_) => return Some("this".into()),
+        Expression::TSNonNullExpression(inner) => return path_of(&inner.expression),
+        Expression::AssignmentExpression(assignment) => return assignment.left.get_identifier_name().map(String::from),
+        Expression::ChainExpression(chain) => chain.expression.as_member_expression()?,
+        _ => expression.as_member_expression()?,
+    };
+    let (name, _) = member_name(member)?;
+    Some(path_of(member.object())? + "." + &name)
+}

@@ -1,0 +1,282 @@
+//! Lowers oxc's tree to facts. A file has three fixed scopes: its own, its exports, and what it makes global.
+
+mod classes;
+mod dynamic;
+mod expressions;
+mod functions;
+mod modules;
+mod statements;
+mod types;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
+use oxc_ast_visit::Visit;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{component, parse};
+use crate::lang::facts::{
+    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Name, Node, Reason, ScopeId, ScopeKind, Spaces, Span,
+};
+use crate::lang::{Builder, Refusal, Source};
+
+pub const EXPORTS: ScopeId = ScopeId(1);
+pub const GLOBALS: ScopeId = ScopeId(2);
+
+/// The definition in `EXPORTS` that holds what `module.exports =` or `export =` gives.
+pub const ASSIGNED: &str = "module.exports";
+
+/// The keys of a file's notes.
+pub mod note {
+    /// `TYPED`, `SCRIPT` and so on.
+    pub const TRAIT: &str = "trait";
+    /// A module that the file takes with `require`.
+    pub const REQUIRES: &str = "requires";
+    /// The pattern of a `declare module`.
+    pub const DECLARES: &str = "declares";
+    /// A class or object that the file gives members guard cannot list.
+    pub const OPENS: &str = "opens";
+    /// A name from an `eslint-env` comment.
+    pub const ENVIRONMENT: &str = "environment";
+    /// A package from a `<reference types>` comment.
+    pub const TYPES: &str = "types";
+
+    /// A type checker holds the file to its declarations.
+    pub const TYPED: &str = "typed";
+    /// No module: its top level is global.
+    pub const SCRIPT: &str = "script";
+    /// Its default export, if it names none, is the module itself.
+    pub const IS_OWN_DEFAULT: &str = "own-default";
+    pub const COMPUTES_KEYS: &str = "computes-keys";
+    pub const COMPUTES_GLOBALS: &str = "computes-globals";
+}
+
+/// What `this` is.
+#[derive(Clone, Copy, Default)]
+enum This {
+    #[default]
+    Unknown,
+    Instance(DefId),
+    Class(DefId),
+    /// An instance of this type.
+    Declared(ExprId),
+}
+
+/// What is gathered within one function.
+#[derive(Default)]
+struct Frame {
+    /// The paths whose type it tests.
+    narrowed: FxHashSet<String>,
+    returned: Vec<ExprId>,
+}
+
+#[derive(Default)]
+struct Extractor {
+    facts: Builder,
+    is_typed: bool,
+    is_declaration: bool,
+    is_svelte: bool,
+    /// Assigning to an undeclared name is an error.
+    is_strict: bool,
+    is_esm: bool,
+    is_commonjs: bool,
+    /// Inside a `try`, where a module may be optional.
+    is_trying: bool,
+    /// Inside `declare global` or `declare module`, where interfaces add to ones declared elsewhere.
+    is_augmenting: bool,
+    /// The scope of the conditional type that an `infer` here belongs to.
+    inferring: Option<ScopeId>,
+    this: This,
+    frame: Frame,
+    /// The doc comments, by the offset of what follows each.
+    docs: FxHashMap<u32, Span>,
+    /// Where the statement or member that is being lowered starts.
+    item_start: u32,
+    /// The names declared so far, outside classes.
+    declared: FxHashMap<(ScopeId, Name), Vec<DefId>>,
+    assigned: Vec<(Name, ScopeId, Span)>,
+    /// Names that the file tests with `typeof`.
+    probed: FxHashSet<Name>,
+    /// Names bound to a whole module.
+    modules: FxHashSet<Name>,
+    /// Functions that are used as classes.
+    constructors: FxHashSet<Name>,
+    /// Names whose object may get members out of sight.
+    escaped: FxHashSet<Name>,
+    /// Members assigned on something other than `this`.
+    overwritten: FxHashSet<Name>,
+}
+
+pub fn extract(source: &Source, is_typescript: bool) -> Result<Facts, Refusal> {
+    let suffix = source.path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
+    let scripts = matches!(suffix, "vue" | "svelte").then(|| component::scripts(source.text));
+    let (text, dialect) = match &scripts {
+        Some(scripts) => (scripts.code.as_str(), scripts.dialect),
+        None => (source.text, parse::dialect(source.path, is_typescript)),
+    };
+    let arena = Allocator::default();
+    let parsed = parse::parse(&arena, text, dialect)?;
+    let program = &parsed.tree.program;
+    let is_esm = scripts.is_some()
+        || matches!(suffix, "mjs" | "mts")
+        || program.body.iter().any(|statement| statement.is_module_declaration());
+    let mut extractor = Extractor {
+        is_typed: dialect.is_typescript(),
+        is_declaration: dialect.is_typescript_definition(),
+        is_svelte: suffix == "svelte",
+        is_strict: is_esm || dialect.is_typescript() || program.has_use_strict_directive(),
+        is_esm,
+        is_commonjs: matches!(suffix, "cjs" | "cts"),
+        ..Extractor::default()
+    };
+    extractor.facts.add_scope(ScopeKind::Module, None);
+    extractor.facts.add_scope(ScopeKind::Module, Some(ScopeId::FILE));
+    extractor.facts.problems.extend(parsed.problem);
+    if parsed.tree.panicked {
+        extractor.facts.doubt(EXPORTS, Doubt::Total(Reason::Unparsed));
+        return Ok(extractor.facts.finish());
+    }
+    for name in scripts.iter().flat_map(|scripts| &scripts.type_parameters) {
+        extractor.probed.insert(name.into());
+    }
+    extractor.read_comments(program);
+    extractor.find_constructors(text);
+    extractor.visit_statements(&program.body);
+    extractor.settle_exports(program);
+    Ok(extractor.finish())
+}
+
+fn at(span: oxc_span::Span) -> Span {
+    Span { start: span.start, end: span.end }
+}
+
+impl Extractor {
+    fn read_comments(&mut self, program: &Program) {
+        let mut parts = 0;
+        for comment in &program.comments {
+            let text = comment.content_span().source_text(program.source_text).trim();
+            let (directive, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+            let listed = rest.split([',', '\n']).filter_map(|item| item.trim_start().split([':', ' ']).next());
+            match directive {
+                "global" | "globals" if comment.is_block() => self.probed.extend(listed.map(Name::from)),
+                "eslint-env" => listed.for_each(|name| self.facts.note(note::ENVIRONMENT, name)),
+                "@ts-nocheck" => self.is_typed = false,
+                "/" if rest.starts_with("<reference types") => {
+                    self.facts.note(note::TYPES, rest.split(['"', '\'']).nth(1).unwrap_or_default());
+                }
+                "/" if rest.starts_with("<reference path") => parts += 1,
+                _ if comment.is_jsdoc() => drop(self.docs.insert(comment.attached_to, at(comment.span))),
+                _ => {}
+            }
+        }
+        // A package that is put together from many parts has most of each interface in them.
+        self.is_augmenting = self.is_declaration && parts > 2;
+    }
+
+    fn declare_in(&mut self, scope: ScopeId, def: Def) -> DefId {
+        let key = (scope, def.name.clone());
+        let id = self.facts.define_in(scope, def);
+        if !key.1.is_empty() {
+            self.declared.entry(key).or_default().push(id);
+        }
+        id
+    }
+
+    fn declare(&mut self, def: Def) -> DefId {
+        self.declare_in(self.facts.scope, def)
+    }
+
+    /// The definitions so far that `name` means in `scope`.
+    fn lookup(&self, name: &str, scope: ScopeId) -> &[DefId] {
+        let found = self.facts.outward(scope).find_map(|scope| self.declared.get(&(scope, name.into())));
+        found.map_or(&[], Vec::as_slice)
+    }
+
+    /// Where a `var` goes.
+    fn hoisting_scope(&self) -> ScopeId {
+        let holds_vars = |&scope: &ScopeId| self.facts[scope].kind != ScopeKind::Block;
+        self.facts.outward(self.facts.scope).find(holds_vars).unwrap_or(ScopeId::FILE)
+    }
+
+    fn within<T>(&mut self, scope: ScopeId, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.facts.scope, scope);
+        let result = lower(self);
+        self.facts.scope = outer;
+        result
+    }
+
+    fn in_block<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.facts.scope;
+        let block = self.facts.add_scope(ScopeKind::Block, Some(outer));
+        self.within(block, lower)
+    }
+
+    fn document(&mut self, def: DefId) {
+        if let Some(doc) = self.docs.remove(&self.item_start) {
+            self.facts[def].detail_mut().doc = Some(doc);
+        }
+    }
+
+    fn implied_name(&mut self, name: &str, spaces: Spaces) -> ExprId {
+        let scope = self.facts.scope;
+        self.facts.implied(Node::Name { name: name.into(), scope, spaces })
+    }
+
+    fn finish(mut self) -> Facts {
+        let (narrowed, count) = (std::mem::take(&mut self.frame.narrowed), self.facts.exprs.len());
+        self.facts.blur(&narrowed, 0..count);
+        self.settle_assignments();
+        self.settle_escapes();
+        self.merge_interfaces();
+        for expr in self.facts.exprs.iter_mut().filter(|_| !self.probed.is_empty()) {
+            if matches!(&expr.node, Node::Name { name, .. } if self.probed.contains(name)) {
+                expr.marks |= Marks::QUIET;
+            }
+        }
+        let traits = [
+            (note::TYPED, self.is_typed),
+            (note::SCRIPT, !self.is_esm && !self.is_commonjs),
+            (note::IS_OWN_DEFAULT, !self.is_esm || self.is_declaration),
+        ];
+        traits.iter().filter(|(_, holds)| *holds).for_each(|(name, _)| self.facts.note(note::TRAIT, name));
+        self.facts.notes.sort();
+        self.facts.notes.dedup();
+        self.facts.finish()
+    }
+
+    /// A variable that is assigned again may hold anything, unless a type checker holds it to its first value.
+    fn settle_assignments(&mut self) {
+        let mut seen = FxHashSet::default();
+        for (name, scope, span) in std::mem::take(&mut self.assigned) {
+            let variable = Def { spaces: Spaces::VALUE, ..Def::new(&name, DefKind::Variable, span) };
+            match self.lookup(&name, scope).first().copied() {
+                Some(def) if self.is_typed && self.facts[def].kind != DefKind::Function => {}
+                Some(def) if seen.insert(def) => {
+                    let home = self.facts[def].scope;
+                    self.facts.define_in(home, variable);
+                }
+                None if !self.is_strict => drop(self.facts.define_in(GLOBALS, variable)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Each interface of one name in one scope adds to the class of that name, or else to the first of them.
+    fn merge_interfaces(&mut self) {
+        let mut merged: Vec<_> = self.declared.values().filter(|defs| defs.len() > 1).cloned().collect();
+        merged.sort();
+        for mut defs in merged {
+            defs.retain(|&def| self.facts[def].kind == DefKind::Class);
+            defs.sort_by_key(|&def| self.facts[def].spaces == Spaces::TYPE);
+            for &other in defs.iter().skip(1) {
+                if self.facts[other].spaces == Spaces::TYPE {
+                    let base = self.facts.implied(Node::Def(other));
+                    self.facts[defs[0]].detail_mut().bases.push(base);
+                }
+            }
+        }
+    }
+
+    fn flag(&mut self, def: DefId, flags: Flags) {
+        self.facts[def].flags |= flags;
+    }
+}

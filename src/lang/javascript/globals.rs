@@ -1,0 +1,119 @@
+//! The names that need no import: built in, supplied by a host or a tool, or made global by the project.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use javascript_globals::GLOBALS as SETS;
+use serde::Deserialize;
+
+use super::extract::{GLOBALS, note};
+use super::manifest::{self, Settings};
+use super::{bundled, has_trait, load, mentioning};
+use crate::lang::facts::{Doubt, Name, Reason, ScopeId};
+use crate::lang::table::Table;
+use crate::lang::{File, Files, Lang, Reach, ScopeRef};
+use crate::project::{files::is_test, relative_to};
+
+/// The global names of TypeScript's own declarations and of `@types/node`.
+const TYPES: Table = Table::lines(include_str!("../../../config/javascript/types.txt"));
+
+/// `config/javascript/environments.toml` explains the fields.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Environment {
+    always: bool,
+    tests: bool,
+    packages: Vec<String>,
+    files: Vec<String>,
+    suffixes: Vec<String>,
+    sets: Vec<String>,
+    names: Vec<String>,
+    open: bool,
+    open_types: bool,
+}
+
+static ENVIRONMENTS: LazyLock<BTreeMap<String, Environment>> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../config/javascript/environments.toml")).expect("the table is valid")
+});
+
+impl Environment {
+    fn supplies(&self, name: &str) -> bool {
+        self.open
+            || (self.open_types && name.starts_with(char::is_uppercase))
+            || self.names.iter().any(|known| known == name)
+            || self.sets.iter().any(|set| is_in_set(set, name))
+    }
+
+    fn applies(&self, from: &File, settings: &Settings, files: &dyn Files) -> bool {
+        let path = relative_to(files.tree().root(), &from.path).unwrap_or_default();
+        let is_near = |name: &String| manifest::upward(from.folder(), files).iter().any(|it| it.join(name).exists());
+        let is_referenced = |package: &str| from.facts.noted(note::TYPES).any(|it| manifest::package_of(it) == package);
+        self.always
+            || (self.tests && is_test(&path))
+            || self.packages.iter().any(|package| settings.declares(package) || is_referenced(package))
+            || self.suffixes.iter().any(|suffix| path.ends_with(suffix))
+            || self.files.iter().any(is_near)
+    }
+}
+
+fn is_in_set(set: &str, name: &str) -> bool {
+    SETS.get(set).is_some_and(|set| set.contains_key(name))
+}
+
+pub fn is_standard_type(name: &str) -> bool {
+    TYPES.has(name)
+}
+
+/// Whether the table knows which globals a package declares.
+pub fn is_tabled(package: &str) -> bool {
+    let package = package.strip_prefix("@types/").unwrap_or(package);
+    package == "node" || ENVIRONMENTS.values().any(|known| known.packages.iter().any(|known| known == package))
+}
+
+/// The scopes of a file that every other file sees.
+pub fn global_scopes(file: &File) -> impl Iterator<Item = ScopeRef<'_>> {
+    let top = has_trait(file, note::SCRIPT).then_some(ScopeId::FILE);
+    [GLOBALS].into_iter().chain(top).map(|scope| file.scope(scope))
+}
+
+pub fn ambient<'i>(from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    let Some(name) = name else {
+        let standard = ["builtin", "shared-node-browser"].into_iter().filter_map(|set| SETS.get(set));
+        return Reach {
+            known: standard.flat_map(|set| set.keys()).map(|&name| name.into()).collect(),
+            ..Reach::default()
+        };
+    };
+    let known = || Reach { known: vec![Name::from(name)], ..Reach::default() };
+    if let Some(file) = bundled(name, files) {
+        return Reach { scopes: vec![file.top()], ..known() };
+    }
+    let is_common = ["builtin", "node", "browser"].iter().any(|set| is_in_set(set, name));
+    if is_common || from.is_library || (from.lang == Lang::TypeScript && is_standard_type(name)) {
+        return known();
+    }
+    let settings = manifest::settings(from.folder(), files);
+    if !from.facts.named(GLOBALS, name).is_empty()
+        || from.facts.noted(note::ENVIRONMENT).any(|set| is_in_set(set, name))
+        || ENVIRONMENTS.values().any(|known| known.supplies(name) && known.applies(from, &settings, files))
+    {
+        return known();
+    }
+    // A listed declaration file may be one that a build writes and git ignores.
+    let listed = settings.listed.iter().filter_map(|path| load(path, files));
+    let mut defining: Vec<ScopeRef> = Vec::new();
+    for scope in mentioning(name, files).into_iter().chain(listed).flat_map(global_scopes) {
+        if !scope.file.facts.named(scope.id, name).is_empty() && !defining.contains(&scope) {
+            defining.push(scope);
+        }
+    }
+    match defining.len() {
+        0 => Reach {
+            doubt: has_trait(from, note::COMPUTES_GLOBALS).then_some(Doubt::Fair(Reason::Dynamic)),
+            ..Reach::default()
+        },
+        // Scripts that are never loaded together may each have their own.
+        _ if defining.len() > 1 => known(),
+        _ => Reach { scopes: defining, ..known() },
+    }
+}

@@ -1,0 +1,116 @@
+//! JavaScript and TypeScript, with JSX and the scripts of Vue and Svelte files.
+
+mod component;
+mod doubts;
+mod extract;
+mod globals;
+mod libraries;
+mod locate;
+mod manifest;
+mod parse;
+mod suggest;
+
+use std::path::Path;
+
+use self::extract::{EXPORTS, note};
+use super::facts::{Doubt, Facts};
+use super::table::Table;
+use super::{
+    BUNDLED, Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source,
+};
+
+/// The built-in classes by name, and Node's modules as `node/NAME`.
+const DECLARATIONS: Table = Table::sections(include_str!("../../../config/javascript/declarations.txt"));
+
+static POLICY: Policy = Policy {
+    bindings: Bindings::Merged,
+    class_scope_encloses: false,
+    wildcards_reexport: true,
+    duck_typed: true,
+    constructors: &["constructor"],
+    constructors_inherit: true,
+    root_class: Some("ObjectPrototype"),
+    class_class: Some("FunctionPrototype"),
+    awaitables: &["Promise"],
+    constants: &["String", "Number", "Boolean", "Array"],
+    scalars: &["Number", "Boolean"],
+    kin: &[Lang::JavaScript, Lang::TypeScript],
+    ..Policy::STATIC
+};
+
+pub struct JavaScript {
+    /// Decides the dialect of a file whose name does not.
+    pub is_typescript: bool,
+}
+
+impl Language for JavaScript {
+    fn policy(&self) -> &'static Policy {
+        &POLICY
+    }
+
+    fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
+        extract::extract(source, self.is_typescript)
+    }
+
+    fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
+        locate::locate(import, from, files)
+    }
+
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        let Some(file) = module.places.first().and_then(|path| load(path, files)) else {
+            return Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() };
+        };
+        let exports = file.scope(EXPORTS);
+        if name != Some("default") || !file.facts.named(EXPORTS, "default").is_empty() {
+            return Reach { scopes: vec![exports], ..Reach::default() };
+        }
+        // `export *` never passes a default on.
+        let submodule = has_trait(file, note::IS_OWN_DEFAULT).then(|| module.clone());
+        Reach { submodule, doubt: exports.get().doubt, ..Reach::default() }
+    }
+
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        globals::ambient(from, name, files)
+    }
+
+    fn bundled(&self, path: &str) -> Option<&'static str> {
+        DECLARATIONS.get(path.strip_suffix(".d.ts")?)
+    }
+
+    fn import_for(&self, name: &str, from: &File, defined: &[DefRef], files: &dyn Files) -> Option<String> {
+        suggest::import_for(name, from, defined, files)
+    }
+
+    fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+        miss.doubt.max(doubts::reconsider(miss, files))
+    }
+
+    fn describe_libraries(&self, files: &dyn Files) -> Vec<String> {
+        libraries::describe(files)
+    }
+}
+
+fn load<'i>(path: &Path, files: &'i dyn Files) -> Option<&'i File> {
+    let lang = Lang::of_suffix(path.extension()?.to_str()?).filter(|lang| POLICY.kin.contains(lang))?;
+    files.load(path, lang)
+}
+
+fn bundled<'i>(key: &str, files: &'i dyn Files) -> Option<&'i File> {
+    DECLARATIONS.has(key).then(|| load(&Path::new(BUNDLED).join(format!("{key}.d.ts")), files))?
+}
+
+fn has_trait(file: &File, name: &str) -> bool {
+    file.facts.noted(note::TRAIT).any(|noted| noted == name)
+}
+
+/// The project's JavaScript and TypeScript files that hold a word.
+fn mentioning<'i>(word: &str, files: &'i dyn Files) -> Vec<&'i File> {
+    POLICY.kin.iter().flat_map(|&lang| files.mentioning(word, lang)).collect()
+}
+
+/// Whether `word` stands in `text` as a whole identifier.
+fn holds_word(text: &str, word: &str) -> bool {
+    let is_part = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+    memchr::memmem::find_iter(text.as_bytes(), word)
+        .any(|start| !text[..start].ends_with(is_part) && !text[start + word.len()..].starts_with(is_part))
+}

@@ -1,0 +1,115 @@
+//! From a file's text to oxc's tree, in the dialect that its name and content call for.
+
+use std::path::Path;
+
+use oxc_allocator::Allocator;
+use oxc_parser::{ParseOptions, Parser, ParserReturn};
+use oxc_span::SourceType;
+
+use crate::lang::facts::{Problem, Span};
+use crate::lang::{Lang, MAX_DEPTH, Refusal, syntax};
+use crate::report::Rule;
+
+/// What marks a file as a template of code, which need not parse.
+const PLACEHOLDERS: [&str; 3] = ["<%", "{%", "<?php"];
+
+pub struct Parsed<'a> {
+    pub tree: ParserReturn<'a>,
+    pub problem: Option<Problem>,
+}
+
+pub fn dialect(path: &Path, is_typescript: bool) -> SourceType {
+    match SourceType::from_path(path) {
+        Ok(dialect) if dialect.is_typescript() => dialect,
+        Ok(dialect) => dialect.with_jsx(true),
+        Err(_) if is_typescript => SourceType::ts(),
+        Err(_) => SourceType::unambiguous().with_jsx(true),
+    }
+}
+
+pub fn parse<'a>(arena: &'a Allocator, text: &'a str, dialect: SourceType) -> Result<Parsed<'a>, Refusal> {
+    if text.starts_with("<?xml") {
+        return Err(Refusal::Malformed("it is XML".into()));
+    }
+    refuse_deep_nesting(text, dialect)?;
+    let options = ParseOptions {
+        allow_return_outside_function: true,
+        preserve_parens: false,
+        allow_v8_intrinsics: true,
+        ..ParseOptions::default()
+    };
+    let attempt = |dialect| Parser::new(arena, text, dialect).with_options(options).parse();
+    let clean = |dialect| Some(attempt(dialect)).filter(|tree| !tree.diagnostics.has_errors());
+    let tree = attempt(dialect);
+    let Some(error) = tree.diagnostics.errors().next() else { return Ok(Parsed { tree, problem: None }) };
+    if tree.is_flow_language {
+        return Err(Refusal::Malformed("it is written in Flow".into()));
+    }
+    // The text alone cannot tell a module from a script, nor a loose snippet's TypeScript from TSX.
+    let others = [dialect.with_module(true), dialect.with_commonjs(true), dialect.with_jsx(true)];
+    if let Some(tree) = others.into_iter().filter(|other| *other != dialect).find_map(clean) {
+        return Ok(Parsed { tree, problem: None });
+    }
+    let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
+    let start = text.floor_char_boundary(label.map_or(0, |label| label.offset() as usize).min(text.trim_end().len()));
+    let symbol: String = text[start..].chars().take_while(|c| !c.is_whitespace()).take(20).collect();
+    let span = Span::from(start..start + symbol.len());
+    let message = error.message.to_string();
+    // A build step may strip type annotations from JavaScript.
+    let annotated = dialect.is_javascript().then(|| clean(SourceType::tsx())).flatten();
+    let is_template = PLACEHOLDERS.iter().any(|mark| text.contains(mark));
+    let proved = annotated.is_none() && !is_template && (tree.panicked || !error.code.is_some());
+    let problem = Problem { rule: Rule::SyntaxError, span, symbol: symbol.into(), message, proved };
+    Ok(Parsed { tree: annotated.unwrap_or(tree), problem: Some(problem) })
+}
+
+/// oxc recurses without a limit. A rough count of open constructs clears nearly every file; tree-sitter, which does
+/// not recurse, measures the rest.
+fn refuse_deep_nesting(text: &str, dialect: SourceType) -> Result<(), Refusal> {
+    if text.len() <= MAX_DEPTH || rough_depth(text.as_bytes()) <= MAX_DEPTH {
+        return Ok(());
+    }
+    let path = if dialect.is_jsx() { ".tsx" } else { ".ts" };
+    let tree = syntax::parse(Lang::TypeScript, path, text)?;
+    let mut pending = vec![tree.root_node()];
+    while let Some(node) = pending.pop() {
+        // Constructs that are never closed lie flat in an error node.
+        if node.is_error() && node.child_count() as usize > MAX_DEPTH {
+            return Err(Refusal::TooDeep);
+        }
+        pending.extend(node.children(&mut node.walk()).filter(|child| child.has_error()));
+    }
+    Ok(())
+}
+
+/// The most tokens that are ever pending at once: those since the last `;` or `,` within each open bracket.
+fn rough_depth(text: &[u8]) -> usize {
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+    let (mut opened, mut pending, mut most, mut at) = (Vec::new(), 0, 0, 0);
+    while let Some(&byte) = text.get(at) {
+        at += 1;
+        let rest = &text[at..];
+        match byte {
+            b'/' if rest.starts_with(b"/") => at += memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+            b'/' if rest.starts_with(b"*") => at += memchr::memmem::find(rest, b"*/").map_or(0, |end| end + 2),
+            b'"' | b'\'' => {
+                at += memchr::memchr2(byte, b'\n', rest).filter(|&end| rest[end] == byte).map_or(0, |end| end + 1)
+            }
+            b'(' | b'[' | b'{' => {
+                pending += 1;
+                opened.push(pending);
+            }
+            b')' | b']' | b'}' => pending = opened.pop().unwrap_or(pending),
+            b';' | b',' if !rest.trim_ascii_start().starts_with(b"else") => {
+                pending = opened.last().copied().unwrap_or(0)
+            }
+            _ if is_word(byte) => {
+                at += rest.iter().take_while(|&&byte| is_word(byte)).count();
+                pending += 1;
+            }
+            _ => pending += usize::from(!byte.is_ascii_whitespace()),
+        }
+        most = most.max(pending);
+    }
+    most
+}
