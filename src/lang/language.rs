@@ -258,6 +258,11 @@ pub trait Language: Sync {
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal>;
 
+    /// Why the language's own tools never build the file at this path of the project, so that it is not judged.
+    fn never_builds(&self, _path: &str) -> Option<&'static str> {
+        None
+    }
+
     /// Where the text of a `Node::Module` in `from` leads.
     fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i>;
 

@@ -75,21 +75,29 @@ impl Builder {
         if errors.is_empty() {
             return;
         }
+        let is_balanced = |error: &Syntax| {
+            let count = |brace: &str| error.descendants().filter(|node| node.is(brace)).count();
+            count("{") == count("}")
+        };
+        // An error in a list of arguments leaves the callee's name as it is, and hides no definition outside the list.
+        let (in_calls, errors): (Vec<_>, Vec<_>) =
+            errors.into_iter().partition(|error| error.parent().kind().contains("argument") && is_balanced(error));
+        let calls = merged(in_calls.iter().map(|error| error.parent().parent().span()).collect());
+        let lists = in_calls.iter().map(|error| error.parent().span());
+        let lists = merged(lists.map(|list| Span { start: list.start + 1, ..list }).collect());
         let mut unsure: Vec<Span> = Vec::new();
         for error in &errors {
             words(error.text()).for_each(|word| self.supply(word));
-            // The node around an error may have lost an operand or an argument to it.
-            let is_in_line = !error.parent().text().trim_end().contains('\n') || error.parent().kind().contains("arg");
-            let around = if is_in_line && error.parent() != root { error.parent() } else { *error };
-            let callee = around.parent().present().filter(|_| around.kind().contains("arg"));
-            unsure.push(callee.unwrap_or(around).span());
+            // The node around an error may have lost an operand to it.
+            let is_in_line = error.parent() != root && !error.parent().text().trim_end().contains('\n');
+            unsure.push(if is_in_line { error.parent().span() } else { error.span() });
         }
         let unsure = merged(unsure);
-        let touches = |spans: &[Span], span: Span| {
-            spans.get(spans.partition_point(|other| other.end < span.start)).is_some_and(|hit| hit.start <= span.end)
-        };
-        for expr in self.exprs.iter_mut().filter(|expr| touches(&unsure, expr.span)) {
-            expr.marks |= Marks::QUIET;
+        for expr in &mut self.exprs {
+            let in_call = if matches!(expr.node, Node::Call { .. }) { &calls } else { &lists };
+            if touches(&unsure, expr.span) || touches(in_call, expr.span) {
+                expr.marks |= Marks::QUIET;
+            }
         }
         let mut functions = Vec::new();
         for id in self.def_ids() {
@@ -101,10 +109,9 @@ impl Builder {
         }
         let functions = merged(functions);
         let is_contained = |error: &Syntax| {
-            let balance = |brace: &str| error.descendants().filter(|node| node.is(brace)).count();
             let start = error.span().start;
             let function = functions.get(functions.partition_point(|function| function.end <= start));
-            function.is_some_and(|function| function.contains(start)) && balance("{") == balance("}")
+            function.is_some_and(|function| function.contains(start)) && is_balanced(error)
         };
         let loose = merged(errors.iter().filter(|error| !is_contained(error)).map(|error| error.span()).collect());
         if !loose.is_empty() {
@@ -116,6 +123,10 @@ impl Builder {
             }
         }
     }
+}
+
+fn touches(merged: &[Span], span: Span) -> bool {
+    merged.get(merged.partition_point(|other| other.end < span.start)).is_some_and(|hit| hit.start <= span.end)
 }
 
 /// Sorted, with those that touch made one.

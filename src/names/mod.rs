@@ -143,7 +143,7 @@ fn open<'i>(index: &'i Index, path: &str, lang: Option<Lang>) -> Result<&'i File
         }
         text => text.unwrap_or_default(),
     };
-    if let Some(reason) = files::not_authored(path, &text) {
+    if let Some(reason) = files::not_authored(path, &text).or_else(|| lang.language()?.never_builds(path)) {
         return Err(skipped(reason));
     }
     index.try_load(&full, lang).map_err(|reason| Judged::Skipped(Skipped::refused(path, reason)))

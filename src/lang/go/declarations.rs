@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{IGNORED, PACKAGE, RELEASE, TAGGED, UNNAMED_IMPORT, standard};
 use crate::lang::facts::{
-    Def, DefId, DefKind, ExprId, Extension, Facts, Flags, Name, Node, Parameter, ScopeId, ScopeKind, Spaces,
+    Def, DefId, DefKind, ExprId, Extension, Facts, Flags, Marks, Name, Node, Parameter, ScopeId, ScopeKind, Spaces,
 };
 use crate::lang::parsed::{Parsed, Syntax};
 use crate::lang::{Builder, Lang, Refusal, Source};
@@ -38,6 +38,10 @@ impl Lowering {
             let Some(tags) = text.strip_prefix("//go:build ").or(text.strip_prefix("// +build ")) else { continue };
             self.out.note(TAGGED, "");
             for tag in tags.split([' ', ',', '(', ')', '&', '|']) {
+                // Such a file is a template, is run with files from elsewhere, or has another standard library.
+                if matches!(tag, "ignore" | "gccgo" | "tinygo" | "gopherjs") {
+                    self.out.marks |= Marks::DOUBTFUL;
+                }
                 if tag == "ignore" {
                     self.out.note(IGNORED, "");
                 } else if tag.starts_with("go1.") {
@@ -223,7 +227,7 @@ impl Lowering {
         };
         let receiver = self.out[function].flags.has(Flags::TAKES_SELF).then(|| Parameter::positional("receiver"));
         let listed = inputs.iter().map(|(place, _)| {
-            let name = if place.is("identifier") { place.text() } else { "_" };
+            let name = if is_name(*place) { place.text() } else { "_" };
             let is_rest = [*place, place.parent()].iter().any(|node| node.is("variadic_parameter_declaration"));
             if is_rest { Parameter::rest(name) } else { Parameter::positional(name) }
         });
@@ -232,7 +236,7 @@ impl Lowering {
         detail.returns = Some(returns);
         let locals = self.out.enter_body(ScopeKind::Function, function);
         if node.field("body").exists() && !self.is_library {
-            for (name, declared) in inputs.into_iter().chain(outputs).filter(|(name, _)| name.is("identifier")) {
+            for (name, declared) in inputs.into_iter().chain(outputs).filter(|(name, _)| is_name(*name)) {
                 self.declare(Def { declared: Some(declared), ..Def::new(name.text(), DefKind::Parameter, name) }, 0);
             }
             if let Some(name) = node.field("receiver").first().field("name").present() {
@@ -247,13 +251,22 @@ impl Lowering {
     /// Each parameter's name, or its declaration if it has none, and its type.
     fn parameters<'t>(&mut self, list: Syntax<'t>) -> Vec<(Syntax<'t>, ExprId)> {
         let mut all = Vec::new();
+        let has_names = list.children().any(|declaration| declaration.field("name").exists());
+        let mut untyped = Vec::new();
         for declaration in list.children() {
+            // The grammar takes the first of many names that share a type for types.
+            if has_names && !declaration.field("name").exists() {
+                untyped.push(declaration.field("type"));
+                continue;
+            }
             let mut declared = self.type_of(declaration.field("type"));
             if declaration.is("variadic_parameter_declaration") {
                 declared = self.container("_slice", vec![declared]);
             }
             let unnamed = (!declaration.field("name").exists()).then_some(declaration);
-            all.extend(declaration.fields("name").chain(unnamed).map(|place| (place, declared)));
+            all.extend(
+                untyped.drain(..).chain(declaration.fields("name")).chain(unnamed).map(|place| (place, declared)),
+            );
         }
         all
     }
@@ -266,6 +279,8 @@ impl Lowering {
     /// A pointer has the members of what it points to, so the two are one type here.
     pub fn type_of(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
+            // Package `unsafe` writes this for any type.
+            "type_identifier" if node.text() == "ArbitraryType" => ExprId::UNKNOWN,
             "type_identifier" | "identifier" if node.text() != "_" && node.text() != "nil" => {
                 self.out.name_at(node, Spaces::ANY)
             }
@@ -309,6 +324,10 @@ impl Lowering {
             _ => ExprId::UNKNOWN,
         }
     }
+}
+
+fn is_name(place: Syntax) -> bool {
+    place.kind().ends_with("identifier")
 }
 
 fn visibility(name: &str) -> Flags {

@@ -37,6 +37,10 @@ impl Language for Go {
         declarations::extract(source)
     }
 
+    fn never_builds(&self, path: &str) -> Option<&'static str> {
+        path.split('/').any(|folder| folder == "testdata").then_some("an input of tests")
+    }
+
     fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
         modules::locate(import, from, files)
     }
@@ -73,15 +77,13 @@ impl Language for Go {
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let from = miss.at.file;
         let is_key = matches!(miss.at.get().node, Node::Member { spaces: LITERAL_KEY, .. });
-        if packages::is_left_out(from, files) || (is_key && !miss.class.is_some_and(is_struct)) {
+        if is_key && !miss.class.is_some_and(is_struct) {
             return Some(Doubt::Total(Reason::Environment));
         }
-        // Such a file is often a template, or is run together with files from elsewhere.
-        let ignored = packages::is_ignored(from).then_some(Doubt::Slight(Reason::Environment));
         let owner = miss.class.map(|class| class.file.path.as_path()).or(miss.module.map(|module| &*module.places[0]));
         let is_too_new = owner.is_some_and(|owner| is_outdated(owner, from, files));
         let unread = miss.class.and_then(|class| Package::around(class.file, files).doubt());
-        miss.doubt.max(ignored).max(unread).max(is_too_new.then_some(Doubt::Slight(Reason::Unread)))
+        miss.doubt.max(unread).max(is_too_new.then_some(Doubt::Slight(Reason::Unread)))
     }
 
     fn may_have_method(&self, name: &str, from: &File, files: &dyn Files) -> bool {

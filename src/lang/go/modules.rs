@@ -259,7 +259,7 @@ fn absent_from_module<'i>(
     from: &File,
     files: &dyn Files,
 ) -> Located<'i> {
-    if from.facts.noted(super::IGNORED).next().is_some() || packages::is_left_out(from, files) {
+    if packages::is_ignored(from) {
         return Located::Unknown;
     }
     let folder = join(home, rest);

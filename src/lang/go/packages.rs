@@ -38,11 +38,6 @@ pub fn is_test(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(b"_test.go")
 }
 
-/// Whether the file is an input of tests, which the `go` command never builds.
-pub fn is_left_out(file: &File, files: &dyn Files) -> bool {
-    file.path.strip_prefix(files.tree().root()).is_ok_and(|path| path.iter().any(|part| part == "testdata"))
-}
-
 pub fn package_of(file: &File) -> &str {
     file.facts.noted(PACKAGE).next().unwrap_or_default()
 }
