@@ -190,7 +190,9 @@ impl<'i> Resolver<'i> {
         }
         let context = context.cloned().unwrap_or_default();
         match defs.iter().find(|def| def.get().flags.has(Flags::PROPERTY)) {
-            Some(_) if context.is_static && policy(defs[0].file).duck_typed => Value::Unknown,
+            Some(_) if (context.is_static || context.receiver.is_none()) && policy(defs[0].file).duck_typed => {
+                Value::Unknown
+            }
             Some(&getter) => self.returned(getter, &context),
             None => Value::Function(Rc::new(Function { defs, context })),
         }

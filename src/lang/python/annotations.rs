@@ -71,7 +71,9 @@ impl Lowering<'_> {
                 }
             }
             Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
-                elts.iter().for_each(|item| drop(self.annotation(item)));
+                for item in elts {
+                    self.annotation(item);
+                }
                 ExprId::UNKNOWN
             }
             Expr::NoneLiteral(_) => self.value(expr),
@@ -156,7 +158,9 @@ impl Lowering<'_> {
                 self.out.define_in(scope, Def::new(parameter.name(), DefKind::TypeParameter, span(parameter.name())));
             defined.push(self.out.implied(Node::Def(def)));
             let bound = parameter.as_type_var().and_then(|variable| variable.bound.as_deref());
-            bound.into_iter().chain(parameter.default()).for_each(|given| drop(self.annotation(given)));
+            for given in bound.into_iter().chain(parameter.default()) {
+                self.annotation(given);
+            }
         }
         defined
     }

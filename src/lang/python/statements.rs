@@ -107,7 +107,7 @@ impl<'a> Lowering<'a> {
         match value {
             Expr::StringLiteral(_) | Expr::EllipsisLiteral(_) => {}
             Expr::Call(call) if self.is_library => self.notice_call(call),
-            _ => drop(self.value(value)),
+            _ => self.values([value]),
         }
     }
 
