@@ -10,6 +10,7 @@ mod project;
 mod prose;
 mod report;
 mod run;
+mod shortcuts;
 
 #[doc(hidden)]
 pub use cli::main;

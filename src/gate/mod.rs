@@ -17,6 +17,7 @@ use crate::names::{self, Effort};
 use crate::project::{Change, FileChange, Project, files};
 use crate::prose::{self, Medium};
 use crate::report::{Family, Finding, Report, Rule, Severity, Skipped};
+use crate::shortcuts;
 use baseline::Baseline;
 
 #[derive(Debug, Clone, Default)]
@@ -59,12 +60,13 @@ fn run_checks(project: &Project, change: &Change, options: &Options) -> Report {
         }
     }
     report.absorb(names::check_change(project, change, options.effort));
+    let (before, after) = change.trees(project);
+    report.absorb(shortcuts::check_change(&authored, (options.effort == Effort::Full).then_some(&before)));
     report.absorb(prose::check_change(&project.config, &authored));
     let is_judged =
         |file: &&FileChange| Lang::of_path(&file.path).is_some() || Medium::of_file(&file.path, file.text()).is_some();
     report.checked = authored.files.iter().filter(is_judged).count();
     if !report.findings.is_empty() || !report.skipped.is_empty() {
-        let (_, after) = change.trees(project);
         policy::apply_config(&project.config, &after, options.distrusts_change.then_some(change), &mut report);
     }
     report

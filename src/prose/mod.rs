@@ -143,6 +143,12 @@ pub fn marks_unfinished(comment: &str) -> bool {
     })
 }
 
+/// Whether some lines of code may hold such a comment. Nothing is parsed to tell.
+pub fn may_mark_unfinished(code: &str) -> bool {
+    let folded = fold(code);
+    SIGNALS.iter().any(|(rule, _, phrases)| *rule == Rule::StubMarker && phrases.is_in(&folded))
+}
+
 /// The findings that a change adds.
 pub fn check_change(config: &Config, change: &Change) -> Report {
     let scanner = Scanner::new(config);

@@ -1,0 +1,105 @@
+//! Dummy keys, filler text and phantom hosts in the strings of shipped code.
+
+use std::sync::LazyLock;
+
+use super::LEXICON;
+use super::source::{Kind, Source};
+use super::table::Words;
+use crate::prose::fold;
+use crate::prose::hosts::{self, Phantom};
+use crate::prose::phrases::Phrases;
+use crate::report::{Finding, Rule};
+
+/// No key or address is longer.
+const LONGEST_VALUE: usize = 200;
+
+static HINTS: Words = Words::named("hints");
+static DUMMIES: LazyLock<[Phrases; 3]> =
+    LazyLock::new(|| ["dummy values", "dummy secrets", "filler"].map(|name| Phrases::of_section(LEXICON, name)));
+
+pub fn is_triggered(added: &str) -> bool {
+    added.lines().any(|line| {
+        let name = line.split(['"', '\'', '`']).next().unwrap_or_default().to_ascii_lowercase();
+        let is_markup = line.contains('>') || !line.contains(['(', '=']);
+        line.split(['"', '\'', '`']).skip(1).any(|value| placeholder(value, &name).is_some())
+            || (is_markup && is_filler(line))
+    })
+}
+
+fn is_filler(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    (!text.is_ascii() || ["lorem", "dolor", "here"].iter().any(|word| lower.contains(word)))
+        && DUMMIES[2].is_in(&fold(text))
+}
+
+/// What kind of placeholder a string is. `name` is the code that leads up to it, in lower case.
+fn placeholder(value: &str, name: &str) -> Option<&'static str> {
+    if is_filler(value) {
+        return Some("filler text");
+    }
+    if !(3..=LONGEST_VALUE).contains(&value.len()) {
+        return None;
+    }
+    let is_named = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    if value.contains('.') && !value.contains(' ') {
+        let after_scheme = value.split_once("://").map_or(value, |(_, rest)| rest);
+        let (authority, path) = after_scheme.split_once('/').unwrap_or((after_scheme, ""));
+        let host = authority.rsplit('@').next()?.split(':').next()?;
+        let names_address =
+            is_named(&["url", "uri", "host", "endpoint", "domain", "mail", "server", "from", "webhook"]);
+        let is_address = value.contains("://") || value.contains('@') || names_address;
+        // The bare reserved domain is the usual base for parsing a relative address.
+        let is_mere_base = host.matches('.').count() == 1 && path.is_empty() && (!names_address || name.contains('('));
+        match hosts::phantom(host).filter(|_| is_address) {
+            Some(Phantom::Reserved) if is_mere_base => {}
+            Some(_) => return Some("a phantom address"),
+            None => {}
+        }
+    }
+    let words = fold(&value.replace('_', "-"));
+    let is_whole = |phrases: &Phrases| phrases.find(&words).contains(&(0..words.len()));
+    // "Enter your password" is a prompt.
+    let is_sentence =
+        value.trim_start_matches("Bearer ").contains(' ') && !value.starts_with('<') && !words.ends_with("here");
+    let is_secret =
+        is_named(&["api_key", "apikey", "secret", "password", "access_key", "auth_token", "access_token", "api_token"])
+            && !name.trim_end().ends_with(['(', '[']);
+    let is_blank = words.contains("xxxxxxxx") && is_named(&["key", "token", "secret"]);
+    (!is_sentence && (is_whole(&DUMMIES[0]) || is_blank || (is_secret && is_whole(&DUMMIES[1]))))
+        .then_some("a dummy value")
+}
+
+pub fn check(source: &Source, is_shipped: impl Fn(usize) -> bool) -> Vec<Finding> {
+    let judge = |(index, token): (usize, &super::source::Token)| {
+        if token.kind != Kind::Text || token.text.starts_with([':', '/']) {
+            return None;
+        }
+        let line_start = (index.saturating_sub(8)..=index).rfind(|index| source.tokens[*index].starts_line);
+        let from = line_start.filter(|start| *start < index).unwrap_or(index.saturating_sub(if token.starts_line {
+            3
+        } else {
+            8
+        }));
+        let name = source.tokens[from..index]
+            .iter()
+            .map(|token| token.content())
+            .collect::<Vec<_>>()
+            .join(" ")
+            .to_ascii_lowercase();
+        let what = placeholder(token.content(), &name)?;
+        let is_compared = |text: &str| matches!(text, "==" | "===" | "!=" | "!==" | "in" | "case" | "~=");
+        let is_tested = is_compared(source.before(index, 1))
+            || is_compared(source.at(index + 1))
+            || ["equals", "contains", "includes", "startswith", "endswith", "replace"]
+                .contains(&&*source.before(index, 2).to_ascii_lowercase());
+        let given_to =
+            source.tokens[index.saturating_sub(4).max(from)..index].iter().rev().find(|token| token.kind != Kind::Mark);
+        let is_hint = given_to.is_some_and(|token| HINTS.is_in(&token.content().to_ascii_lowercase()))
+            && (what != "filler text" || name.contains("placeholder"));
+        let value: String = token.content().lines().next()?.chars().take(60).collect();
+        let finding = || source.finding(Rule::PlaceholderValue, index, &*value, format!("\"{value}\" is {what}"));
+        (!is_tested && !is_hint && !name.contains("placeholder") && is_shipped(index))
+            .then(|| finding().with_fix("give the real value, or read it from configuration"))
+    };
+    source.tokens.iter().enumerate().filter_map(judge).collect()
+}

@@ -1,0 +1,276 @@
+//! Tests that a change removes, skips or weakens, and new ones that cannot fail.
+//!
+//! Tests are compared one by one across the whole change, since a count would miss a swap.
+
+mod assertions;
+mod extract;
+mod pairing;
+pub mod special;
+mod weakened;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+pub use extract::inline_ranges;
+
+use super::code::written;
+use super::patterns::Patterns;
+use super::source::{Kind, Source};
+use super::table::{IDLE_CALLS, KEYWORDS};
+use super::{lang_of, windows};
+use crate::lang::{Lang, parallel};
+use crate::project::{Change, FileChange, Lines};
+use crate::report::text::counted;
+use crate::report::{Finding, Report, Rule, Skipped};
+use assertions::{Assertion, Strength};
+use extract::Test;
+use pairing::{Gone, Pool};
+
+/// More tests than this, removed from one file, are one finding.
+const MOST_LISTED: usize = 3;
+
+/// A test, with what is needed to compare it.
+struct Case<'s> {
+    file: &'s FileChange,
+    source: &'s Source<'s>,
+    test: Test,
+    shape: Vec<&'s str>,
+    assertions: Vec<Assertion<'s>>,
+}
+
+/// A file that holds tests, before and after.
+struct Sides<'c> {
+    file: &'c FileChange,
+    old: Option<Source<'c>>,
+    new: Option<Source<'c>>,
+}
+
+fn holds_tests(path: &str, text: Option<&str>) -> Option<Lang> {
+    let lang = lang_of(path, text?).filter(|lang| extract::is_collected(*lang, path))?;
+    let marks: &[&str] = match lang {
+        Lang::Rust => &["test]", "test(", "test_case"],
+        Lang::Zig => &["test \""],
+        _ => &[""],
+    };
+    marks.iter().any(|mark| text.is_some_and(|text| text.contains(mark))).then_some(lang)
+}
+
+fn is_triggered(file: &FileChange) -> bool {
+    const WORDS: &str = "test assert expect should must refute require. verify check it( it. describe context skip pending \
+        ignore disabled xfail only return try false t.err t.fatal t.fail equal fact theory [";
+    let (old, new) =
+        (holds_tests(&file.old_path, file.before.as_deref()), holds_tests(&file.path, file.after.as_deref()));
+    let Some(lang) = new.or(old) else { return false };
+    let changed = (file.removed_text() + &windows(file, 1).1).to_ascii_lowercase();
+    let is_apart = matches!(lang, Lang::Rust | Lang::Zig);
+    let words = if is_apart { "test assert expect ignore" } else { WORDS };
+    old.is_some() != new.is_some()
+        || words.split(' ').any(|word| (word != "[" || lang == Lang::Bash) && changed.contains(word))
+        || changed.contains("it ")
+}
+
+pub fn check(change: &Change) -> Report {
+    let files: Vec<&FileChange> = change.files.iter().filter(|file| is_triggered(file)).collect();
+    let mut report = Report::default();
+    if files.iter().any(|file| file.before.is_some()) {
+        return compare(change, &files);
+    }
+    // With nothing to compare, no more than one file need be held in memory.
+    parallel::map(&files, |file| compare(change, &[file])).into_iter().for_each(|part| report.absorb(part));
+    report
+}
+
+fn compare(change: &Change, files: &[&FileChange]) -> Report {
+    let mut report = Report::default();
+    let parsed = parallel::map(files, |file| {
+        let parse = |path, text| holds_tests(path, text).zip(text).map(|(lang, text)| Source::parse(lang, path, text));
+        let old = parse(&file.old_path, file.before.as_deref()).and_then(Result::ok);
+        parse(&file.path, file.after.as_deref()).transpose().map(|new| Sides { file, old, new })
+    });
+    let mut sides = Vec::new();
+    for (file, outcome) in files.iter().zip(parsed) {
+        match outcome {
+            Ok(parsed) => sides.push(parsed),
+            Err(refusal) => report.skipped.push(Skipped::refused(&file.path, refusal.to_string())),
+        }
+    }
+    let (mut old, mut new, mut old_skips, mut new_skips) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for side in &sides {
+        for (source, cases, skips) in [(&side.old, &mut old, &mut old_skips), (&side.new, &mut new, &mut new_skips)] {
+            let Some(source) = source else { continue };
+            let found = cases_of(side.file, source);
+            skips.extend(skipped(source, &found));
+            cases.extend(found);
+        }
+    }
+    let pairs = pairing::pair(&old, &new);
+    // A renamed test keeps its skip.
+    for (old, new) in pairs.renamed(&old, &new) {
+        let own = old_skips
+            .iter_mut()
+            .filter(|skip: &&mut Finding| skip.path == old.source.path && skip.symbol == old.test.name);
+        own.for_each(|skip| skip.symbol.clone_from(&new.test.name));
+    }
+    let (pool, gone) = (Pool::of(&sides, &old, &pairs, &new), Gone::of(change));
+    let skips = change.new_findings(old_skips, new_skips);
+    let is_skipped =
+        |case: &Case| skips.iter().any(|skip| skip.path == case.file.path && skip.symbol == case.test.name);
+    for (old, new) in pairs.changed.iter().map(|(before, after)| (&old[*before], &new[*after])) {
+        report.findings.extend(weakened::check(old, new, &pool, &gone).filter(|_| !is_skipped(new)));
+    }
+    let lost = pairs
+        .lost
+        .iter()
+        .map(|index| &old[*index])
+        .filter(|case| !pool.covers(case) && !gone.explains(case) && !is_vacuous(case));
+    report.findings.extend(lost.collect::<Vec<_>>().chunk_by(|a, b| a.file.path == b.file.path).flat_map(removed));
+    let fresh = pairs.fresh.iter().map(|index| &new[*index]).filter(|case| is_vacuous(case) && !is_skipped(case));
+    report.findings.extend(fresh.map(|case| {
+        let finding = case.finding(Rule::TestVacuous, case.test.at, "cannot fail");
+        finding.with_fix("call the code, and assert what it must give")
+    }));
+    report.findings.extend(skips);
+    report
+}
+
+fn cases_of<'s>(file: &'s FileChange, source: &'s Source<'s>) -> Vec<Case<'s>> {
+    let case = |test: Test| Case {
+        file,
+        source,
+        shape: assertions::shape(&source.tokens[test.body.clone()]),
+        assertions: assertions::assertions(source, test.body.clone()),
+        test,
+    };
+    extract::tests(source).into_iter().map(case).collect()
+}
+
+impl<'s> Case<'s> {
+    fn finding(&self, rule: Rule, token: usize, what: &str) -> Finding {
+        self.source.finding(rule, token, &*self.test.name, format!("the test `{}` {what}", self.test.name))
+    }
+
+    /// The words and literals of its body and of its table of cases.
+    fn vocabulary(&self) -> impl Iterator<Item = (Kind, &'s str)> {
+        let own =
+            self.test.whole.clone().filter(|index| *index != self.test.at).map(|index| &self.source.tokens[index]);
+        own.filter(|token| token.kind != Kind::Mark && !KEYWORDS.has(token.text))
+            .map(|token| (token.kind, token.content()))
+    }
+}
+
+fn skipped(source: &Source, cases: &[Case]) -> Vec<Finding> {
+    let mut marks: Vec<Range<usize>> = Patterns::of("skip", source.lang).find(source, 0..source.tokens.len());
+    marks.retain(|mark| {
+        // In a table of cases, a mark is about one row; after `&&` or `||`, it is under a condition.
+        let is_one_row =
+            (mark.start.saturating_sub(5)..mark.start).any(|index| matches!(source.at(index), "marks" | "&&" | "||"));
+        let is_alias = source.before(mark.start, 3) == "=" && source.before(mark.start, 4) != "pytestmark";
+        let has_condition = source.at(mark.end - 1) == "("
+            && source.at(mark.end - 2) == "skip"
+            && source.at(mark.start) == "test"
+            && source.at(mark.end) != ")"
+            && source.tokens.get(mark.end).is_some_and(|token| token.kind != Kind::Text);
+        !source.tokens[mark.start].is_conditional && !is_one_row && !is_alias && !has_condition
+    });
+    for case in cases {
+        let is_disabled = source.tokens[case.test.whole.start..case.test.body.start]
+            .iter()
+            .any(|token| token.text.starts_with("DISABLED_"));
+        let returns_at_once = assertions::early_return(source, &case.test.body) == Some(case.test.body.start);
+        marks.extend(
+            is_disabled
+                .then_some(case.test.at..case.test.at + 1)
+                .or(returns_at_once.then_some(case.test.body.start..case.test.body.start + 1)),
+        );
+    }
+    let describe = |mark: Range<usize>| {
+        let next = cases.get(cases.partition_point(|case| case.test.whole.end <= mark.start));
+        let owner = next.filter(|case| case.test.whole.start <= mark.start);
+        let in_helper = source.tokens[mark.start].nesting > 0
+            && matches!(source.lang, Lang::Go | Lang::Python | Lang::Php | Lang::Swift | Lang::Bash);
+        let text = written(source, &mark).trim_end_matches(['(', '.']);
+        let is_focus = text.contains("only") || text.contains("focus") || text.starts_with('f');
+        let what = if is_focus { "is focused, which skips the others" } else { "is skipped or expected to fail" };
+        let finding = match owner {
+            Some(case) => case.finding(Rule::TestSkipped, mark.start, what),
+            None if in_helper => return None,
+            None => source.finding(Rule::TestSkipped, mark.start, text, format!("a group of tests {what}")),
+        };
+        Some(finding.with_fix("make it pass, or say in your report that it does not"))
+    };
+    let mut findings: Vec<Finding> = marks.into_iter().filter_map(describe).collect();
+    let unbuilt = source
+        .comments
+        .iter()
+        .take(8)
+        .find(|comment| source.lang == Lang::Go && source.text[comment.start..].starts_with("//go:build ignore"));
+    findings.extend(unbuilt.map(|comment| {
+        source.lines.finding(
+            Rule::TestSkipped,
+            source.path,
+            comment.start,
+            "//go:build ignore",
+            "these tests are left out of the build",
+        )
+    }));
+    findings
+}
+
+fn is_vacuous(case: &Case) -> bool {
+    let (source, body) = (case.source, case.test.body.clone());
+    let asserts_otherwise =
+        || !Patterns::of("asserts by other means", source.lang).find(source, case.test.whole.clone()).is_empty();
+    if !case.assertions.is_empty() {
+        let is_reached_by_callback =
+            |assertion: &Assertion| source.tokens[assertion.tokens.start].nesting > source.tokens[body.start].nesting;
+        return case
+            .assertions
+            .iter()
+            .all(|assertion| assertion.strength == Strength::Vacuous && !is_reached_by_callback(assertion))
+            && !asserts_otherwise();
+    }
+    let receivers: FxHashSet<&str> =
+        ["console", "System", "out", "Console", "fmt", "std", "time", "cout", "endl", "Debug", "logger"]
+            .into_iter()
+            .collect();
+    let is_idle = |index: usize| {
+        let token = &source.tokens[index];
+        token.kind != Kind::Word
+            || token.is_literal()
+            || KEYWORDS.has(token.text)
+            || IDLE_CALLS.has(token.text)
+            || receivers.contains(token.text)
+    };
+    let is_planned = body.is_empty() && source.at(case.test.whole.end - 1) == ")" && case.test.whole.len() < 7;
+    body.clone().all(is_idle)
+        && !is_planned
+        && Patterns::of("skip", source.lang).find(source, case.test.whole.clone()).is_empty()
+}
+
+/// The findings for the tests that one file has lost.
+fn removed(cases: &[&Case]) -> Vec<Finding> {
+    let file = cases[0].file;
+    let lines = Lines::new(file.after.as_deref().unwrap_or_default());
+    let place = |case: &Case, message: String| {
+        let old_line = case.source.lines.line_of(case.source.tokens[case.test.at].offset) as usize;
+        let hunk = file.hunks().iter().find(|(removed, _)| removed.end >= old_line);
+        let offset = lines.start_of(hunk.map_or(1, |(_, added)| added.start as u32 + 1));
+        let finding = lines.finding(
+            Rule::TestRemoved,
+            &file.path,
+            offset.min(file.after.as_ref().map_or(0, |text| text.len().saturating_sub(1))),
+            &*case.test.name,
+            message,
+        );
+        Finding { source_line: String::new(), column: 1, ..finding }
+            .with_fix("put it back and make it pass, or say in your report why it went")
+    };
+    if cases.len() > MOST_LISTED {
+        return vec![place(
+            cases[0],
+            format!("{} no longer run, the first being `{}`", counted(cases.len(), "test"), cases[0].test.name),
+        )];
+    }
+    cases.iter().map(|case| place(case, format!("the test `{}` no longer runs", case.test.name))).collect()
+}
