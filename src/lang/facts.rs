@@ -198,6 +198,7 @@ pub enum Doubt {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Reason {
+    Decorated,
     /// Names are made at run time.
     Dynamic,
     Macro,
@@ -222,6 +223,7 @@ impl Doubt {
         let (Self::Slight(reason) | Self::Fair(reason) | Self::Total(reason)) = self;
         match reason {
             Reason::Dynamic => "it may be made at run time",
+            Reason::Decorated => "a decorator may add it",
             Reason::Macro => "a macro may make it",
             Reason::Unread => "it may come from code that guard cannot read",
             Reason::Unparsed => "part of the code did not parse",

@@ -99,9 +99,10 @@ impl<'i> Resolver<'i> {
             match self.member(&if is_static { Value::type_of(instance) } else { instance }, name, Spaces::ANY) {
                 Lookup::Found { .. } => Some(Doubt::Total(Reason::Subclass)),
                 // A mixin leans on the other bases of its subclasses, read or not.
-                Lookup::Missing(doubt) if object.exactness != Exactness::Declared => {
-                    doubt.map(|_| Doubt::Fair(Reason::Subclass))
-                }
+                Lookup::Missing(Some(_)) if object.exactness != Exactness::Declared => self
+                    .lineage(&Object::of(*subclass), Some(name))
+                    .has_unread_base
+                    .then_some(Doubt::Fair(Reason::Subclass)),
                 Lookup::Missing(_) => None,
             }
         };

@@ -213,7 +213,7 @@ impl<'i> Resolver<'i> {
             lineage.doubt(body.get().doubt);
         }
         if !self.is_left_as_written(class) {
-            lineage.doubt(Some(Doubt::Fair(Reason::Dynamic)));
+            lineage.doubt(Some(Doubt::Fair(Reason::Decorated)));
         }
         if let Some(metaclass) = def.detail().metaclass.map(|metaclass| self.value(class.file, metaclass)) {
             let is_tame =

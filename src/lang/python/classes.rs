@@ -33,10 +33,10 @@ impl<'a> Lowering<'a> {
         for decorator in class.decorator_list.iter().map(|decorator| &decorator.expression) {
             match records::made_by(decorator, self.source(decorator)) {
                 Some(made) => flags |= made,
-                None if TRANSPARENT.contains(&last_name(decorator)) => {}
+                None if TRANSPARENT.contains(&last_name(decorator)) || marks_tests(self.source(decorator)) => {}
                 None => {
                     detail.decorators.push(self.value(decorator));
-                    doubt = Some(Doubt::Fair(Reason::Dynamic));
+                    doubt = Some(Doubt::Fair(Reason::Decorated));
                     flags |= Flags::ENTRY_POINT;
                     continue;
                 }
@@ -52,6 +52,7 @@ impl<'a> Lowering<'a> {
             if last_name(base) == "type" || last_name(base).ends_with("Meta") {
                 // Its `self` is some class, with that class's own attributes.
                 doubt = doubt.max((!self.is_library).then_some(Doubt::DYNAMIC));
+                flags |= self.plain_metaclass(class, base);
             }
         }
         detail.metaclass = class
@@ -79,6 +80,21 @@ impl<'a> Lowering<'a> {
         doubt.into_iter().chain(is_open.then_some(Doubt::DYNAMIC)).for_each(|doubt| self.out.doubt(body, doubt));
         self.out[id].flags |= flags | more;
         self.out[id].detail = Some(Box::new(detail));
+    }
+
+    /// `PRESERVES` for a project's metaclass that gives its classes only attributes that it spells out.
+    fn plain_metaclass(&mut self, class: &ast::StmtClassDef, base: &Expr) -> Flags {
+        let text = self.source(class);
+        let keys: Vec<&str> =
+            text.lines().filter_map(|line| Some(line.split_once("] = ")?.0.rsplit_once('[')?.1)).collect();
+        let is_plain = !self.is_library
+            && matches!(last_name(base), "type" | "ABCMeta")
+            && !["setattr", "__getattr", ".update(", "**", "__prepare__", "bases ="]
+                .iter()
+                .any(|sign| text.replace("**kw", "").contains(sign))
+            && keys.iter().all(|key| key.starts_with(['"', '\'']));
+        keys.iter().for_each(|key| self.out.supply(key.trim_matches(['"', '\''])));
+        if is_plain { Flags::PRESERVES } else { Flags::default() }
     }
 
     fn base(&mut self, base: &Expr, detail: &mut Detail) -> Flags {
@@ -184,4 +200,12 @@ impl<'a> Lowering<'a> {
         self.out.leave();
         (!is_literally(keyword(&call.arguments, "rename"), true)).then(|| self.out.implied(Node::Def(class)))
     }
+}
+
+/// Whether a decorator only tells a test runner how to treat a class.
+fn marks_tests(decorator: &str) -> bool {
+    let path = decorator.split('(').next().unwrap_or_default();
+    path.split('.').any(|part| {
+        part.starts_with("skip") || matches!(part, "mark" | "patch" | "expectedFailure" | "override_settings")
+    })
 }

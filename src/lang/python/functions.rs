@@ -24,8 +24,17 @@ const TRANSPARENT: [&str; 11] = [
 ];
 const RECEIVERS: [&str; 7] = ["self", "cls", "_self", "__self", "__pydantic_self__", "klass", "this"];
 /// Methods that set attributes by computed names without adding any.
-const RESTORERS: [&str; 8] =
-    ["__setstate__", "__setattr__", "__copy__", "__deepcopy__", "copy", "__replace__", "__getstate__", "__delattr__"];
+const RESTORERS: [&str; 9] = [
+    "__getattr__",
+    "__setstate__",
+    "__setattr__",
+    "__copy__",
+    "__deepcopy__",
+    "copy",
+    "__replace__",
+    "__getstate__",
+    "__delattr__",
+];
 
 impl<'a> Lowering<'a> {
     pub fn function(&mut self, function: &'a ast::StmtFunctionDef) {

@@ -139,6 +139,7 @@ impl Lowering<'_> {
     /// Notes a write into `container`, if that is the table of some object's names.
     pub fn notice_store_into(&mut self, container: &Expr) {
         match (container, last_name(container)) {
+            _ if self.frame.is_restoring_state => {}
             (Expr::Attribute(table), "__dict__") => self.open_up(&table.value),
             (Expr::Attribute(_), "modules") => self.out.note(super::REWIRES_IMPORTS, ""),
             (Expr::Call(call), "globals" | "locals" | "vars") => match call.arguments.args.first() {

@@ -20,7 +20,7 @@ use std::path::Path;
 
 use ruff_python_stdlib::builtins::{is_python_builtin, python_builtins, python_magic_globals};
 
-use super::facts::{Doubt, Facts, Flags, Name, Node, Reason};
+use super::facts::{DefKind, Doubt, ExprId, Facts, Flags, Marks, Name, Node, Reason, ScopeId};
 use super::{Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
 use crate::project::Text;
 use environment::Environment;
@@ -100,7 +100,10 @@ impl Language for Python {
     }
 
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
-        let is_mangled = miss.name.starts_with('_') && miss.name.contains("__");
+        let is_mangled = is_dunder(miss.name)
+            || (miss.name.starts_with('_')
+                && miss.name.trim_start_matches('_').contains("__")
+                && !miss.name.starts_with("__"));
         match (miss.class, miss.module) {
             _ if matches!(miss.at.get().node, Node::Name { .. }) => reconsider_name(miss, files),
             _ if is_mangled => Some(Doubt::DYNAMIC),
@@ -162,7 +165,36 @@ fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option
         return Some(Doubt::DYNAMIC);
     }
     let is_mixin = name.to_lowercase().contains("mixin") || class.get().flags.has(Flags::INTERFACE);
-    miss.doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::Fair(Reason::Subclass)))
+    let doubt =
+        miss.doubt.filter(|doubt| *doubt != Doubt::Fair(Reason::Decorated) || !has_plain_decorators(miss, files));
+    doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::Fair(Reason::Subclass)))
+}
+
+/// Whether every class decorator involved is the project's own and sets no attribute by a computed name. Any name
+/// that such a decorator adds stands in its file.
+fn has_plain_decorators(miss: &Miss, files: &dyn Files) -> bool {
+    let is_plain = |name: &str| {
+        let defines = |file: &&File| {
+            file.facts.named(ScopeId::FILE, name).iter().any(|&def| file.facts[def].kind == DefKind::Function)
+        };
+        let sources: Vec<Text> = files
+            .mentioning(name, Lang::Python)
+            .into_iter()
+            .filter(defines)
+            .filter_map(|file| files.text(file))
+            .collect();
+        let signs = ["setattr", "__dict__", "dataclass", "make_class"];
+        let adds = |text: &Text| {
+            signs.iter().any(|sign| libraries::mentions(text, sign)) || text.contains(&format!("def {}(", miss.name))
+        };
+        !sources.is_empty() && !sources.iter().any(adds)
+    };
+    miss.lineage.iter().all(|class| {
+        let facts = &class.file.facts;
+        let name =
+            |&id: &ExprId| facts[if let Node::Call { callee, .. } = facts[id].node { callee } else { id }].name();
+        class.get().detail().decorators.iter().all(|decorator| name(decorator).is_some_and(is_plain))
+    })
 }
 
 /// Stubs leave private names out, but the built-in classes and the bare markers have none.
@@ -195,7 +227,7 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
         if file.is_library && file.facts.noted(LAZY).next().is_some() {
             doubt = libraries::may_export(&file.path, name, files).then_some(Doubt::DYNAMIC);
         }
-        if !file.is_library && imports::is_init(&file.path) && miss.at.get().marks.has(super::facts::Marks::IMPORTED) {
+        if !file.is_library && imports::is_init(&file.path) && miss.at.get().marks.has(Marks::IMPORTED) {
             doubt = doubt.max(imports::may_be_generated(name).filter(|_| !name.starts_with("__")));
         }
     }

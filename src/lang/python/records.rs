@@ -59,12 +59,11 @@ pub fn field_flags(annotation: Option<&Expr>, value: Option<&Expr>, text: &str) 
 /// instances may have attributes beyond their fields.
 pub fn settle(class: &ast::StmtClassDef, flags: Flags, text: &str, defs: &mut [Def], body: ScopeId) -> (Flags, bool) {
     let source = |node: &dyn ruff_text_size::Ranged| text.get(span(&node.range()).range()).unwrap_or_default();
-    let is_docstring = |statement: &&Stmt| statement.as_expr_stmt().is_some();
-    let settings =
-        class.body.iter().filter(|statement| !is_docstring(statement)).flat_map(|statement| match statement {
-            Stmt::FunctionDef(method) => method.decorator_list.iter().map(|decorator| source(decorator)).collect(),
-            other => vec![source(other)],
-        });
+    let settings = class.body.iter().flat_map(|statement| match statement {
+        Stmt::FunctionDef(method) => method.decorator_list.iter().map(|decorator| source(decorator)).collect(),
+        Stmt::Assign(_) | Stmt::AnnAssign(_) | Stmt::ClassDef(_) => vec![source(statement)],
+        _ => Vec::new(),
+    });
     let settings: String = settings
         .chain(class.arguments.as_deref().map(|given| source(given)))
         .collect::<Vec<_>>()
