@@ -16,7 +16,7 @@ const ts = load("typescript");
 
 const ERRORS = ["Error", "TypeError", "RangeError", "SyntaxError", "ReferenceError"];
 const COLLECTIONS = ["Array", "Map", "Set", "WeakMap", "WeakSet"];
-const CLASSES = ["Boolean", "Date", "Number", "Promise", "RegExp", "String", ...COLLECTIONS, ...ERRORS];
+const CLASSES = ["Boolean", "Date", "EventTarget", "Number", "Promise", "RegExp", "String", ...COLLECTIONS, ...ERRORS];
 const OBJECTS = ["JSON", "Math", "Object", "console"];
 const ELEMENTS = { Array: "T", Set: "T", String: "string" };
 // Types whose members are some or all of their argument's.

@@ -192,7 +192,11 @@ fn of_own_object(miss: &Miss, home: &File, files: &dyn Files) -> Option<Doubt> {
             match scope.kind {
                 ScopeKind::Class if is_in_class || is_plain_object => Some(Doubt::Slight(Reason::Dynamic)),
                 ScopeKind::Class => Some(Doubt::DYNAMIC),
-                _ => def.flags.has(Flags::EXPORTED).then_some(Doubt::Slight(Reason::Dynamic)),
+                _ => def.flags.has(Flags::EXPORTED).then_some(if is_plain_object {
+                    Doubt::Slight(Reason::Dynamic)
+                } else {
+                    Doubt::DYNAMIC
+                }),
             }
         });
         doubts.max()

@@ -2,10 +2,13 @@
 
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expressions::{literal_text, member_name, path_of, prototype_owner};
 use super::{EXPORTS, Extractor, GLOBALS, This, at, note};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Extension, Node, Reason, ScopeId, ScopeKind, Spaces};
+use crate::lang::facts::{
+    Def, DefId, DefKind, Doubt, ExprId, Extension, Marks, Node, Reason, ScopeId, ScopeKind, Spaces,
+};
 
 /// Names of the global object, with those that UMD wrappers give it.
 const GLOBAL_OBJECTS: [&str; 5] = ["globalThis", "window", "global", "self", "root"];
@@ -54,7 +57,23 @@ impl Extractor {
     }
 
     fn narrow(&mut self, expression: &Expression) {
-        self.frame.narrowed.extend(path_of(expression));
+        if let Some(path) = path_of(expression) {
+            self.frame.narrowed.entry(path).or_insert(expression.span().end);
+        }
+    }
+
+    /// Makes the values of the narrowed paths unknown, in the expressions from `first` on.
+    pub(super) fn blur(&mut self, narrowed: &FxHashMap<String, u32>, first: usize) {
+        let last_names: FxHashSet<&str> = narrowed.keys().filter_map(|path| path.rsplit('.').next()).collect();
+        for id in (first..self.facts.exprs.len()).take_while(|_| !narrowed.is_empty()).map(|index| ExprId(index as u32))
+        {
+            let expr = &self.facts[id];
+            let path =
+                expr.name().is_none_or(|name| last_names.contains(name)).then(|| self.facts.path_of(id)).flatten();
+            if path.and_then(|path| narrowed.get(&path)).is_some_and(|&from| expr.span.start >= from) {
+                self.facts.mark(id, Marks::OPAQUE);
+            }
+        }
     }
 
     /// Notes what a condition tests for. It lowers nothing.
@@ -93,7 +112,9 @@ impl Extractor {
         if let Some(member) = call.callee.as_member_expression() {
             let name = member.static_property_name().unwrap_or_default();
             let is_guard = ["is", "has", "assert"].iter().any(|word| name.len() > word.len() && name.starts_with(word));
-            if self.is_typed && (name == "every" || is_guard) {
+            // A guard on `this` names a subclass, whose members are excused anyway.
+            let is_this = matches!(member.object(), Expression::ThisExpression(_));
+            if self.is_typed && !is_this && (name == "every" || is_guard) {
                 self.narrow(member.object());
             }
         }
@@ -144,7 +165,7 @@ impl Extractor {
                 self.declare_in(GLOBALS, Def::new(key, DefKind::Variable, at(span)));
             }
         } else if mentions(name, &MIXING_WORDS) {
-            self.mix_into(first, arguments(call).nth(1), name);
+            self.mix_into(first, &arguments(call).skip(1).collect::<Vec<_>>(), name);
         } else if matches!(name, "call" | "apply") && matches!(first, Expression::ThisExpression(_)) {
             // `Base.call(this)` runs another constructor on the object.
             let callee = call.callee.as_member_expression().map(MemberExpression::object);
@@ -158,11 +179,37 @@ impl Extractor {
         }
     }
 
-    fn mix_into(&mut self, target: &Expression, source: Option<&Expression>, function: &str) {
-        if !is_global_object(target) {
-            return self.escape(target);
-        }
+    /// Whether an object's members are all spelled out somewhere in the project.
+    fn is_spelled_out(&self, source: &Expression) -> bool {
+        let is_own = |&def: &DefId| match self.facts[def].value.map(|value| &self.facts[value].node) {
+            Some(Node::Module(specifier)) => specifier.starts_with('.'),
+            Some(&Node::Literal(class)) => match self.facts[class].node {
+                Node::Def(object) => self.facts[object].body.is_some_and(|body| self.facts[body].doubt.is_none()),
+                _ => false,
+            },
+            _ => false,
+        };
         match source {
+            Expression::ObjectExpression(object) => !object.properties.iter().any(ObjectPropertyKind::is_spread),
+            Expression::Identifier(name) => {
+                !self.escaped.contains(name.name.as_str())
+                    && self.lookup(&name.name, self.facts.scope).iter().any(is_own)
+            }
+            _ => false,
+        }
+    }
+
+    fn mix_into(&mut self, target: &Expression, sources: &[&Expression], function: &str) {
+        if !is_global_object(target) {
+            let is_class = prototype_owner(target).is_some()
+                || path_of(target).is_some_and(|it| it.starts_with(char::is_uppercase));
+            let copies = matches!(function, "assign" | "defineProperties");
+            if !(is_class && copies && sources.iter().all(|source| self.is_spelled_out(source))) {
+                self.escape(target);
+            }
+            return;
+        }
+        match sources.first() {
             Some(Expression::ObjectExpression(object)) => {
                 for key in object.properties.iter().filter_map(|property| Some(&property.as_property()?.key)) {
                     let name = key.static_name().unwrap_or_default();
@@ -213,7 +260,7 @@ impl Extractor {
         let quoted = computed.and_then(|key| Some((literal_text(key)?.into(), key.span())));
         let Some((name, span)) = member_name(target).or(quoted) else {
             self.receiver(object, "");
-            return computed.into_iter().for_each(|key| self.assign_computed(object, key));
+            return computed.into_iter().for_each(|key| self.assign_computed(object, key, value));
         };
         if computed.is_some() && self.is_exports(object) {
             self.facts.doubt(EXPORTS, Doubt::DYNAMIC);
@@ -240,7 +287,7 @@ impl Extractor {
         }
     }
 
-    fn assign_computed(&mut self, object: &Expression, key: &Expression) {
+    fn assign_computed(&mut self, object: &Expression, key: &Expression, value: ExprId) {
         self.unused_value(key);
         // A constant of the file is a symbol, or a string that stands somewhere in the project.
         let is_constant = |&def: &DefId| self.facts[def].scope == ScopeId::FILE && self.facts[def].value.is_some();
@@ -255,9 +302,14 @@ impl Extractor {
             self.facts.note(note::TRAIT, note::COMPUTES_KEYS);
         } else if ["globalThis", "window", "global"].iter().any(|it| object.get_inner_expression().is_specific_id(it)) {
             self.facts.note(note::TRAIT, note::COMPUTES_GLOBALS);
-        } else {
+        } else if !self.is_data(value) || !matches!(object, Expression::ThisExpression(_)) {
             self.escape(object);
         }
+    }
+
+    /// Whether a value is plainly no function. Only the calls of a plain class's members are judged.
+    fn is_data(&self, value: ExprId) -> bool {
+        matches!(self.facts[value].node, Node::Literal(_)) || self.constructed == Some(value)
     }
 
     /// Lowers `Shape.prototype.name = function` and `Shape.prototype = { ... }`.
@@ -313,25 +365,19 @@ impl Extractor {
     /// Lowers the calls that make or derive classes: `inherits(A, B)` and `Base.extend({ ... })`.
     pub(super) fn idiom(&mut self, call: &CallExpression) -> Option<ExprId> {
         let given: Vec<&Expression> = match call.callee_name()? {
-            "inherits" | "setPrototypeOf" | "extend" if !self.is_typed => arguments(call).collect(),
+            "inherits" | "setPrototypeOf" | "extend" | "include" | "reopen" if !self.is_typed => {
+                arguments(call).collect()
+            }
             _ => return None,
         };
         match (call.callee_name()?, &given[..]) {
-            ("extend", [Expression::ObjectExpression(object)]) => {
-                let base = call.callee.as_member_expression()?.object();
-                if !path_of(base)?.rsplit('.').next()?.starts_with(char::is_uppercase) {
-                    return None;
-                }
-                let base = self.value(base);
-                let (def, body) = self.anonymous_class(object.span);
-                let first = self.facts.defs.len();
-                self.properties(body, object, This::Instance(def));
-                let lists_mixins = |def: &Def| def.scope == body && matches!(def.name.as_str(), "includes" | "mixins");
-                if self.facts.defs[first..].iter().any(lists_mixins) {
-                    self.open_class(def);
-                }
-                self.facts[def].detail_mut().bases.push(base);
-                Some(self.facts.implied(Node::Def(def)))
+            ("extend", [members]) => self.subclass(call.callee.as_member_expression()?.object(), members),
+            ("include" | "reopen", [Expression::ObjectExpression(object)]) => {
+                let class = call.callee.as_member_expression()?.object();
+                path_of(class).filter(|path| path.starts_with(char::is_uppercase))?;
+                let (target, body) = self.extend(class, Vec::new());
+                self.properties(body, object, This::Declared(target));
+                Some(ExprId::UNKNOWN)
             }
             ("inherits", [class, base]) => {
                 self.value(&call.callee);
@@ -345,6 +391,30 @@ impl Extractor {
             }
             _ => None,
         }
+    }
+
+    /// `Base.extend(members)`, as in Backbone, Ember and Leaflet.
+    fn subclass(&mut self, base: &Expression, members: &Expression) -> Option<ExprId> {
+        if !path_of(base)?.rsplit('.').next()?.starts_with(char::is_uppercase) {
+            return None;
+        }
+        let mut bases = vec![self.value(base)];
+        let (def, body) = self.anonymous_class(members.span());
+        let first = self.facts.defs.len();
+        let mixins: Vec<ExprId> = match members {
+            Expression::ObjectExpression(object) => {
+                self.properties(body, object, This::Instance(def));
+                let lists_mixins = |def: &&Def| def.scope == body && matches!(def.name.as_str(), "includes" | "mixins");
+                self.facts.defs[first..].iter().filter(lists_mixins).map(|def| def.value.unwrap_or_default()).collect()
+            }
+            _ => vec![self.value(members)],
+        };
+        for mixin in mixins {
+            let is_one = self.facts[mixin].name().is_some();
+            bases.push(self.facts.wrap(if is_one { mixin } else { ExprId::UNKNOWN }, Node::TypeOf));
+        }
+        self.facts[def].detail_mut().bases.extend(bases);
+        Some(self.facts.implied(Node::Def(def)))
     }
 
     /// Opens what escaped, and forgets the values of members that other code replaces.

@@ -51,7 +51,9 @@ impl Extractor {
             Expression::CallExpression(call) => self.call(call),
             Expression::NewExpression(new) => {
                 let callee = self.callee(&new.callee);
-                self.invoke(callee, new.type_arguments.as_deref(), &new.arguments, true)
+                let value = self.invoke(callee, new.type_arguments.as_deref(), &new.arguments, true);
+                self.constructed = (value != ExprId::UNKNOWN).then_some(value);
+                value
             }
             Expression::ChainExpression(chain) => match &chain.expression {
                 ChainElement::CallExpression(call) => self.call(call),
@@ -234,6 +236,15 @@ impl Extractor {
         let mut shape = if self.is_typed { Arguments::default() } else { Arguments::unknown() };
         for argument in arguments {
             match argument.as_expression() {
+                // `notice_call` has seen to what the call may do to a prototype.
+                Some(expression)
+                    if self.facts[callee]
+                        .name()
+                        .is_some_and(|name| matches!(name, "assign" | "defineProperties" | "defineProperty"))
+                        && prototype_owner(expression).is_some() =>
+                {
+                    self.receiver(expression, "");
+                }
                 Some(expression) => self.unused_value(expression),
                 None => self.visit_argument(argument),
             }

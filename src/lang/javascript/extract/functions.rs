@@ -120,8 +120,7 @@ impl Extractor {
         (detail.parameters, detail.returns) = (Some(parameters), returns);
         body(self);
         let frame = std::mem::replace(&mut self.frame, outer_frame);
-        let last_expr = self.facts.exprs.len();
-        self.facts.blur(&frame.narrowed, first_expr..last_expr);
+        self.blur(&frame.narrowed, first_expr);
         (self.this, self.facts.scope) = (outer_this, outer_scope);
         frame.returned
     }

@@ -64,8 +64,8 @@ enum This {
 /// What is gathered within one function.
 #[derive(Default)]
 struct Frame {
-    /// The paths whose type it tests.
-    narrowed: FxHashSet<String>,
+    /// The paths whose type it tests, each with the offset from which that may have changed the type.
+    narrowed: FxHashMap<String, u32>,
     returned: Vec<ExprId>,
 }
 
@@ -85,6 +85,8 @@ struct Extractor {
     is_augmenting: bool,
     /// The scope of the conditional type that an `infer` here belongs to.
     inferring: Option<ScopeId>,
+    /// The value of the latest `new`.
+    constructed: Option<ExprId>,
     this: This,
     frame: Frame,
     /// The doc comments, by the offset of what follows each.
@@ -222,8 +224,8 @@ impl Extractor {
     }
 
     fn finish(mut self) -> Facts {
-        let (narrowed, count) = (std::mem::take(&mut self.frame.narrowed), self.facts.exprs.len());
-        self.facts.blur(&narrowed, 0..count);
+        let narrowed = std::mem::take(&mut self.frame.narrowed);
+        self.blur(&narrowed, 0);
         self.settle_assignments();
         self.settle_escapes();
         self.merge_interfaces();
