@@ -120,7 +120,9 @@ bit_set! {
         ASYNC = 6,
         /// A constructor. `Policy::constructors` names them all, and a call of the class is held to them.
         CONSTRUCTOR = 7,
-        /// A decorator, or a maker of decorators, that leaves what it decorates as it was.
+        /// A function whose result is a decorator that `PRESERVES`.
+        MAKES_PRESERVER = 25,
+        /// A decorator that leaves what it decorates as it was, or a metaclass that hides no member.
         PRESERVES = 8,
         /// A class whose constructor takes its `FIELD`s, after those of its bases.
         RECORD = 9,

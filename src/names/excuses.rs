@@ -60,13 +60,19 @@ impl<'i> Resolver<'i> {
         let is_elsewhere = |path: &&str| self.files.tree().root().join(path) != file.path;
         let needs_libraries = match &suspect.fault {
             Fault::Method => true,
-            Fault::Member(_) => policy(file).duck_typed,
+            // A name that is all but one of the owner's own is more likely a slip than the unread base's.
+            Fault::Member(owner) => policy(file).duck_typed && !self.has_near_member(owner, name),
             _ => false,
         };
         (needs_libraries && language(file).may_have_method(name, file, self.files))
             || file.facts.supplies(name)
             || file.facts.defs.iter().any(|def| def.name == name)
             || self.files.paths_mentioning(name).iter().any(is_elsewhere)
+    }
+
+    fn has_near_member(&self, owner: &Value<'i>, name: &str) -> bool {
+        let is_own = owner.as_object().is_some_and(|(object, _)| object.exactness == Exactness::This);
+        is_own && self.members_of(owner).iter().any(|member| member.len() > 8 && name.starts_with(&**member))
     }
 
     /// A bare name may be a member of an implicit receiver, with all the excuses that members have.

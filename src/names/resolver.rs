@@ -201,12 +201,12 @@ impl<'i> Resolver<'i> {
     /// Whether no decorator may have changed it.
     pub fn is_left_as_written(&self, def: DefRef<'i>) -> bool {
         def.get().detail().decorators.iter().all(|&decorator| {
-            let named = match def.file.facts[decorator].node {
-                Node::Call { callee, .. } => callee,
-                _ => decorator,
+            let (named, wanted) = match def.file.facts[decorator].node {
+                Node::Call { callee, .. } => (callee, Flags::MAKES_PRESERVER),
+                _ => (decorator, Flags::PRESERVES),
             };
             let origins = self.origins(&self.lookup(def.file.expr(named)));
-            !origins.is_empty() && origins.iter().all(|origin| origin.get().flags.has(Flags::PRESERVES))
+            !origins.is_empty() && origins.iter().all(|origin| origin.get().flags.has(wanted))
         })
     }
 

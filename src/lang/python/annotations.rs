@@ -110,7 +110,11 @@ impl Lowering<'_> {
         let special = self.typing_name(base).map(str::to_owned);
         match special.as_deref().unwrap_or(last_name(base)) {
             "Literal" => {
-                let values = given.iter().map(|value| self.value(value)).collect();
+                // A name here is another literal type, or a member of an enum.
+                let values = given
+                    .iter()
+                    .map(|value| Some(self.value(value)).filter(|_| value.is_literal_expr()).unwrap_or(ExprId::UNKNOWN))
+                    .collect();
                 let value = self.out.union(values);
                 return self.out.wrap(value, Node::TypeOf);
             }

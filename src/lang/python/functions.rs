@@ -121,9 +121,7 @@ impl<'a> Lowering<'a> {
         if matches!(name, "__init__" | "__new__") {
             flags |= Flags::CONSTRUCTOR;
         }
-        if self.preserves(function) {
-            flags |= Flags::PRESERVES;
-        }
+        flags |= self.preserving(function);
         for decorator in function.decorator_list.iter().map(|decorator| &decorator.expression) {
             let name = last_name(decorator);
             let is_known = TRANSPARENT.contains(&name)
@@ -162,39 +160,38 @@ impl<'a> Lowering<'a> {
         flags
     }
 
-    /// Whether this is a decorator, or makes one, that gives back what it was given.
-    fn preserves(&self, function: &ast::StmtFunctionDef) -> bool {
+    /// Flags a decorator that gives back what it was given, and a function that makes one.
+    fn preserving(&self, function: &ast::StmtFunctionDef) -> Flags {
         let plain = |expr: &Expr| self.source(expr).replace([' ', '\n', '"', '\''], "");
+        let is_same_function = |taken: &Expr, given: &Expr| {
+            let given = plain(given);
+            plain(taken) == given && !given.contains("...") && !given.ends_with("Callable") && given != "Any"
+        };
         let first =
             function.parameters.iter_non_variadic_params().find(|first| !RECEIVERS.contains(&first.name().as_str()));
         let Some(returns) = function.returns.as_deref() else {
-            let gives_back = |last: &Stmt| {
-                last.as_return_stmt().and_then(|last| last.value.as_deref()).map(last_name)
-                    == first.map(|first| first.name().as_str())
+            let returned =
+                function.body.last().and_then(|last| last.as_return_stmt()?.value.as_deref()?.as_name_expr());
+            let gives_back = returned.zip(first).is_some_and(|(returned, first)| returned.id == first.name().id);
+            let may_replace = |statement: &Stmt| {
+                statement.is_if_stmt()
+                    || statement.as_assign_stmt().is_some_and(|set| set.targets.iter().any(Expr::is_name_expr))
             };
-            let rebinds = |statement: &Stmt| {
-                statement.as_assign_stmt().is_some_and(|set| set.targets.iter().any(Expr::is_name_expr))
+            return if gives_back && !function.body.iter().any(may_replace) {
+                Flags::PRESERVES
+            } else {
+                Flags::default()
             };
-            return first.is_some()
-                && function.body.last().is_some_and(gives_back)
-                && function.body.iter().all(|statement| !rebinds(statement) && !statement.is_if_stmt());
         };
-        if first.and_then(|first| first.annotation()).is_some_and(|given| plain(given) == plain(returns)) {
-            return !plain(returns).contains("...") && !plain(returns).ends_with("Callable") && plain(returns) != "Any";
-        }
-        let made = returns
-            .as_subscript_expr()
-            .filter(|made| last_name(&made.value) == "Callable")
-            .and_then(|made| made.slice.as_tuple_expr());
-        match made.map(|made| &made.elts[..]) {
-            Some([Expr::List(taken), given]) => {
-                taken.len() == 1
-                    && plain(&taken.elts[0]) == plain(given)
-                    && !plain(given).contains("...")
-                    && !plain(given).ends_with("Callable")
-                    && plain(given) != "Any"
+        let callable = returns.as_subscript_expr().filter(|made| last_name(&made.value) == "Callable");
+        match callable.and_then(|made| made.slice.as_tuple_expr()).map(|made| &made.elts[..]) {
+            _ if first.and_then(|first| first.annotation()).is_some_and(|taken| is_same_function(taken, returns)) => {
+                Flags::PRESERVES
             }
-            _ => false,
+            Some([Expr::List(taken), given]) if taken.len() == 1 && is_same_function(&taken.elts[0], given) => {
+                Flags::MAKES_PRESERVER
+            }
+            _ => Flags::default(),
         }
     }
 
@@ -249,9 +246,10 @@ impl<'a> Lowering<'a> {
         {
             let class = self.out.implied(Node::Def(class));
             let this = self.out.wrap(class, Node::This);
-            // Under an unknown decorator, `cls` may still be the class.
-            let is_class = flags.has(Flags::TAKES_CLASS) || frame.receiver == Some("cls");
-            self.out[parameter].value = Some(if is_class { self.out.wrap(this, Node::TypeOf) } else { this });
+            // Without `classmethod`, a `cls` belongs to a metaclass or to a decorator that guard does not know.
+            let instance = (!matches!(frame.receiver, Some("cls" | "klass"))).then_some(this);
+            self.out[parameter].value =
+                if flags.has(Flags::TAKES_CLASS) { Some(self.out.wrap(this, Node::TypeOf)) } else { instance };
         }
         let outer = std::mem::replace(&mut self.frame, frame);
         self.body(&function.body);

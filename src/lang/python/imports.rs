@@ -87,9 +87,7 @@ fn missing_child(parent: Module, name: &str, is_relative: bool, files: &dyn File
         return Outcome::Unknown;
     }
     let is_bundled = parent.places.iter().any(|place| typeshed::split(place).is_some());
-    if is_bundled
-        && (name.starts_with('_') || parent.name.starts_with("encodings") || parent.name.starts_with("distutils"))
-    {
+    if is_bundled && (name.starts_with('_') || parent.name.starts_with("encodings")) {
         return Outcome::Unknown;
     }
     let doubt =
@@ -129,7 +127,8 @@ fn top_level(name: &str, from: &File, files: &dyn Files) -> Outcome {
     };
     let (local, local_folders): (Places, Places) = local.into_iter().partition(|place| is_source(place));
     if let Some(standard) = standard {
-        return if local.is_empty() { found(standard) } else { Outcome::Unknown };
+        // setuptools puts its own `distutils` in the standard one's place.
+        return if local.is_empty() && name != "distutils" { found(standard) } else { Outcome::Unknown };
     }
     let in_site = |suffix| {
         environment.site_packages.iter().flat_map(move |site| places_in(tree, site, &format!("{name}{suffix}")))

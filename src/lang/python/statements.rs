@@ -269,6 +269,9 @@ impl<'a> Lowering<'a> {
         if let Some(def) = self.out.defs.get_mut(first) {
             def.extent = span(assignment);
             def.declared = (!is_inferred).then_some(declared);
+            if value.is_none() && def.flags.has(Flags::STATIC) {
+                def.visible_from = u32::MAX;
+            }
             if !is_local {
                 def.flags |= super::records::field_flags(Some(annotation), value.as_deref(), text);
             }
