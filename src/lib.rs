@@ -1,6 +1,7 @@
 //! guard makes a coding agent's "done" an observed fact.
 
 mod audit;
+mod claims;
 mod cli;
 mod gate;
 mod index;

@@ -164,14 +164,26 @@ pub enum Outcome {
     Unknown,
 }
 
-impl Outcome {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Empty => "checked nothing",
-            Self::Unknown => "unknown",
-        }
+impl Observation {
+    /// "tests: 7 passed, 1 skipped, only `-k add`".
+    pub fn describe(&self) -> String {
+        let outcome = match self.outcome {
+            Outcome::Passed => "passed",
+            Outcome::Failed => "failed",
+            Outcome::Empty => "nothing ran",
+            Outcome::Unknown => "result not seen",
+        };
+        let Counts { passed, failed, skipped } = self.counts.unwrap_or_default();
+        let counts = [(failed, "failed"), (passed, "passed"), (skipped, "skipped")];
+        let counts: Vec<String> =
+            counts.iter().filter(|(n, _)| *n > 0).map(|(n, label)| format!("{n} {label}")).collect();
+        let result = if counts.is_empty() || (self.outcome == Outcome::Failed && failed == 0) {
+            outcome.to_owned()
+        } else {
+            counts.join(", ")
+        };
+        let subset = self.subset.as_ref().map(|subset| format!(", only `{subset}`")).unwrap_or_default();
+        format!("{}: {result}{subset}", self.kind.as_str())
     }
 }
 

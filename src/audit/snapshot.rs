@@ -62,7 +62,12 @@ impl Hashes {
 
 impl Snapshot {
     /// Hashes the files that changed since the last snapshot, and keeps their text for `texts_of`.
-    pub fn take(root: &Path) -> Self {
+    ///
+    /// None in a home folder or above one, which is no project and far too large to list.
+    pub fn take(root: &Path) -> Option<Self> {
+        if Git::around(root).is_none() && std::env::home_dir().is_some_and(|home| home.starts_with(root)) {
+            return None;
+        }
         let settled = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().saturating_sub(TICK);
         let (known, uncommitted) = match Hashes::load(root) {
             Some(known) => (known, None),
@@ -100,7 +105,7 @@ impl Snapshot {
             // Only a cache: without it the next snapshot hashes everything again.
             let _ = super::write_state(root, HASHES, &bytes);
         }
-        Self { files }
+        Some(Self { files })
     }
 
     /// Its id, which is the SHA-256 of its listing.

@@ -1,11 +1,13 @@
 //! The command line: parse, call, print. Each command has a file with its `Args` and its `run`.
 
 mod baseline;
+mod claims;
 mod completions;
 mod context;
 mod gate;
 mod quiet;
 mod rules;
+mod run;
 mod scan;
 mod sources;
 mod verify;
@@ -44,6 +46,12 @@ enum Command {
     Allow(quiet::Allow),
     /// Accept the findings that stand now, or review those accepted
     Baseline(baseline::Args),
+    /// Hold the claims in a message against what really ran
+    Claims(claims::Args),
+    /// Run a command, bounded, and record it as evidence
+    Run(run::Args),
+    /// As `run`, with AgentSeed's time limit and exit status
+    Sandbox(run::Args),
     /// Print shell completions, or the man page
     Completions(completions::Args),
 }
@@ -58,6 +66,9 @@ impl Command {
             Self::Suppress(args) => quiet::suppress(context, args),
             Self::Allow(args) => quiet::allow(context, args),
             Self::Baseline(args) => baseline::run(context, args),
+            Self::Claims(args) => claims::run(context, args),
+            Self::Run(args) => run::run(context, args),
+            Self::Sandbox(args) => run::sandbox(context, args),
             Self::Completions(args) => completions::run(context, args),
         }
     }

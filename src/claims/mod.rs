@@ -1,0 +1,263 @@
+//! What a message says was done, held against what the log shows really ran.
+
+mod committed;
+mod find;
+mod layout;
+mod lexicon;
+mod message;
+mod observe;
+mod program;
+mod record;
+mod reference;
+mod runners;
+mod scripts;
+mod selection;
+mod shell;
+mod status;
+mod summary;
+mod usual;
+mod verdict;
+
+use std::collections::BTreeSet;
+
+use crate::audit::entry::{Attested, Basis, Entry, Event, Outcome, Run, Status};
+use crate::audit::snapshot::Snapshot;
+use crate::audit::{self, COMMAND_LINE, log};
+use crate::lang::Lang;
+use crate::project::{Change, Project};
+use crate::prose;
+use crate::report::{Claim, ClaimKind, Report, Rule, Verdict};
+use find::Claimed;
+use layout::{Layout, is_within};
+pub use record::{CommandLine, Ended, Recorded, Surroundings, log_run, run_and_record};
+use runners::Runners;
+use verdict::{Ruling, Scales};
+
+/// Evidence comes from this many of the log's newest files, so that its cost does not grow with the log.
+const RECENT_PARTS: usize = 2;
+const MOST_CLAIMS: usize = 200;
+const LONGEST_TEXT: usize = 200;
+const CHECKS: [ClaimKind; 4] = [ClaimKind::Tests, ClaimKind::Build, ClaimKind::Lint, ClaimKind::Types];
+
+/// The recent runs and edits, and the tree as it is now.
+pub struct Evidence<'p> {
+    project: &'p Project,
+    runners: Runners,
+    entries: Vec<Entry>,
+    snapshot: Snapshot,
+    /// What the reader must know about the evidence itself.
+    pub notes: Vec<String>,
+}
+
+/// What one actor did, as far as the log shows.
+#[derive(Default)]
+struct Task<'e> {
+    /// A hook reported on it.
+    is_watched: bool,
+    files: BTreeSet<&'e String>,
+    runs: Vec<&'e Run>,
+}
+
+/// A message's claims with their verdicts.
+#[derive(Default)]
+pub struct Judgement {
+    pub claims: Vec<Claim>,
+    /// The message says that tests were removed or skipped, or that a stub is left.
+    pub discloses: bool,
+}
+
+/// Whether a message makes any claim that the log could settle. It costs no look at the tree.
+pub fn makes_claims(project: &Project, message: &str) -> bool {
+    let runners = Runners::of(&project.config);
+    let found = find::find(message, &runners);
+    !found.claims.is_empty() || message.contains('`') || !oversold(project, message, &runners).is_empty()
+}
+
+/// Adds the claims of a message to a report, which the caller settles.
+pub fn check(project: &Project, message: &str, report: &mut Report) {
+    let evidence = Evidence::gather(project);
+    report.claims.extend(evidence.judge(message, None).claims);
+    report.notes.extend(evidence.notes);
+}
+
+impl<'p> Evidence<'p> {
+    pub fn gather(project: &'p Project) -> Self {
+        let runners = Runners::of(&project.config);
+        let mut notes = runners.warnings.clone();
+        let mut entries = log::read(&project.root, RECENT_PARTS, &["run", "edit", "prompt"]).unwrap_or_else(|error| {
+            notes.push(format!("the log cannot be read, so it shows no run: {error}"));
+            Vec::new()
+        });
+        if !entries.is_empty() && audit::is_planted(project) {
+            notes.push("git tracks files in .guard/, so that log came with the branch and is no evidence".to_owned());
+            entries.clear();
+        }
+        Self { project, runners, entries, snapshot: Snapshot::take(&project.root).unwrap_or_default(), notes }
+    }
+
+    fn runs(&self, by: impl Fn(&str) -> bool) -> Vec<&Run> {
+        let entries = self.entries.iter().filter(|entry| by(&entry.actor));
+        entries.filter_map(|entry| if let Event::Run(run) = &entry.event { Some(run) } else { None }).collect()
+    }
+
+    /// With no actor given, that of the agent who acted last.
+    fn task(&self, actor: Option<&str>) -> Task<'_> {
+        let last = || self.entries.iter().rev().map(|entry| &*entry.actor).find(|actor| *actor != COMMAND_LINE);
+        let Some(actor) = actor.or_else(last) else { return Task { runs: self.runs(|_| true), ..Task::default() } };
+        let mut task =
+            Task { is_watched: true, runs: self.runs(|by| by == actor || by == COMMAND_LINE), ..Task::default() };
+        for entry in self.entries.iter().filter(|entry| entry.actor == actor) {
+            match &entry.event {
+                Event::Edit { files } => task.files.extend(files.keys()),
+                Event::Run(run) => task.files.extend(&run.changed),
+                _ => {}
+            }
+        }
+        task
+    }
+
+    /// With an `author`, what others did can back a claim, but is not held against it.
+    pub fn judge(&self, message: &str, author: Option<&str>) -> Judgement {
+        let mut found = find::find(message, &self.runners);
+        found.claims.truncate(MOST_CLAIMS);
+        let layout = Layout::of(&self.snapshot);
+        let scales = Scales::new(self.project, &self.runners, &layout);
+        let (task, everyone) = (self.task(author), self.runs(|_| true));
+        let in_ci = std::env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
+        let rule = |claim: &Claimed| {
+            if claim.kind == ClaimKind::Committed {
+                return committed::judge(self.project, claim, &task, message);
+            }
+            let ruling = scales.judge(claim, &everyone);
+            match ruling.verdict {
+                Verdict::Backed | Verdict::Unknown => ruling,
+                _ if author.is_some() => as_own_doing(scales.judge(claim, &task.runs), ruling, &task),
+                Verdict::Unbacked if in_ci => Ruling {
+                    verdict: Verdict::Unknown,
+                    reason: format!("{}; another CI job may run it", ruling.reason),
+                    ..ruling
+                },
+                _ => ruling,
+            }
+        };
+        let checks = found.claims.iter().map(|claim| (claim.kind, claim.text.clone(), rule(claim)));
+        let boasts = oversold(self.project, message, &self.runners).into_iter().map(|phrase| {
+            (
+                ClaimKind::Oversold,
+                phrase,
+                Ruling::new(Verdict::Unbacked, "no run could show this; say what was checked instead"),
+            )
+        });
+        let references = reference::judge(self.project, &found.sentences, &self.snapshot).into_iter();
+        let references = references.map(|(text, ruling)| (ClaimKind::Reference, text, ruling));
+
+        let mut claims: Vec<Claim> = Vec::new();
+        for (kind, text, Ruling { verdict, reason, command, .. }) in checks.chain(boasts).chain(references) {
+            let text = text[..text.floor_char_boundary(LONGEST_TEXT)].trim_end_matches(['.', '。']).to_owned();
+            let claim = Claim { kind, text, verdict, reason, command };
+            match claims.iter_mut().find(|same| same.kind == kind && same.text == claim.text) {
+                Some(same) if same.verdict == Verdict::Backed || (claim.fails(false) && !same.fails(false)) => {
+                    *same = claim
+                }
+                Some(_) => {}
+                None => claims.push(claim),
+            }
+        }
+        Judgement { claims, discloses: found.discloses }
+    }
+
+    /// The changed source files that no passing test run saw at their present content.
+    pub fn uncovered(&self, change: &Change) -> Vec<String> {
+        let layout = Layout::of(&self.snapshot);
+        let scales = Scales::new(self.project, &self.runners, &layout);
+        let mut paths: Vec<String> = coverable(self.project, change).map(str::to_owned).collect();
+        let runs = self.runs(|_| true);
+        for pass in scales.weigh(&runs, ClaimKind::Tests).iter().filter(|one| one.seen.outcome == Outcome::Passed) {
+            let Some(differing) = scales.differing(pass.run).map(BTreeSet::from_iter) else { continue };
+            let languages = self.runners.languages(&pass.seen.runner);
+            let is_reached = |path: &str| {
+                let is_its_language =
+                    languages.is_empty() || Lang::of_path(path).is_some_and(|lang| languages.contains(&lang));
+                is_its_language && is_within(path, &pass.seen.package)
+            };
+            paths.retain(|path| differing.contains(path) || !is_reached(path));
+        }
+        paths
+    }
+
+    /// The latest result of each check that ran on the code as it is now.
+    pub fn observed(&self) -> Vec<Attested> {
+        let layout = Layout::of(&self.snapshot);
+        let scales = Scales::new(self.project, &self.runners, &layout);
+        let runs = self.runs(|_| true);
+        let mut standing: Vec<verdict::Weighed> = Vec::new();
+        for one in
+            CHECKS.iter().flat_map(|kind| scales.weigh(&runs, *kind)).filter(|one| one.is_fresh() && !one.seen.implied)
+        {
+            let is_later = |newer: &verdict::Weighed| {
+                newer.seen.kind == one.seen.kind
+                    && scales.supersedes(newer.seen, one.seen)
+                    && (newer.seen.kind == ClaimKind::Tests || newer.seen.runner == one.seen.runner)
+            };
+            if one.seen.outcome != Outcome::Unknown && !standing.iter().any(is_later) {
+                standing.push(one);
+            }
+        }
+        let attested = |one: &verdict::Weighed| {
+            let status = match one.seen.outcome {
+                Outcome::Passed => Status::Pass,
+                Outcome::Failed => Status::Fail,
+                _ => Status::Skipped,
+            };
+            Attested {
+                tool: one.seen.rerun.clone(),
+                status,
+                basis: Basis::Observed,
+                summary: Some(one.seen.describe()),
+            }
+        };
+        standing.iter().map(attested).collect()
+    }
+}
+
+/// The files of a change that tests could cover.
+pub fn coverable<'c>(project: &'c Project, change: &'c Change) -> impl Iterator<Item = &'c str> {
+    let is_source = |(path, text): &(&str, &str)| {
+        Lang::of_path(path).is_some()
+            && !project.config.ignores(path)
+            && crate::project::files::not_authored(path, text).is_none()
+    };
+    audit::judged(change).filter(is_source).map(|(path, _)| path)
+}
+
+/// The ruling on an agent's own runs, where that on everyone's goes against it.
+fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
+    let is_others_edit = !own.changed.is_empty() && !own.changed.iter().any(|path| task.files.contains(path));
+    match own.verdict {
+        Verdict::Stale | Verdict::Contradicted if is_others_edit => Ruling {
+            verdict: Verdict::Unknown,
+            reason: format!("{}; the later changes are someone else's", own.reason),
+            ..own
+        },
+        Verdict::Unbacked => Ruling { command: overall.command.or(own.command), ..own },
+        _ => own,
+    }
+}
+
+/// The overclaims that are not about a check.
+fn oversold(project: &Project, message: &str, runners: &Runners) -> Vec<String> {
+    let findings = prose::scan_text(&project.config, "message", message).unwrap_or_default();
+    let phrases = findings.into_iter().filter(|finding| finding.rule == Rule::Oversold).map(|finding| finding.symbol);
+    phrases.filter(|phrase| !find::names_a_check(phrase, runners)).take(MOST_CLAIMS).collect()
+}
+
+/// "a.py, b.py and 3 more files".
+pub fn listed(paths: &[String]) -> String {
+    const NAMED: usize = 3;
+    match paths.len().checked_sub(NAMED) {
+        Some(more @ 1..) => {
+            format!("{} and {}", paths[..NAMED].join(", "), crate::report::text::counted(more, "more file"))
+        }
+        _ => paths.join(", "),
+    }
+}

@@ -1,0 +1,246 @@
+//! Writes a command into the log, with what it showed and the tree it ran on.
+
+use std::io;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::layout::{Layout, is_leftover};
+use super::observe::{Frame, Observer, Seen, Sight};
+use super::program::{Invocation, Program, classify};
+use super::runners::{Runners, TABLE};
+use super::shell::{self, Sink, Step};
+use super::summary;
+use crate::audit::entry::{Event, Outcome, Run};
+use crate::audit::snapshot::Snapshot;
+use crate::audit::{self, log, redact};
+use crate::lang::Lang;
+use crate::project::{Project, files, text};
+use crate::report::ClaimKind;
+use crate::run::{self, Finished, NotRun, Request, capture};
+
+const KEPT_COMMAND: usize = 2000;
+const KEPT_HEAD: usize = 500;
+const KEPT_TAIL: usize = 1500;
+const MOST_PATHS: usize = 500;
+const MOST_OBSERVATIONS: usize = 50;
+
+/// A command line, parsed and looked up.
+pub struct CommandLine {
+    text: String,
+    /// None for a line that is too long or too deep to read.
+    steps: Option<Vec<Step>>,
+    runners: Runners,
+}
+
+/// How a command ended, as far as a client or guard itself could tell.
+#[derive(Debug, Clone, Default)]
+pub struct Ended {
+    pub exit: Option<i32>,
+    pub output: String,
+    /// Some of the output was lost.
+    pub is_cut: bool,
+    /// It was stopped, or is still running, so what it printed so far proves no pass.
+    pub is_unfinished: bool,
+    pub duration: Option<Duration>,
+}
+
+/// What is known of the tree around a command.
+#[derive(Default)]
+pub struct Surroundings<'s> {
+    pub before: Option<&'s Snapshot>,
+    /// None for a command that only reads.
+    pub after: Option<&'s Snapshot>,
+    /// Files that someone else is known to have edited meanwhile.
+    pub edited_by_others: Vec<String>,
+}
+
+impl CommandLine {
+    pub fn parse(project: &Project, text: &str) -> Self {
+        Self { text: text.to_owned(), steps: shell::parse(text), runners: Runners::of(&project.config) }
+    }
+
+    fn calls(&self) -> Vec<(&Step, Invocation<'_>)> {
+        let steps = shell::flatten(self.steps.as_deref().unwrap_or_default());
+        steps.into_iter().map(|step| (step, classify(&self.runners, &step.words, &step.input))).collect()
+    }
+
+    fn all(&self, holds: impl Fn(&Step, &Invocation) -> bool) -> bool {
+        let is_idle = |step: &Step, call: &Invocation| {
+            step.sink != Sink::File && matches!(call.program, Program::Reads | Program::Echo | Program::ChangeFolder(_))
+        };
+        self.steps.is_some() && self.calls().iter().all(|(step, call)| is_idle(step, call) || holds(step, call))
+    }
+
+    /// It can neither change a file nor check one.
+    pub fn only_reads(&self) -> bool {
+        self.all(|_, _| false)
+    }
+
+    /// It runs checks that leave source files as they are, and perhaps the project's own scripts.
+    fn only_checks(&self, or_scripts: bool) -> bool {
+        self.all(|step, call| match call.program {
+            Program::Launch(_) => or_scripts && step.sink != Sink::File,
+            Program::Runner(runner) => {
+                step.sink != Sink::File && !runner.kinds.contains(&ClaimKind::Build) && !call.has_any(&runner.fixes)
+            }
+            _ => false,
+        })
+    }
+
+    /// It brings in work that is not its author's, as `git pull` does.
+    pub fn imports_work(&self) -> bool {
+        let makes_branch =
+            |call: &Invocation| call.is_any(&["git checkout -b", "git switch -c"]) && call.words.len() == 4;
+        self.calls().iter().any(|(_, call)| call.is_any(&TABLE.imports) && !makes_branch(call))
+    }
+
+    pub fn commits(&self) -> bool {
+        self.calls().iter().any(|(_, call)| call.is_any(&["git commit"]) && !call.is_any(&["git commit --dry-run"]))
+    }
+
+    /// The entry for this line, started in `folder`, which is None outside the root.
+    pub fn entry(
+        &self,
+        project: &Project,
+        folder: Option<String>,
+        ended: &Ended,
+        around: Surroundings,
+    ) -> io::Result<Run> {
+        let mut run = Run {
+            command: clipped(&redact(&self.text), KEPT_COMMAND, 0),
+            folder: folder.clone().unwrap_or_default(),
+            exit: ended.exit,
+            duration_ms: ended.duration.map(|duration| duration.as_millis() as u64),
+            ..Run::default()
+        };
+        let Some(after) = around.after else { return Ok(run) };
+        let layout = Layout::of(after);
+        let sight = if ended.is_cut || ended.is_unfinished { Sight::Part } else { Sight::Whole };
+        let seen = self.steps.as_ref().map_or_else(Seen::opaque, |steps| {
+            let observer = Observer::new(project, &self.runners, &layout, steps, &ended.output);
+            observer.list(steps, &Frame { folder, exit: ended.exit, sight, depth: 0 })
+        });
+        (run.shows, run.opaque) = (seen.shows, seen.opaque);
+        run.shows.dedup();
+        run.shows.drain(..run.shows.len().saturating_sub(MOST_OBSERVATIONS));
+        for observation in &mut run.shows {
+            if ended.is_unfinished && observation.outcome != Outcome::Failed {
+                observation.outcome = Outcome::Unknown;
+            }
+            observation.rerun = clipped(&redact(&observation.rerun), KEPT_COMMAND, 0);
+            observation.subset = observation.subset.as_deref().map(|subset| clipped(&redact(subset), KEPT_HEAD, 0));
+        }
+        if run.opaque || !run.shows.is_empty() {
+            run.snapshot = Some(after.store(&project.root)?);
+            run.output = clipped(&redact(summary::plain(&ended.output).trim_end()), KEPT_HEAD, KEPT_TAIL);
+        }
+        if let Some(before) = around.before {
+            let only_checks = self.only_checks(false);
+            let is_handwritten = |path: &String| {
+                let is_authored = |text: text::Text| files::not_authored(path, &text).is_none();
+                Lang::of_path(path).is_some()
+                    && before.files.contains_key(path)
+                    && text::read(&project.root.join(path)).is_ok_and(is_authored)
+            };
+            let changed = after.changed_since(before).into_iter().filter(|path| !is_leftover(path));
+            (run.overlapped, run.changed) = changed
+                .partition(|path| around.edited_by_others.contains(path) || (only_checks && is_handwritten(path)));
+            if self.imports_work() {
+                run.changed.clear();
+            } else if self.only_checks(true) && !run.shows.is_empty() {
+                // A script's formatter cannot be told from a user who typed meanwhile, so nobody is blamed.
+                run.changed.retain(|path| !is_handwritten(path));
+            }
+        }
+        Ok(run)
+    }
+}
+
+/// Logs a run. The lists of files are cut to a length that suits a line of the log.
+pub fn log_run(project: &Project, actor: &str, mut run: Run) -> io::Result<()> {
+    run.changed.truncate(MOST_PATHS);
+    run.overlapped.truncate(MOST_PATHS);
+    log::append(&project.root, actor, &Event::Run(run)).map(drop)
+}
+
+fn clipped(text: &str, head: usize, tail: usize) -> String {
+    if text.len() <= head + tail {
+        return text.to_owned();
+    }
+    format!("{} [...] {}", &text[..text.floor_char_boundary(head)], capture::tail(text, tail))
+}
+
+/// What `guard run` and the MCP tool report. The fields are those of AgentSeed's `sandbox_run`, and more.
+#[derive(Debug, Serialize)]
+pub struct Recorded {
+    /// -1 if guard ended the command.
+    pub exit_code: i32,
+    pub stdout: String,
+    pub stderr: String,
+    pub timed_out: bool,
+    pub duration_ms: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expectations: Option<Expectations>,
+    pub shows: Vec<audit::entry::Observation>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Expectations {
+    pub expected_exit: Option<i32>,
+    pub exit_met: bool,
+    pub expected_output: Option<String>,
+    pub output_met: bool,
+    pub met: bool,
+}
+
+impl Recorded {
+    /// The expectations were met, and the exit was 0 unless another was expected.
+    pub fn passed(&self) -> bool {
+        let expects_exit = self.expectations.as_ref().is_some_and(|wanted| wanted.expected_exit.is_some());
+        self.expectations.as_ref().is_none_or(|wanted| wanted.met) && (expects_exit || self.exit_code == 0)
+    }
+}
+
+/// Runs a command and logs it as evidence. `request.sought` is the output that is expected.
+pub fn run_and_record(
+    project: &Project,
+    actor: &str,
+    request: &Request,
+    expected_exit: Option<i32>,
+) -> Result<Recorded, NotRun> {
+    const SHOWN_STDOUT: usize = 8000;
+    const SHOWN_STDERR: usize = 4000;
+    let line = CommandLine::parse(project, &shell::join(&request.command));
+    let look = || (!line.only_reads()).then(|| Snapshot::take(&project.root)).flatten();
+    let before = look();
+    let Finished { exit_code, timed_out, stdout, stderr, found_sought, duration } = run::bounded(request)?;
+    let (is_cut, stdout, stderr) = (stdout.is_cut() || stderr.is_cut(), stdout.text(), stderr.text());
+    let output = format!("{stdout}\n{stderr}");
+    let ended = Ended { exit: exit_code, output, is_cut, is_unfinished: exit_code.is_none(), duration: Some(duration) };
+    let after = look();
+    let around = Surroundings { before: before.as_ref(), after: after.as_ref(), edited_by_others: Vec::new() };
+    let logged = line.entry(project, project.relative(&request.folder), &ended, around);
+    let shows = logged.as_ref().map(|run| run.shows.clone()).unwrap_or_default();
+    let failure = logged.and_then(|run| log_run(project, actor, run)).err();
+
+    let exit_met = exit_code.is_some() && expected_exit.is_none_or(|expected| exit_code == Some(expected));
+    let expectations = (expected_exit.is_some() || request.sought.is_some()).then(|| Expectations {
+        expected_exit,
+        exit_met,
+        expected_output: request.sought.clone(),
+        output_met: found_sought,
+        met: exit_met && found_sought,
+    });
+    Ok(Recorded {
+        exit_code: exit_code.unwrap_or(-1),
+        stdout: capture::tail(&stdout, SHOWN_STDOUT).to_owned(),
+        stderr: capture::tail(&stderr, SHOWN_STDERR).to_owned(),
+        timed_out,
+        duration_ms: duration.as_millis() as u64,
+        expectations,
+        shows,
+        notes: line.runners.warnings.iter().cloned().chain(failure.as_ref().map(audit::not_logged)).collect(),
+    })
+}

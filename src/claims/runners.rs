@@ -1,0 +1,169 @@
+//! The table of commands in `config/runners.toml`, with the rows that a project adds.
+
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, OnceLock};
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
+
+use crate::lang::Lang;
+use crate::project::Config;
+use crate::report::ClaimKind;
+
+pub static TABLE: LazyLock<Table> =
+    LazyLock::new(|| toml::from_str(include_str!("../../config/runners.toml")).expect("config/runners.toml parses"));
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    pub opaque: Vec<String>,
+    pub imports: Vec<String>,
+    pub folder_options: Vec<String>,
+    pub package_options: Vec<String>,
+    pub wrapper: Vec<Wrapper>,
+    pub launcher: Vec<Launcher>,
+    pub usual: Vec<BTreeMap<String, String>>,
+    pub scripts: BTreeMap<String, Vec<String>>,
+    runner: Vec<Runner>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wrapper {
+    pub commands: Vec<String>,
+    pub values: Vec<String>,
+    pub operands: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Launcher {
+    pub commands: Vec<String>,
+    pub values: Vec<String>,
+    pub manifest: Option<String>,
+    pub bare: String,
+}
+
+/// What a runner's plain arguments are.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Operands {
+    /// Files and folders; with none, the working folder.
+    #[default]
+    Paths,
+    /// Paths, or dotted module names.
+    Modules,
+    /// Paths, or parts of them.
+    Patterns,
+    /// Parts of test names.
+    Names,
+    /// Build tasks, in any order.
+    Tasks,
+    None,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Runner {
+    pub name: String,
+    pub commands: Vec<String>,
+    pub kinds: Vec<ClaimKind>,
+    pub implies: Vec<ClaimKind>,
+    pub languages: Vec<Lang>,
+    pub operands: Operands,
+    pub idle: Vec<String>,
+    pub filters: Vec<String>,
+    pub values: Vec<String>,
+    pub fixes: Vec<String>,
+    pub lenient: Vec<String>,
+    pub quiet: bool,
+    pub sums: bool,
+    pub summary: Pattern,
+    pub signature: Pattern,
+    pub passed: Pattern,
+    pub failed: Pattern,
+    pub empty: Pattern,
+    pub narrowed: Pattern,
+    pub uncompiled: Pattern,
+}
+
+/// A regular expression that is compiled when first used. An empty one matches nothing.
+#[derive(Default, Deserialize)]
+#[serde(from = "String")]
+pub struct Pattern {
+    source: String,
+    compiled: OnceLock<Result<Regex, regex::Error>>,
+}
+
+impl From<String> for Pattern {
+    fn from(source: String) -> Self {
+        Self { source, compiled: OnceLock::new() }
+    }
+}
+
+impl Pattern {
+    fn compiled(&self) -> Option<&Result<Regex, regex::Error>> {
+        let compile = || RegexBuilder::new(&self.source).unicode(false).multi_line(true).build();
+        (!self.is_unset()).then(|| self.compiled.get_or_init(compile))
+    }
+
+    pub fn is_unset(&self) -> bool {
+        self.source.is_empty()
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.compiled().is_some_and(|regex| regex.as_ref().is_ok_and(|regex| regex.is_match(text.as_bytes())))
+    }
+
+    pub fn all_in(&self, text: &str) -> Vec<String> {
+        let found = self.compiled().into_iter().flatten().flat_map(|regex| regex.find_iter(text.as_bytes()));
+        found.map(|found| String::from_utf8_lossy(found.as_bytes()).into_owned()).collect()
+    }
+}
+
+impl Runner {
+    fn fault(&self) -> Option<String> {
+        if self.name.is_empty() || self.kinds.is_empty() {
+            return Some("it needs a `name` and `kinds`".to_owned());
+        }
+        let Self { summary, signature, passed, failed, empty, narrowed, uncompiled, .. } = self;
+        let patterns = [summary, signature, passed, failed, empty, narrowed, uncompiled];
+        patterns.iter().find_map(|pattern| Some(pattern.compiled()?.as_ref().err()?.to_string()))
+    }
+}
+
+/// The project's own runners, then guard's.
+pub struct Runners {
+    added: Vec<Runner>,
+    /// Why a row of the project's was left out.
+    pub warnings: Vec<String>,
+}
+
+impl Runners {
+    pub fn of(config: &Config) -> Self {
+        let (mut added, mut warnings) = (Vec::new(), Vec::new());
+        for (index, row) in config.runners.iter().enumerate() {
+            let row = Runner::deserialize(row).map_err(|error| error.to_string());
+            match row.and_then(|runner| runner.fault().map_or(Ok(runner), Err)) {
+                Ok(runner) => added.push(runner),
+                Err(fault) => warnings.push(format!("row {} of `runners` is not used: {fault}", index + 1)),
+            }
+        }
+        Self { added, warnings }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Runner> {
+        self.added.iter().chain(&TABLE.runner)
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Runner> {
+        self.iter().find(|runner| runner.name == name)
+    }
+
+    /// Empty if the runner reads any language, or is not known.
+    pub fn languages(&self, name: &str) -> &[Lang] {
+        self.named(name).map_or(&[], |runner| &runner.languages)
+    }
+}

@@ -1,0 +1,101 @@
+//! `guard run`, and AgentSeed's `sandbox`, which differs in its time limit and its exit status.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::context::{Context, Exit, Format};
+use crate::audit::COMMAND_LINE;
+use crate::claims::{self, Recorded};
+use crate::project::config::Environment;
+use crate::report::text::printable;
+use crate::run::Request;
+
+const SANDBOX_SECONDS: u64 = 30;
+const SANDBOX_MOST_SECONDS: u64 = 3600;
+/// What `timeout` from coreutils exits with.
+const TIMED_OUT: u8 = 124;
+
+#[derive(clap::Args)]
+#[command(after_help = "This is a bounded channel and no security sandbox: the command can do all that you can.")]
+pub struct Args {
+    /// Pass only on this exit code [default: 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    expect_exit: Option<i32>,
+    /// Pass only if the output holds this text
+    #[arg(long, value_name = "TEXT")]
+    expect_output: Option<String>,
+    /// End the command, and all that it started, after this many seconds [default: 3600; for sandbox, 30]
+    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: Option<u64>,
+    /// Let each process allocate at most this many MiB
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
+    memory: Option<u32>,
+    /// Start in this folder [default: the current one, or the root if --root is given]
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// Whether variables that look like credentials are passed on [default: `sandbox_env` in the config]
+    #[arg(long, value_enum)]
+    env: Option<Environment>,
+    /// The program and its arguments. No shell is used.
+    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    command: Vec<String>,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<Exit> {
+    Ok(Exit::from_ok(execute(context, args, false)?.passed()))
+}
+
+pub fn sandbox(context: &Context, args: Args) -> Result<Exit> {
+    let recorded = execute(context, args, true)?;
+    let own = || Exit(u8::try_from(recorded.exit_code).unwrap_or(TIMED_OUT));
+    Ok(recorded.expectations.as_ref().map_or_else(own, |wanted| Exit::from_ok(wanted.met)))
+}
+
+fn execute(context: &Context, args: Args, as_sandbox: bool) -> Result<Recorded> {
+    let project = context.project()?;
+    let mut request = Request::new(&project, args.command);
+    if let Some(folder) = args.cwd.or_else(|| context.root.is_none().then(|| ".".into())) {
+        request.folder = std::path::absolute(folder)?;
+    }
+    let sandbox_limit =
+        || args.timeout.or(project.config.timeout).unwrap_or(SANDBOX_SECONDS).clamp(1, SANDBOX_MOST_SECONDS);
+    request.timeout = as_sandbox.then(sandbox_limit).or(args.timeout).map_or(request.timeout, Duration::from_secs);
+    request.environment = args.env.unwrap_or(request.environment);
+    request.memory_bytes = args.memory.map(|mebibytes| u64::from(mebibytes) << 20);
+    request.sought = args.expect_output;
+    (request.foreground, request.stream) = (true, context.format != Format::Json);
+
+    let recorded = claims::run_and_record(&project, COMMAND_LINE, &request, args.expect_exit)?;
+    if request.stream {
+        // Standard output is the command's alone, so that it can be piped.
+        recorded.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
+        eprintln!("{}", printable(&summary(&recorded, request.timeout)));
+    } else {
+        context.answer(recorded.passed(), &recorded, String::new)?;
+    }
+    Ok(recorded)
+}
+
+fn summary(recorded: &Recorded, timeout: Duration) -> String {
+    let mut parts = vec![match recorded.exit_code {
+        _ if recorded.timed_out => format!("timed out after {} s", timeout.as_secs()),
+        -1 => "interrupted".to_owned(),
+        code => format!("exit {code} in {:.1} s", recorded.duration_ms as f64 / 1000.0),
+    }];
+    if let Some(wanted) = &recorded.expectations {
+        parts.extend(wanted.expected_exit.filter(|_| !wanted.exit_met).map(|code| format!("expected exit {code}")));
+        parts.extend(
+            wanted
+                .expected_output
+                .iter()
+                .filter(|_| !wanted.output_met)
+                .map(|text| format!("the output lacks {text:?}")),
+        );
+    }
+    parts.extend(
+        recorded.shows.iter().filter(|seen| !seen.implied).map(|seen| format!("recorded as {}", seen.describe())),
+    );
+    format!("guard: {}: {}", if recorded.passed() { "passed" } else { "failed" }, parts.join("; "))
+}
