@@ -69,7 +69,7 @@ impl<'i> Resolver<'i> {
             Node::Name { name, .. } => (name, Fault::Name, missing()?),
             Node::Module(import) => (import, Fault::Module, missing()?),
             Node::Member { of, name, .. } => match missing()? {
-                Some(Doubt::Total(Reason::UnknownReceiver)) if expr.marks.has(Marks::CALLED) => {
+                Some(Doubt::Total(Reason::UnknownReceiver)) if expr.marks.has(Marks::CALLED) && !self.is_undefined(file.expr(*of)) => {
                     (name, Fault::Method, Some(Doubt::Fair(Reason::UnknownReceiver)))
                 }
                 doubt => (name, Fault::Member(self.owner(file, *of)), doubt),
@@ -90,6 +90,10 @@ impl<'i> Resolver<'i> {
             _ => return None,
         };
         (!matches!(doubt, Some(Doubt::Total(_)))).then_some(Suspect { at, name, fault, doubt })
+    }
+
+    fn is_undefined(&self, expr: ExprRef<'i>) -> bool {
+        matches!(self.lookup(expr), Lookup::Missing(None))
     }
 
     fn suspect_call(&self, at: ExprRef<'i>, callee: ExprRef<'i>, arguments: &Arguments) -> Option<Suspect<'i>> {

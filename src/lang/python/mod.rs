@@ -22,7 +22,7 @@ use ruff_python_stdlib::builtins::{is_python_builtin, python_builtins, python_ma
 
 use super::facts::{DefKind, Doubt, ExprId, Facts, Flags, Marks, Name, Node, Reason, ScopeId};
 use super::{Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
-use crate::project::Text;
+use crate::project::{Text, relative_to};
 use environment::Environment;
 
 /// The newest version whose built-in names are known.
@@ -95,8 +95,8 @@ impl Language for Python {
         libraries::defining(file, word, files)
     }
 
-    fn import_for(&self, name: &str, from: &File, defined: &[DefRef], files: &dyn Files) -> Option<String> {
-        suggest::import_for(name, from, defined, files)
+    fn import_for(&self, name: &str, from: &File, _: &[DefRef], files: &dyn Files) -> Option<String> {
+        suggest::import_for(name, from, files)
     }
 
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
@@ -164,7 +164,9 @@ fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option
     if stands_for_anything || is_unlisted || miss.lineage.iter().filter(is_installed).any(is_assigned) {
         return Some(Doubt::DYNAMIC);
     }
-    let is_mixin = name.to_lowercase().contains("mixin") || class.get().flags.has(Flags::INTERFACE);
+    // Code outside the project may mix it in, unless it is a test's.
+    let is_test = relative_to(files.tree().root(), &class.file.path).is_some_and(|path| crate::project::files::is_test(&path));
+    let is_mixin = !is_test && (name.to_lowercase().contains("mixin") || class.get().flags.has(Flags::INTERFACE));
     let doubt =
         miss.doubt.filter(|doubt| *doubt != Doubt::Fair(Reason::Decorated) || !has_plain_decorators(miss, files));
     doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::Fair(Reason::Subclass)))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{imports, typeshed};
 use crate::lang::facts::{DefKind, Flags, Node, ScopeId};
-use crate::lang::{DefRef, File, Files, Lang};
+use crate::lang::{File, Files, Lang};
 
 const USUAL_ALIASES: [(&str, &str); 7] = [
     ("np", "numpy"),
@@ -35,9 +35,11 @@ const USUAL_SOURCES: [&str; 16] = [
     "unittest.mock",
 ];
 
-pub fn import_for(name: &str, from: &File, defined: &[DefRef], files: &dyn Files) -> Option<String> {
+pub fn import_for(name: &str, from: &File, files: &dyn Files) -> Option<String> {
     let as_others_do = || files.mentioning(name, Lang::Python).into_iter().find_map(|file| import_in(file, name, from));
-    let from_project = || Some(format!("from {} import {name}", module_name(&defined.first()?.file.path, files)?));
+    let defines = |file: &&File| file.facts.named(ScopeId::FILE, name).iter().any(|&def| file.facts[def].kind != DefKind::Import);
+    let definer = || files.mentioning(name, Lang::Python).into_iter().find(defines);
+    let from_project = || Some(format!("from {} import {name}", module_name(&definer()?.path, files)?));
     let whole_module =
         || (imports::is_standard_anywhere(name) && !name.starts_with('_')).then(|| format!("import {name}"));
     let by_alias = || {
