@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::facts::{
     Arguments, Def, DefId, DefKind, Doubt, Expr, ExprId, Facts, Marks, Node, Problem, Scope, ScopeId, ScopeKind,
-    Spaces, Span,
+    Spaces, Span, name_key,
 };
 use crate::report::Rule;
 
@@ -189,7 +189,10 @@ impl Builder {
             scopes[def.scope.0 as usize].defs.push(DefId(index as u32));
         }
         for scope in scopes {
-            scope.defs.sort_by(|a, b| defs[a.0 as usize].name.cmp(&defs[b.0 as usize].name));
+            let name = |id: &DefId| defs[id.0 as usize].name.as_str();
+            let mut keyed: Vec<_> = scope.defs.iter().map(|id| (name_key(name(id)), name(id), *id)).collect();
+            keyed.sort_unstable();
+            (scope.keys, scope.defs) = keyed.into_iter().map(|(key, _, id)| (key, id)).unzip();
         }
         supplied.sort_unstable();
         supplied.dedup();

@@ -271,8 +271,10 @@ pub struct Scope {
     pub parent: Option<ScopeId>,
     /// The definition whose body this is.
     pub owner: Option<DefId>,
-    /// Sorted by name, then in the order of definition.
+    /// Grouped by name, then in the order of definition.
     pub defs: Vec<DefId>,
+    /// The `name_key` of each of `defs`, sorted, so that a lookup compares numbers and not text.
+    pub keys: Vec<u16>,
     /// Modules, namespaces or types whose members are all in reach here. They are members of this scope too,
     /// unless `Policy::wildcards_reexport` is off.
     pub wildcards: Vec<ExprId>,
@@ -468,13 +470,25 @@ pub struct Problem {
     pub proved: bool,
 }
 
+pub fn name_key(name: &str) -> u16 {
+    xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u16
+}
+
 impl Facts {
     /// The definitions of `name` directly in `scope`, in order.
     pub fn named(&self, scope: ScopeId, name: &str) -> &[DefId] {
         let defs = &self[scope].defs;
-        let start = defs.partition_point(|&def| self[def].name.as_str() < name);
-        let count = defs[start..].partition_point(|&def| self[def].name == name);
-        &defs[start..start + count]
+        let keys = &self[scope].keys;
+        let key = name_key(name);
+        let mut start = keys.partition_point(|&other| other < key);
+        let mut end = start + keys[start..].partition_point(|&other| other == key);
+        while start < end && self[defs[start]].name != name {
+            start += 1;
+        }
+        while start < end && self[defs[end - 1]].name != name {
+            end -= 1;
+        }
+        &defs[start..end]
     }
 
     pub fn def_ids(&self) -> impl Iterator<Item = DefId> + use<> {

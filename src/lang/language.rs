@@ -200,6 +200,8 @@ pub struct Policy {
     pub overloads_inherit: bool,
     /// Whether a value may use members that only a subclass has, so that a subclass in reach excuses a miss.
     pub duck_typed: bool,
+    /// Whether its facts may hold `Extension`s. Without them, a class's lineage is worked out only once.
+    pub has_extensions: bool,
     /// Whether an interface that is in reach may give its members to a value of any class.
     pub interfaces_lend: bool,
     /// Whether names of functions, classes and methods match in any case. The extractor then defines them as written.
@@ -236,6 +238,7 @@ impl Policy {
         wildcards_reexport: false,
         overloads_inherit: false,
         duck_typed: false,
+        has_extensions: true,
         interfaces_lend: false,
         ignores_case: false,
         constructors: &[],
@@ -309,6 +312,11 @@ pub trait Language: Sync {
     /// The last word on how sure a miss is. It is asked about every miss but those of `Doubt::Total`.
     fn reconsider(&self, miss: &Miss, _files: &dyn Files) -> Option<Doubt> {
         miss.doubt
+    }
+
+    /// The quick part of `may_have_method`, asked before the project is swept.
+    fn is_standard_method(&self, name: &str, from: &File, files: &dyn Files) -> bool {
+        self.may_have_method(name, from, files)
     }
 
     /// Whether a method of this name may exist in the standard library or in what `from` depends on. If not, and the

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::resolver::Resolver;
 use super::suspects::{Fault, Suspect};
-use super::{Effort, Judged, findings, in_batches, touched};
+use super::{Effort, Judged, affected, findings, in_batches, touched};
 use crate::index::{Index, identifiers};
 use crate::lang::{File, Files, Lang, parallel};
 use crate::project::{Change, FileChange, Project, Text};
@@ -40,7 +40,7 @@ pub fn check_change(project: &Project, change: &Change, effort: Effort) -> Repor
     let size = |(path, _): &(String, _)| project.root.join(path).metadata().map_or(0, |found| found.len() as usize);
     let (mut report, mut old, mut new) = (Report::default(), Vec::new(), Vec::new());
     in_batches(&mut indexes, &jobs, size, |[before, after], batch| {
-        let comparison = Comparison { before, after, touched: &touched, effort };
+        let comparison = Comparison { before, after, touched: &touched, effort, is_one_file: sources.len() == 1 };
         for ((_, changed), (judged, stood)) in
             batch.iter().zip(parallel::map(batch, |(path, changed)| comparison.judge(path, *changed)))
         {
@@ -104,9 +104,16 @@ struct Comparison<'c> {
     after: &'c Index<'c>,
     touched: &'c BTreeSet<String>,
     effort: Effort,
+    is_one_file: bool,
 }
 
 impl Comparison<'_> {
+    fn affected(&self, changed: &FileChange, file: &File) -> Option<Vec<bool>> {
+        let old = load(self.before, &changed.old_path).filter(|_| changed.old_path == changed.path)?;
+        let (removed, added) = affected::edited_ranges(&self.before.text(old)?, &self.after.text(file)?);
+        affected::expressions((&old.facts, removed), (&file.facts, added), self.touched)
+    }
+
     /// The file's findings now, and those that stood before. Suspects that the change did not affect are left out of
     /// both, since weighing a suspect sweeps the project.
     fn judge(&self, path: &str, changed: Option<&FileChange>) -> (Judged, Vec<Finding>) {
@@ -115,7 +122,12 @@ impl Comparison<'_> {
             Err(unjudged) => return (unjudged, Vec::new()),
         };
         let resolver = Resolver::new(self.after);
-        let mut suspects = resolver.suspects(file);
+        // With several files in one edit, any part of one may lean on another.
+        let affected = changed
+            .filter(|_| self.effort == Effort::Edit && self.is_one_file)
+            .and_then(|changed| self.affected(changed, file));
+        let mut suspects =
+            resolver.suspects_among(file, |id| affected.as_ref().is_none_or(|affected| affected[id.0 as usize]));
         let is_method = |suspect: &Suspect| matches!(suspect.fault, Fault::Method);
         match (self.effort, changed) {
             (Effort::Full, Some(changed)) => {
@@ -134,6 +146,12 @@ impl Comparison<'_> {
         };
         let old_resolver = Resolver::new(self.before);
         let mut old_suspects = old_resolver.suspects(old_file);
+        if affected.is_some() {
+            // They are counted against all of the old file's.
+            let names: BTreeSet<&str> = suspects.iter().map(|suspect| suspect.name).collect();
+            suspects = resolver.suspects(file);
+            suspects.retain(|suspect| names.contains(suspect.name));
+        }
         let mut growth: BTreeMap<_, i32> = BTreeMap::new();
         for (all, step) in [(&suspects, 1), (&old_suspects, -1)] {
             all.iter().for_each(|suspect| *growth.entry(suspect.key()).or_default() += step);

@@ -32,7 +32,12 @@ impl<'i> Resolver<'i> {
             let module =
                 owner.iter().find_map(|part| if let Value::Module(module) = part { Some(&**module) } else { None });
             let lineages = owner.iter().filter_map(|part| Some(self.lineage(part.as_object()?.0, Some(name))));
-            let lineage: Vec<DefRef> = lineages.flat_map(|found| found.ancestors).map(|found| found.class).collect();
+            let lineage: Vec<DefRef> = lineages
+                .collect::<Vec<_>>()
+                .iter()
+                .flat_map(|found| &found.ancestors)
+                .map(|found| found.class)
+                .collect();
             doubt =
                 language(at.file).reconsider(&Miss { at, name, class, lineage: &lineage, module, doubt }, self.files);
         }
@@ -64,10 +69,11 @@ impl<'i> Resolver<'i> {
             Fault::Member(owner) => policy(file).duck_typed && !self.has_near_member(owner, name),
             _ => false,
         };
-        (needs_libraries && language(file).may_have_method(name, file, self.files))
+        (needs_libraries && language(file).is_standard_method(name, file, self.files))
             || file.facts.supplies(name)
             || file.facts.defs.iter().any(|def| def.name == name)
             || self.files.paths_mentioning(name).iter().any(is_elsewhere)
+            || (needs_libraries && language(file).may_have_method(name, file, self.files))
     }
 
     fn has_near_member(&self, owner: &Value<'i>, name: &str) -> bool {

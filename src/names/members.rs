@@ -150,7 +150,20 @@ impl<'i> Resolver<'i> {
     }
 
     /// `member` only narrows where extensions are looked for.
-    pub fn lineage(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Lineage<'i> {
+    pub fn lineage(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Rc<Lineage<'i>> {
+        let is_reusable = object.arguments.is_empty() && !policy(object.class.file).has_extensions;
+        if let Some(known) = self.lineages.borrow().get(&object.class).filter(|_| is_reusable) {
+            return known.clone();
+        }
+        let lineage = Rc::new(self.trace_lineage(object, member));
+        // A base may look unread only because it is still being worked out.
+        if is_reusable && !lineage.has_unread_base {
+            self.lineages.borrow_mut().insert(object.class, lineage.clone());
+        }
+        lineage
+    }
+
+    fn trace_lineage(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Lineage<'i> {
         let (file, policy) = (object.class.file, policy(object.class.file));
         let mut lineage = Lineage::default();
         let mut pending = VecDeque::from([Value::Object(object.clone())]);

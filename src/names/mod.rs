@@ -3,6 +3,7 @@
 //! `resolver`, `scopes`, `members` and `calls` evaluate facts. `suspects` lists what did not resolve, `excuses` asks
 //! the project whether it may be right after all, and `wording` reports the rest.
 
+mod affected;
 mod calls;
 mod change;
 mod excuses;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::members::Lineage;
 use super::value::{Context, Exactness, Function, Object, Value};
 use crate::lang::facts::{DefKind, Doubt, ExprId, Flags, Marks, Node, Spaces};
 use crate::lang::{DefRef, ExprRef, File, Files, Language, Located, Policy};
@@ -54,6 +55,7 @@ pub struct Resolver<'i> {
     pub files: &'i dyn Files,
     lookups: RefCell<FxHashMap<ExprRef<'i>, Lookup<'i>>>,
     builtins: RefCell<FxHashMap<(crate::lang::Lang, &'i str), Value<'i>>>,
+    pub(super) lineages: RefCell<FxHashMap<DefRef<'i>, Rc<Lineage<'i>>>>,
     depth: Cell<u32>,
 }
 
@@ -67,7 +69,13 @@ pub fn policy(file: &File) -> &'static Policy {
 
 impl<'i> Resolver<'i> {
     pub fn new(files: &'i dyn Files) -> Self {
-        Self { files, lookups: RefCell::default(), builtins: RefCell::default(), depth: Cell::new(0) }
+        Self {
+            files,
+            lookups: RefCell::default(),
+            builtins: RefCell::default(),
+            lineages: RefCell::default(),
+            depth: Cell::new(0),
+        }
     }
 
     pub fn value(&self, file: &'i File, id: ExprId) -> Value<'i> {
@@ -167,6 +175,11 @@ impl<'i> Resolver<'i> {
 
     /// The value of a name that has these definitions. Members come with the context of their owner.
     pub fn value_of_defs(&self, defs: &[DefRef<'i>], context: Option<&Context<'i>>) -> Value<'i> {
+        if let ([only], None) = (defs, context)
+            && only.get().kind != DefKind::Function
+        {
+            return self.value_of_def(*only);
+        }
         let is_function = |def: &&DefRef| def.get().kind == DefKind::Function;
         let (functions, others): (Vec<&DefRef>, Vec<_>) = defs.iter().partition(is_function);
         if others.len() > MOST_ASSIGNMENTS {

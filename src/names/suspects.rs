@@ -49,13 +49,22 @@ impl Suspect<'_> {
 
 impl<'i> Resolver<'i> {
     pub fn suspects(&self, file: &'i File) -> Vec<Suspect<'i>> {
+        self.suspects_among(file, |_| true)
+    }
+
+    pub fn suspects_among(&self, file: &'i File, is_wanted: impl Fn(ExprId) -> bool) -> Vec<Suspect<'i>> {
         let problem = |problem: &'i Problem| Suspect {
             at: file.expr(ExprId::UNKNOWN),
             name: &problem.symbol,
             fault: Fault::Problem(problem),
             doubt: (!problem.proved).then_some(Doubt::Slight(Reason::Dynamic)),
         };
-        let judged = file.facts.expr_ids().map(|id| file.expr(id)).filter(|expr| !expr.get().marks.has(Marks::QUIET));
+        let judged = file
+            .facts
+            .expr_ids()
+            .filter(|&id| is_wanted(id))
+            .map(|id| file.expr(id))
+            .filter(|expr| !expr.get().marks.has(Marks::QUIET));
         file.facts.problems.iter().map(problem).chain(judged.filter_map(|expr| self.suspect(expr))).collect()
     }
 
@@ -69,7 +78,9 @@ impl<'i> Resolver<'i> {
             Node::Name { name, .. } => (name, Fault::Name, missing()?),
             Node::Module(import) => (import, Fault::Module, missing()?),
             Node::Member { of, name, .. } => match missing()? {
-                Some(Doubt::Total(Reason::UnknownReceiver)) if expr.marks.has(Marks::CALLED) && !self.is_undefined(file.expr(*of)) => {
+                Some(Doubt::Total(Reason::UnknownReceiver))
+                    if expr.marks.has(Marks::CALLED) && !self.is_undefined(file.expr(*of)) =>
+                {
                     (name, Fault::Method, Some(Doubt::Fair(Reason::UnknownReceiver)))
                 }
                 doubt => (name, Fault::Member(self.owner(file, *of)), doubt),

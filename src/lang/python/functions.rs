@@ -240,17 +240,16 @@ impl<'a> Lowering<'a> {
             ..Frame::default()
         };
         // `self: Any` only quietens a type checker. Any other annotation says what `self` is.
-        let is_own_class = receiver.is_some_and(|receiver| receiver.annotation().is_none_or(|given| last_name(given) == "Any"));
+        let is_own_class =
+            receiver.is_some_and(|receiver| receiver.annotation().is_none_or(|given| last_name(given) == "Any"));
         let scope = self.out.scope;
         let first_parameter = self.enter_function(id, &function.parameters);
-        if let (Some(class), Some(parameter)) =
-            (class, first_parameter.filter(|_| is_own_class))
-        {
+        if let (Some(class), Some(parameter)) = (class, first_parameter.filter(|_| is_own_class)) {
             let class = self.out.implied(Node::Def(class));
             let this = self.out.wrap(class, Node::This);
             self.out[parameter].declared = None;
             // Without `classmethod`, a `cls` belongs to a metaclass or to a decorator that guard does not know.
-let instance = (!matches!(frame.receiver, Some("cls" | "klass"))).then_some(this);
+            let instance = (!matches!(frame.receiver, Some("cls" | "klass"))).then_some(this);
             self.out[parameter].value =
                 if flags.has(Flags::TAKES_CLASS) { Some(self.out.wrap(this, Node::TypeOf)) } else { instance };
         }

@@ -1,9 +1,10 @@
-//! Every word in an environment's Python source, to tell a method that exists nowhere from one of an unknown receiver.
+//! The names in an environment's Python source, to tell a method that exists nowhere from one of an unknown receiver.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_64 as hash;
 
 use super::imports::is_source;
 use crate::lang::Files;
@@ -19,12 +20,8 @@ impl InstalledWords {
     }
 
     pub fn contains(&self, word: &str) -> bool {
-        self.0.as_ref().is_none_or(|hashes| hashes.binary_search(&hash(word)).is_ok())
+        self.0.as_ref().is_none_or(|hashes| hashes.binary_search(&hash(word.as_bytes())).is_ok())
     }
-}
-
-fn hash(word: &str) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(word.as_bytes())
 }
 
 fn read(site: &Path, files: &dyn Files) -> Option<Vec<u64>> {
@@ -37,7 +34,13 @@ fn read(site: &Path, files: &dyn Files) -> Option<Vec<u64>> {
         if bytes > MOST_BYTES {
             return None;
         }
-        hashes.extend(text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(hash));
+        // A method is defined, called or assigned somewhere, so only the words before these signs matter.
+        let text = text.as_bytes();
+        for sign in memchr::memchr3_iter(b'(', b'=', b':', text) {
+            let before = text[..sign].strip_suffix(b" ").unwrap_or(&text[..sign]);
+            let length = before.iter().rev().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+            hashes.insert(hash(&before[before.len() - length..]));
+        }
     }
     let mut hashes: Vec<u64> = hashes.into_iter().collect();
     hashes.sort_unstable();

@@ -96,9 +96,6 @@ pub fn may_export(path: &Path, name: &str, files: &dyn Files) -> bool {
 
 /// False only if every import of `from` can be read, and neither they nor anything else installed has the name.
 pub fn may_have(name: &str, from: &File, files: &dyn Files) -> bool {
-    if name.starts_with('_') || typeshed::defines(name) {
-        return true;
-    }
     let is_unread = |node: &Node| match node {
         Node::Module(import) => !matches!(imports::locate(import, from, files), Located::Module(_)),
         _ => false,

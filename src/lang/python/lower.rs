@@ -147,17 +147,19 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
 
 /// The parser grows its stack without limit, so the worst of inputs is refused before it.
 fn nests_too_deep(text: &str) -> bool {
+    let count = |a, b, c| memchr::memchr3_iter(a, b, c, text.as_bytes()).count();
     let (mut brackets, mut signs) = (0usize, 0usize);
-    text.bytes().any(|byte| {
-        match byte {
-            b'(' | b'[' | b'{' => brackets += 1,
-            b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
-            b'-' | b'+' | b'~' => signs += 1,
-            b' ' => {}
-            _ => signs = 0,
-        }
-        brackets.max(signs) > MAX_DEPTH
-    })
+    count(b'(', b'[', b'{').max(count(b'-', b'+', b'~')) > MAX_DEPTH
+        && text.bytes().any(|byte| {
+            match byte {
+                b'(' | b'[' | b'{' => brackets += 1,
+                b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
+                b'-' | b'+' | b'~' => signs += 1,
+                b' ' => {}
+                _ => signs = 0,
+            }
+            brackets.max(signs) > MAX_DEPTH
+        })
 }
 
 impl<'a> Lowering<'a> {

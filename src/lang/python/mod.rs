@@ -41,6 +41,7 @@ impl Language for Python {
             class_scope_encloses: false,
             wildcards_reexport: true,
             duck_typed: true,
+            has_extensions: false,
             constructors: &["__init__", "__new__"],
             constructors_inherit: true,
             root_class: Some("object"),
@@ -113,6 +114,10 @@ impl Language for Python {
         }
     }
 
+    fn is_standard_method(&self, name: &str, _: &File, _: &dyn Files) -> bool {
+        name.starts_with('_') || typeshed::defines(name)
+    }
+
     fn may_have_method(&self, name: &str, from: &File, files: &dyn Files) -> bool {
         libraries::may_have(name, from, files)
     }
@@ -165,7 +170,8 @@ fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option
         return Some(Doubt::DYNAMIC);
     }
     // Code outside the project may mix it in, unless it is a test's.
-    let is_test = relative_to(files.tree().root(), &class.file.path).is_some_and(|path| crate::project::files::is_test(&path));
+    let is_test =
+        relative_to(files.tree().root(), &class.file.path).is_some_and(|path| crate::project::files::is_test(&path));
     let is_mixin = !is_test && (name.to_lowercase().contains("mixin") || class.get().flags.has(Flags::INTERFACE));
     let doubt =
         miss.doubt.filter(|doubt| *doubt != Doubt::Fair(Reason::Decorated) || !has_plain_decorators(miss, files));

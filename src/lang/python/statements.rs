@@ -86,8 +86,12 @@ impl<'a> Lowering<'a> {
             Stmt::IpyEscapeCommand(magic) => {
                 let is_plain =
                     !magic.kind.is_magic() || PLAIN_MAGICS.iter().any(|plain| magic.value.starts_with(plain));
-                let names_output = magic.value.starts_with("capture ") || magic.value.contains(" -o") || magic.value.contains("--out") || magic.value.contains("<<");
-                let is_closed = (magic.kind == ast::IpyEscapeKind::Magic2 && !names_output) || magic.value.starts_with("timeit");
+                let names_output = magic.value.starts_with("capture ")
+                    || magic.value.contains(" -o")
+                    || magic.value.contains("--out")
+                    || magic.value.contains("<<");
+                let is_closed =
+                    (magic.kind == ast::IpyEscapeKind::Magic2 && !names_output) || magic.value.starts_with("timeit");
                 if !is_plain && !is_closed {
                     self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
                 }
