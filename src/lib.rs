@@ -7,6 +7,7 @@ mod gate;
 mod index;
 mod lang;
 mod names;
+mod packages;
 mod project;
 mod prose;
 mod report;

@@ -4,11 +4,14 @@ mod baseline;
 mod claims;
 mod completions;
 mod context;
+mod contract;
 mod gate;
+mod imports;
 mod quiet;
 mod rules;
 mod run;
 mod scan;
+mod schema;
 mod sources;
 mod verify;
 
@@ -38,6 +41,12 @@ enum Command {
     Gate(gate::Args),
     /// Find overclaims, stub markers and fabrications in prose and comments
     Scan(scan::Args),
+    /// Find imports and dependencies of packages that may not exist
+    Imports(imports::Args),
+    /// Hold code to the symbols it must define and the things it must not use
+    Contract(contract::Args),
+    /// Validate JSON or YAML against a JSON Schema
+    Schema(schema::Args),
     /// List the rules, or explain one
     Rules(rules::Args),
     /// Stop reporting a name
@@ -62,6 +71,9 @@ impl Command {
             Self::Verify(args) => verify::run(context, args),
             Self::Gate(args) => gate::run(context, args),
             Self::Scan(args) => scan::run(context, args),
+            Self::Imports(args) => imports::run(context, args),
+            Self::Contract(args) => contract::run(context, args),
+            Self::Schema(args) => schema::run(context, args),
             Self::Rules(args) => rules::run(context, args),
             Self::Suppress(args) => quiet::suppress(context, args),
             Self::Allow(args) => quiet::allow(context, args),

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::context::read_input;
 use crate::gate::scope::unread;
+use crate::lang::Lang;
 use crate::project::{Project, Text, files, text};
 use crate::report::Skipped;
 
@@ -73,4 +74,14 @@ pub fn is_text(argument: &str) -> bool {
         argument.contains(['\n', '=', ';', '{']) || argument.starts_with("import ") || argument.contains(" import ");
     let has_words = argument.contains([' ', '(', '，', '。']);
     is_statement || (has_words && !has_suffix && !argument.ends_with('/'))
+}
+
+pub fn language_named(name: Option<&str>) -> Result<Option<Lang>> {
+    name.map(|name| Lang::named(name).with_context(|| format!("unknown language `{name}`"))).transpose()
+}
+
+/// The language of a source. Text that has no file is Python, unless the user chose another.
+pub fn language_of(path: &str, text: &str, chosen: Option<Lang>) -> Result<Lang> {
+    let lang = chosen.or_else(|| Lang::of_file(path, text)).or(path.starts_with('<').then_some(Lang::Python));
+    lang.with_context(|| format!("cannot tell the language of {path}: name it with --language"))
 }

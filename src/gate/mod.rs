@@ -2,11 +2,13 @@
 
 mod base;
 pub mod baseline;
+pub mod contract;
 mod loosened;
 mod marks;
 pub mod policy;
 mod renames;
 pub mod scan;
+pub mod schema;
 pub mod scope;
 
 use rustc_hash::FxHashSet;
@@ -17,7 +19,7 @@ use crate::names::{self, Effort};
 use crate::project::{Change, FileChange, Project, files};
 use crate::prose::{self, Medium};
 use crate::report::{Family, Finding, Report, Rule, Severity, Skipped};
-use crate::shortcuts;
+use crate::{packages, shortcuts};
 use baseline::Baseline;
 
 #[derive(Debug, Clone, Default)]
@@ -62,6 +64,7 @@ fn run_checks(project: &Project, change: &Change, options: &Options) -> Report {
     report.absorb(names::check_change(project, change, options.effort));
     let (before, after) = change.trees(project);
     report.absorb(shortcuts::check_change(&authored, (options.effort == Effort::Full).then_some(&before)));
+    report.absorb(packages::check_change(project, &authored, &after, options.effort));
     report.absorb(prose::check_change(&project.config, &authored));
     let is_judged =
         |file: &&FileChange| Lang::of_path(&file.path).is_some() || Medium::of_file(&file.path, file.text()).is_some();

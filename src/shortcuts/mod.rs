@@ -17,7 +17,8 @@ use crate::project::{Change, FileChange, Lines, Tree};
 use crate::prose::{Medium, regions};
 use crate::report::text::counted;
 use crate::report::{Finding, Report, Rule, Severity, Skipped};
-use source::Source;
+pub use code::ships;
+pub use source::Source;
 
 const LEXICON: &str = include_str!("../../config/lexicons/shortcuts.txt");
 /// Taking a line out can leave a function or a handler empty, so triggers see this many lines around a change.

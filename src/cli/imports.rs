@@ -1,0 +1,90 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, ensure};
+
+use super::context::{Context, Exit, read_input};
+use super::sources::{Sources, language_named, language_of};
+use crate::audit;
+use crate::gate::policy;
+use crate::lang::Lang;
+use crate::packages::{self, ManifestKind};
+use crate::project::{Project, Text, Tree};
+use crate::report::Report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, folders, `-` for standard input, or source text [default: the project]
+    #[arg(value_name = "PATH")]
+    sources: Vec<String>,
+    /// Judge the packages that this manifest has gained since HEAD
+    #[arg(long, value_name = "PATH", conflicts_with = "sources")]
+    manifest: Option<PathBuf>,
+    /// The kind of the manifest [default: by its name, else by its content]
+    #[arg(long, value_name = "KIND", requires = "manifest")]
+    manifest_kind: Option<ManifestKind>,
+    /// A package to take as real; may be repeated
+    #[arg(long, value_name = "PACKAGE")]
+    known: Vec<String>,
+    /// The language of the code [default: by suffix, else python]
+    #[arg(long, short)]
+    language: Option<String>,
+}
+
+pub fn run(context: &Context, mut args: Args) -> Result<Exit> {
+    let mut project = context.project()?;
+    project.config.known_packages.append(&mut args.known);
+    let mut tree = project.tree();
+    let (mut report, texts) = match &args.manifest {
+        Some(path) => {
+            let text = read_input(path)?;
+            let name = project.relative(&std::path::absolute(path)?).filter(|_| path != Path::new("-"));
+            let name = name.unwrap_or_else(|| path.display().to_string());
+            let kind =
+                args.manifest_kind.or(ManifestKind::of_path(&name)).unwrap_or_else(|| ManifestKind::of_text(&text));
+            (manifest(&project, &tree, &name, kind, &text)?, vec![(name, text)])
+        }
+        None => sources(&project, &mut tree, &args)?,
+    };
+    policy::apply(&project, &tree, &mut report);
+    // The one job of this command is to find such packages, so its warnings fail it.
+    report.settle(true);
+    packages::add_suspicious(&mut report);
+    audit::record_check(&project, audit::COMMAND_LINE, "imports", &mut report, texts);
+    context.report(&report)
+}
+
+fn manifest(project: &Project, tree: &Tree, path: &str, kind: ManifestKind, text: &str) -> Result<Report> {
+    let committed = project
+        .git()
+        .filter(|_| !path.starts_with("..") && Path::new(path).is_relative())
+        .and_then(|git| git.texts("HEAD", &[path]).ok()?.pop()?.ok());
+    packages::check_manifest(project, tree, path, kind, text, committed.as_deref())
+        .with_context(|| format!("cannot read {path}"))
+}
+
+fn sources(project: &Project, tree: &mut Tree, args: &Args) -> Result<(Report, Vec<(String, Text)>)> {
+    let chosen = language_named(args.language.as_deref())?;
+    let whole = [project.root.display().to_string()];
+    let is_wanted = |path: &str, text: &str| Lang::of_file(path, text).is_some_and(packages::covers);
+    let sources = Sources::read(project, if args.sources.is_empty() { &whole } else { &args.sources }, is_wanted)?;
+    let (mut report, mut paths) = (Report::default(), Vec::new());
+    for (path, text) in &sources.texts {
+        if let Some(kind) = ManifestKind::of_path(path) {
+            report.absorb(manifest(project, tree, path, kind, text)?);
+            continue;
+        }
+        let lang = language_of(path, text, chosen)?;
+        ensure!(
+            packages::covers(lang),
+            "guard knows the packages of Python, JavaScript, TypeScript, Go and Rust, not of {}",
+            lang.name()
+        );
+        tree.replace(path, Some(text.clone()));
+        paths.push((&**path, Some(lang)));
+    }
+    report.absorb(packages::check_imports(project, tree, &paths));
+    report.checked = sources.texts.len();
+    report.set("language", paths.first().and_then(|(_, lang)| lang.map(Lang::name)));
+    report.skipped.extend(sources.skipped);
+    Ok((report, sources.texts))
+}
