@@ -161,6 +161,8 @@ bit_set! {
         IMPORTED = 3,
         /// A `Member` that is called at once. `Builder::call` sets it.
         CALLED = 4,
+        /// A base whose members need it to be in reach too. If it cannot be read, it leaves its class closed.
+        LENDS = 5,
     }
 }
 

@@ -11,6 +11,7 @@ pub mod parallel;
 pub mod parsed;
 mod python;
 mod registry;
+mod rust;
 pub mod syntax;
 pub mod table;
 
@@ -28,6 +29,7 @@ impl Lang {
             Self::Python => Some(&python::Python),
             Self::Go => Some(&go::Go),
             Self::Java => Some(&java::Java),
+            Self::Rust => Some(&rust::Rust),
             Self::JavaScript => Some(&javascript::JavaScript { is_typescript: false }),
             Self::TypeScript => Some(&javascript::JavaScript { is_typescript: true }),
             _ => None,

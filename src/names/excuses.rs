@@ -26,7 +26,7 @@ impl<'i> Resolver<'i> {
             Fault::Name => self.excuse_name(suspect),
             Fault::Problem(_) | Fault::Module | Fault::Method => None,
         };
-        let mut doubt = suspect.doubt.max(excuse);
+        let mut doubt = suspect.doubt.max(excuse).max(self.may_be_lent(suspect).then_some(Doubt::UNREAD));
         if matches!(suspect.fault, Fault::Name | Fault::Member(_)) && !matches!(doubt, Some(Doubt::Total(_))) {
             let class = owner.iter().find_map(|part| Some(part.as_object()?.0.class));
             let module =
@@ -94,7 +94,7 @@ impl<'i> Resolver<'i> {
             return Some(Doubt::DYNAMIC);
         }
         let (object, is_static) = owner.as_object()?;
-        if self.is_extended(object, name, from) || (policy(from).interfaces_lend && self.is_lent(name, from, &[])) {
+        if self.is_extended(object, name, from) {
             return Some(Doubt::UNREAD);
         }
         if !policy(from).duck_typed {
@@ -157,10 +157,6 @@ impl<'i> Resolver<'i> {
                 (_, Some((object, _))) => (object.clone(), *policy(file).constructors.first()?),
                 _ => return None,
             };
-            let seen = if let Value::Function(function) = part { &function.defs[..] } else { &[] };
-            if policy(file).interfaces_lend && self.is_lent(member, file, seen) {
-                return Some(Doubt::UNREAD);
-            }
             if policy(file).overloads_inherit && self.has_unseen_overload(part, member, file) {
                 return Some(Doubt::UNREAD);
             }

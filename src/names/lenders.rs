@@ -1,14 +1,33 @@
 //! Interfaces that give their members to values of any class while they are in reach, as Rust's traits do.
 
-use super::resolver::{Lookup, Resolver, language};
+use super::resolver::{Lookup, Resolver, language, policy};
+use super::suspects::{Fault, Suspect};
 use super::value::Value;
-use crate::lang::facts::{DefKind, Doubt, Flags, ScopeId, Spaces};
-use crate::lang::{DefRef, File, ScopeRef};
+use crate::lang::facts::{DefKind, Doubt, Extension, Flags, Node, ScopeId, Spaces};
+use crate::lang::{DefRef, ExprRef, ScopeRef};
 
 impl<'i> Resolver<'i> {
-    /// Whether an interface that is in reach anywhere in `file` has this member, or may. An import that guard cannot
+    /// Whether a missing member, or a method whose call does not fit, may be one that an interface lends.
+    pub fn may_be_lent(&self, suspect: &Suspect<'i>) -> bool {
+        let Suspect { at, name, .. } = *suspect;
+        let is_object = |owner: &Value| owner.alternatives().iter().any(|part| part.as_object().is_some());
+        policy(at.file).interfaces_lend
+            && match &suspect.fault {
+                Fault::Member(owner) => is_object(owner) && self.is_lent(name, at, &[]),
+                Fault::Call { callee, .. } => match callee.get().node {
+                    Node::Member { of, .. } if is_object(&self.value(at.file, of)) => {
+                        self.is_lent(name, at, self.lookup(*callee).defs())
+                    }
+                    _ => false,
+                },
+                _ => false,
+            }
+    }
+
+    /// Whether an interface that is in reach anywhere in the file of `at` has this member, or may. An import that guard cannot
     /// read counts if it is flagged `INTERFACE`. Definitions in `known` do not count.
-    pub fn is_lent(&self, member: &str, file: &'i File, known: &[DefRef<'i>]) -> bool {
+    fn is_lent(&self, member: &str, at: ExprRef<'i>, known: &[DefRef<'i>]) -> bool {
+        let file = at.file;
         let has_member = |value: &Value<'i>| {
             let is_interface =
                 value.as_object().is_some_and(|(object, _)| object.class.get().flags.has(Flags::INTERFACE));
@@ -18,15 +37,23 @@ impl<'i> Resolver<'i> {
                 is_open || lookup.defs().iter().any(|def| !known.contains(def))
             }
         };
+        let may_be_interface = |import: &DefRef<'i>| {
+            let target = import.get().value.map(|value| self.lookup(import.file.expr(value)));
+            import.get().flags.has(Flags::INTERFACE) && !matches!(target, Some(Lookup::Missing(None)))
+        };
         let lends = |def: DefRef<'i>| {
             let lookup = self.found(&[def]);
             match lookup.value() {
-                Value::Unknown => self.origins(&lookup).iter().any(|origin| origin.get().flags.has(Flags::INTERFACE)),
+                Value::Unknown => self.origins(&lookup).iter().any(may_be_interface),
                 value => value.alternatives().iter().any(has_member),
             }
         };
-        let mut implemented = file.facts.extensions.iter().flat_map(|extension| &extension.bases);
-        if implemented.any(|&base| has_member(&self.value(file, base))) {
+        // An interface is in reach inside an extension that implements it.
+        let is_around = |extension: &&Extension| {
+            file.facts[extension.body].defs.iter().any(|&def| file.facts[def].extent.contains(at.get().span.start))
+        };
+        let implemented = file.facts.extensions.iter().filter(is_around).flat_map(|extension| &extension.bases);
+        if implemented.map(|&base| self.value(file, base)).any(|base| base == Value::Unknown || has_member(&base)) {
             return true;
         }
         let mut scopes: Vec<ScopeRef<'i>> =

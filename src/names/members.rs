@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::scopes::{defined_in, merged};
 use super::value::{Context, Exactness, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Extension, Flags, Reason, Spaces};
+use crate::lang::facts::{DefKind, Doubt, Extension, Flags, Marks, Reason, Spaces};
 use crate::lang::{BUNDLED, DefRef, File, Reach, ScopeRef};
 
 /// A class with more ancestors than this is open-ended.
@@ -84,7 +84,9 @@ impl<'i> Resolver<'i> {
         let policy = policy(object.class.file);
         let lineage = self.lineage(object, Some(name));
         let (mut all, mut values): (Vec<DefRef>, Vec<Value>) = (Vec::new(), Vec::new());
-        for ancestor in lineage.ancestors.iter().skip(usize::from(object.exactness == Exactness::Super)) {
+        for (index, ancestor) in
+            lineage.ancestors.iter().enumerate().skip(usize::from(object.exactness == Exactness::Super))
+        {
             for (body, parameters) in &ancestor.bodies {
                 let mut defs = defined_in(*body, name, spaces);
                 // Where a class and its instances each have a member of this name, each sees its own.
@@ -102,7 +104,13 @@ impl<'i> Resolver<'i> {
             let is_plain_field = |def: &DefRef| def.get().kind == DefKind::Variable && def.get().declared.is_none();
             let goes_on = (policy.overloads_inherit && all.iter().all(|def| def.get().kind == DefKind::Function))
                 || (policy.duck_typed && all.iter().all(is_plain_field) && !lineage.any_has(Flags::ENUM));
-            if !all.is_empty() && !goes_on {
+            // A base that is written once for each platform may be any of its versions.
+            let is_twin = |other: &Ancestor| {
+                other.class.get().name == ancestor.class.get().name
+                    && other.class.file.folder() == ancestor.class.file.folder()
+            };
+            let has_twin = || index > 0 && !policy.duck_typed && lineage.ancestors[index + 1..].iter().any(is_twin);
+            if !all.is_empty() && !goes_on && !has_twin() {
                 return Lookup::Found { defs: all.into(), value: Value::union(values) };
             }
         }
@@ -206,11 +214,16 @@ impl<'i> Resolver<'i> {
     fn add_ancestor(&self, lineage: &mut Lineage<'i>, object: &Object<'i>, member: Option<&str>) -> Vec<Value<'i>> {
         let (class, def) = (object.class, object.class.get());
         let mut ancestor = Ancestor { class, bodies: Vec::new(), is_overshadowed: lineage.has_unread_base };
+        let is_of_interface =
+            lineage.ancestors.first().map_or(class, |first| first.class).get().flags.has(Flags::INTERFACE);
         let mut bases = Vec::new();
         let mut add = |file: &'i File, body: Option<_>, given: &[_], parameters: Vec<_>| {
             let context = Context { parameters, ..Context::default() };
-            bases
-                .extend(given.iter().map(|&base| self.value(file, base).instance(Exactness::Declared).bound(&context)));
+            for &base in given {
+                let value = self.value(file, base).instance(Exactness::Declared).bound(&context);
+                let is_idle = !is_of_interface && file.facts[base].marks.has(Marks::LENDS) && value == Value::Unknown;
+                bases.extend((!is_idle).then_some(value));
+            }
             ancestor.bodies.extend(body.map(|body| (file.scope(body), context.parameters)));
         };
         let own = if object.arguments.is_empty() { Vec::new() } else { self.type_parameters(class) };

@@ -88,7 +88,7 @@ impl Language for Java {
                 found.extend(packages::stub(&format!("{package}.{name}"), files));
             }
         }
-        if !found.is_empty() || !is_capitalised(name) {
+        if !found.is_empty() {
             return of_files(found);
         }
         let mut reach = Reach::default();
@@ -98,7 +98,7 @@ impl Language for Java {
                 _ => Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() },
             };
             reach.scopes.extend(more.scopes);
-            reach.doubt = reach.doubt.max(more.doubt);
+            reach.doubt = reach.doubt.max(more.doubt.filter(|_| is_capitalised(name)));
         }
         if reach.scopes.is_empty() && !is_stub {
             reach.scopes =

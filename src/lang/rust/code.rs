@@ -1,0 +1,208 @@
+//! Lowers Rust's statements, expressions and patterns.
+
+use super::items::{Lowering, identifier};
+use super::macros::is_conditional;
+use super::{FIELD, METHOD, standard};
+use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Node, ScopeKind, Spaces};
+use crate::lang::parsed::Syntax;
+
+impl Lowering {
+    pub fn statements(&mut self, list: Syntax) {
+        for node in list.children() {
+            let inner = if node.is("expression_statement") { node.first() } else { node };
+            if inner.is("macro_invocation") {
+                self.macro_statement(inner, node);
+            } else if !self.item(node) {
+                self.expression(inner);
+            }
+        }
+    }
+
+    pub fn expression(&mut self, node: Syntax) -> ExprId {
+        match node.kind() {
+            "identifier" if node.text() != "_" => self.path(node, Spaces::VALUE),
+            "self" => self.out.name_at(node, Spaces::VALUE),
+            "scoped_identifier" => self.path(node, Spaces::VALUE),
+            "field_expression" => {
+                let (of, field) = (self.expression(node.field("value")), node.field("field"));
+                let spaces = if node.role() == "function" { METHOD } else { FIELD };
+                self.out.member(of, identifier(field), field, spaces)
+            }
+            "generic_function" => {
+                self.type_arguments(node.field("type_arguments"));
+                self.expression(node.field("function"))
+            }
+            "call_expression" => {
+                let (callee, list) = (self.expression(node.field("function")), node.field("arguments"));
+                let count = list.children().map(|argument| self.expression(argument)).count();
+                let is_unsure = self.unsure_depth > 0 || list.has("attribute_item");
+                let arguments = if is_unsure { Arguments::unknown() } else { Arguments::positional(count) };
+                if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, arguments) }
+            }
+            "reference_expression" => self.expression(node.field("value")),
+            "parenthesized_expression" => self.expression(node.first()),
+            "try_expression" => {
+                let tried = self.expression(node.first());
+                self.out.implied_member(tried, "_ok", Spaces::VALUE)
+            }
+            "await_expression" => {
+                let pending = self.expression(node.first());
+                self.out.wrap(pending, Node::Await)
+            }
+            "index_expression" => {
+                let (of, _) = (self.expression(node.first()), self.expression(node.last()));
+                // Any other index may be a range.
+                let is_single = node.last().is("integer_literal");
+                if is_single { self.out.implied_member(of, "_element", Spaces::VALUE) } else { ExprId::UNKNOWN }
+            }
+            "type_cast_expression" => {
+                self.expression(node.field("value"));
+                let target = self.type_of(node.field("type"));
+                self.out.instance(target)
+            }
+            "struct_expression" => self.construction(node),
+            "macro_invocation" => self.macro_expression(node),
+            "string_literal" | "raw_string_literal" if node.text().starts_with(['"', 'r']) => {
+                self.out.literal(&standard::primitive("str"))
+            }
+            _ => {
+                self.valueless(node);
+                ExprId::UNKNOWN
+            }
+        }
+    }
+
+    fn valueless(&mut self, node: Syntax) {
+        match node.kind() {
+            "attribute_item" | "inner_attribute_item" | "label" | "lifetime" | "ERROR" => {}
+            "block" => self.within(ScopeKind::Block, |this| this.statements(node)),
+            "let_declaration" | "let_condition" => {
+                let mut value = self.expression(node.field("value"));
+                if let Some(written) = node.field("type").present() {
+                    let declared = self.type_of(written);
+                    value = self.out.instance(declared);
+                }
+                self.expression(node.field("alternative"));
+                let value = if is_conditional(node) { ExprId::UNKNOWN } else { value };
+                self.pattern(node.field("pattern"), value, node.span().end);
+            }
+            "if_expression" | "while_expression" => {
+                self.within(ScopeKind::Block, |this| {
+                    node.children()
+                        .filter(|part| part.role() != "alternative")
+                        .for_each(|part| _ = this.expression(part));
+                });
+                self.expression(node.field("alternative"));
+            }
+            "for_expression" => {
+                let all = self.expression(node.field("value"));
+                let item = self.out.implied_member(all, "_item", Spaces::VALUE);
+                self.within(ScopeKind::Block, |this| {
+                    this.pattern(node.field("pattern"), item, 0);
+                    this.expression(node.field("body"));
+                });
+            }
+            "match_expression" => {
+                let subject = self.expression(node.field("value"));
+                for arm in node.field("body").children().filter(|arm| arm.is("match_arm")) {
+                    self.within(ScopeKind::Block, |this| {
+                        let head = arm.field("pattern");
+                        head.children()
+                            .filter(|part| part.role().is_empty())
+                            .for_each(|part| this.pattern(part, subject, 0));
+                        this.expression(head.field("condition"));
+                        this.expression(arm.field("value"));
+                    });
+                }
+            }
+            "closure_expression" => self.within(ScopeKind::Function, |this| {
+                for parameter in node.field("parameters").children() {
+                    let is_typed = parameter.is("parameter");
+                    let declared = if is_typed { this.type_of(parameter.field("type")) } else { ExprId::UNKNOWN };
+                    let value = this.out.instance(declared);
+                    this.pattern(if is_typed { parameter.field("pattern") } else { parameter }, value, 0);
+                }
+                this.type_of(node.field("return_type"));
+                this.expression(node.field("body"));
+            }),
+            _ => node.children().for_each(|child| _ = self.expression(child)),
+        }
+    }
+
+    fn within(&mut self, kind: ScopeKind, lower: impl FnOnce(&mut Self)) {
+        self.out.enter(kind);
+        lower(self);
+        self.out.leave();
+    }
+
+    /// A value of the struct or variant that a literal or a pattern names.
+    fn struct_value(&mut self, name: Syntax) -> ExprId {
+        let class = if name.is("scoped_type_identifier") { self.path(name, Spaces::ANY) } else { self.type_of(name) };
+        self.out.instance(class)
+    }
+
+    fn construction(&mut self, node: Syntax) -> ExprId {
+        let value = self.struct_value(node.field("name"));
+        for part in node.field("body").children() {
+            let field = if part.is("shorthand_field_initializer") { part.last() } else { part.field("field") };
+            if field.exists() {
+                self.out.member(value, identifier(field), field, FIELD);
+            }
+            self.expression(part.last());
+        }
+        value
+    }
+
+    pub fn bind(&mut self, name: Syntax, value: ExprId, visible_from: u32) {
+        let def = Def::new(identifier(name), DefKind::Variable, name);
+        self.out.define(Def { spaces: Spaces::VALUE, value: Some(value), visible_from, ..def });
+    }
+
+    pub fn pattern(&mut self, node: Syntax, value: ExprId, from: u32) {
+        match node.kind() {
+            "identifier" if node.text() == "None" => {}
+            // It may name a constant or a variant, and not bind at all.
+            "identifier" if node.text().starts_with(char::is_uppercase) => {
+                let marks = std::mem::replace(&mut self.out.marks, Marks::QUIET);
+                self.out.name_at(node, Spaces::VALUE);
+                self.out.marks = marks;
+                self.bind(node, ExprId::UNKNOWN, from.max(node.span().end));
+            }
+            "identifier" | "self" => self.bind(node, value, from),
+            "scoped_identifier" => _ = self.path(node, Spaces::VALUE),
+            "mut_pattern" | "ref_pattern" | "reference_pattern" => self.pattern(node.last(), value, from),
+            "tuple_struct_pattern" => {
+                let variant = node.field("type");
+                if !variant.is("generic_type") {
+                    self.path(variant, Spaces::VALUE);
+                }
+                // A project may bring variants of its own with these names into reach, but only on a type of its own.
+                let inner = match variant.text() {
+                    "Some" | "Ok" => self.out.implied_member(value, "_ok", Spaces::VALUE),
+                    "Err" => self.out.implied_member(value, "_err", Spaces::VALUE),
+                    _ => ExprId::UNKNOWN,
+                };
+                node.children().skip(1).for_each(|part| self.pattern(part, inner, from));
+            }
+            "struct_pattern" => {
+                let whole = self.struct_value(node.field("type"));
+                for field in node.children().filter(|child| child.is("field_pattern")) {
+                    let name = field.field("name");
+                    let part = self.out.member(whole, identifier(name), name, FIELD);
+                    match field.field("pattern").present() {
+                        Some(inner) => self.pattern(inner, part, from),
+                        None => self.bind(name, part, from),
+                    }
+                }
+            }
+            "range_pattern" | "const_block" => _ = self.expression(node),
+            "generic_pattern" => {}
+            "macro_invocation" | "closure_expression" => {
+                node.descendants().filter(|word| word.is("identifier") && word.role() != "macro").for_each(|name| {
+                    self.bind(name, ExprId::UNKNOWN, from);
+                });
+            }
+            _ => node.children().for_each(|part| self.pattern(part, ExprId::UNKNOWN, from)),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! What a macro may have made, going by its definition in the package and by what it was given.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::cargo::Package;
+use super::standard::{self, is_listed};
+use super::{ARGUMENTS, DEFINITION, EXPANSION};
+use crate::lang::facts::{Doubt, Name, Reason};
+use crate::lang::{DefRef, ExprRef, File, Files, Reach};
+
+/// A macro, together with those that it invokes.
+#[derive(Default)]
+struct Summary {
+    is_defined: bool,
+    /// It takes only code, which it uses as it is.
+    is_plain: bool,
+    /// It may make names that are written nowhere.
+    is_opaque: bool,
+    /// It takes in a file.
+    includes: bool,
+    names: BTreeSet<Name>,
+}
+
+impl Summary {
+    fn of(name: &str, package: &Package, files: &dyn Files) -> Arc<Self> {
+        files.remember(&format!("{} {name}", package.folder.display()), || {
+            let mut summary = Self { is_plain: true, ..Self::default() };
+            let (mut pending, mut seen) = (vec![name], BTreeSet::new());
+            while let Some(next) = pending.pop() {
+                if !seen.insert(next) {
+                    continue;
+                }
+                let notes =
+                    package.defining_macro(next, files).into_iter().flat_map(|file| file.facts.noted(DEFINITION));
+                let definitions: Vec<&str> =
+                    notes.filter_map(|note| note.strip_prefix(next)?.strip_prefix(' ')).collect();
+                summary.is_defined |= next == name && !definitions.is_empty();
+                summary.includes |= definitions.is_empty() && (next == "include" || next.starts_with("include_proto"));
+                let is_known = || ["transparent", "library expressions"].iter().any(|list| is_listed(list, next));
+                summary.is_opaque |= definitions.is_empty() && !is_known() && !standard::has_macro(next);
+                for mut words in definitions.iter().map(|definition| definition.split_whitespace()) {
+                    let kind = words.next();
+                    summary.is_opaque |= kind == Some("opaque");
+                    summary.is_plain &= kind == Some("plain") || next != name;
+                    for word in words {
+                        match word.strip_suffix('!') {
+                            Some(invoked) => pending.push(invoked),
+                            None => _ = summary.names.insert(word.into()),
+                        }
+                    }
+                }
+            }
+            summary
+        })
+    }
+}
+
+fn known<'i>(name: &str) -> Reach<'i> {
+    Reach { known: vec![name.into()], ..Reach::default() }
+}
+
+/// The names that an invocation in a module or a block may define.
+pub fn names_made<'i>(invocation: [&str; 3], name: Option<&str>, package: &Package, files: &dyn Files) -> Reach<'i> {
+    let [invoked, place, given] = invocation;
+    if name.is_some_and(|name| standard::is_everywhere(name) || package.has_crate(name)) {
+        return Reach::default();
+    }
+    let summary = Summary::of(invoked, package, files);
+    let Some(name) = name else {
+        let makes_traits =
+            summary.includes || summary.names.contains("trait") || given.split(' ').any(|word| word == "trait");
+        return Reach { doubt: makes_traits.then_some(Doubt::Total(Reason::Macro)), ..Reach::default() };
+    };
+    let takes_names = !(summary.is_defined && summary.is_plain && place == "block");
+    if summary.names.contains(name) || (takes_names && given.split(' ').any(|word| word == name)) {
+        return known(name);
+    }
+    let may_make_any = summary.includes || (summary.is_opaque && (place == "module" || summary.is_defined));
+    // Names that a macro pastes together mostly hold a word that it was given.
+    let folded = |word: &str| word.to_lowercase().replace('_', "");
+    let is_pasted = || given.split(' ').any(|word| word.len() > 1 && folded(name).contains(&folded(word)));
+    let doubt = match may_make_any {
+        true if summary.includes || is_pasted() => Some(Doubt::Total(Reason::Macro)),
+        true => Some(Doubt::Fair(Reason::Macro)),
+        false => None,
+    };
+    Reach { doubt, ..Reach::default() }
+}
+
+/// The names that a derive or an attribute on `item` may define beside it.
+pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> Reach<'i> {
+    let folded = |word: &str| word.to_lowercase().replace('_', "");
+    let is_derived = |name: &&str| {
+        !standard::is_everywhere(name)
+            && (folded(name).contains(&folded(item)) || given.split(' ').any(|word| word == *name))
+    };
+    Reach { doubt: name.filter(is_derived).map(|_| Doubt::Total(Reason::Macro)), ..Reach::default() }
+}
+
+/// Whether code stands in the arguments of a macro that may give it another meaning.
+pub fn is_reinterpreted(at: ExprRef, package: &Package, files: &dyn Files) -> bool {
+    at.file.facts.noted(ARGUMENTS).any(|note| {
+        let [start, end, invoked] = note.split(' ').collect::<Vec<_>>()[..] else { return false };
+        let is_inside = (start.parse().unwrap_or(0)..end.parse().unwrap_or(0)).contains(&at.get().span.start);
+        is_inside && {
+            let summary = Summary::of(invoked, package, files);
+            let is_plain = summary.is_plain && !summary.names.contains(at.get().name().unwrap_or_default());
+            if summary.is_defined { !is_plain || summary.is_opaque } else { !is_listed("library expressions", invoked) }
+        }
+    })
+}
+
+/// Whether the package may give `class` a member that no lookup finds: by a macro, or in an `impl` of an alias.
+pub fn may_give(class: DefRef, member: &str, package: &Package, files: &dyn Files) -> bool {
+    let name = class.get().name.as_str();
+    let writes_member = |file: &File| {
+        let is_defined =
+            file.facts.extensions.iter().any(|extension| !file.facts.named(extension.body, member).is_empty());
+        file.facts.supplies(member) || (file.is_library && is_defined)
+    };
+    let is_unbounded = |invoked: &str| {
+        let summary = Summary::of(invoked, package, files);
+        let makes_any = summary.is_opaque
+            || summary.includes
+            || summary.names.contains("Deref")
+            || summary.names.contains("derive");
+        makes_any && (invoked != "pin_project" || member.starts_with("project"))
+    };
+    let hands_class_over = |file: &File| {
+        let invocations = file.facts.noted(EXPANSION).filter(|note| note.split(' ').skip(1).any(|word| word == name));
+        let definitions = file.facts.noted(DEFINITION).filter(|_| file.facts.supplies(name));
+        invocations.chain(definitions).any(|note| is_unbounded(note.split(' ').next().unwrap_or_default()))
+    };
+    package.sources(files).is_partial
+        || package.mentioning(member, files).into_iter().any(writes_member)
+        || package.mentioning(name, files).into_iter().any(hands_class_over)
+        || package
+            .mentioning("include", files)
+            .iter()
+            .flat_map(|file| file.facts.noted(EXPANSION))
+            .any(|note| note.starts_with("include "))
+}
