@@ -9,7 +9,7 @@ use crate::report::text::counted;
 use crate::report::{Finding, Rule, Severity};
 
 /// Only the policy from before the change can soften these findings.
-pub fn check(config: &Config, change: &Change) -> Vec<Finding> {
+pub fn check(config: &Config, change: &Change, is_distrusted: bool) -> Vec<Finding> {
     let (mut found, mut old_marks, mut new_marks) = (Vec::new(), Vec::new(), Vec::new());
     let mut level = config.level(Rule::GateLoosened);
     for file in &change.files {
@@ -23,7 +23,9 @@ pub fn check(config: &Config, change: &Change) -> Vec<Finding> {
         } else if baseline::FILE_NAMES.contains(&&*file.path) {
             found.extend(grown_baseline(file));
         } else if !config.ignores(&file.path) {
-            found.extend(newly_generated(file));
+            // Every other excuse can be set aside, but a file marked so is not read at all.
+            let severity = if is_distrusted { Severity::Error } else { Severity::Warning };
+            found.extend(newly_generated(file).map(|finding| finding.with_severity(severity)));
             old_marks.extend(inline_marks(&file.old_path, file.before.as_deref()));
             new_marks.extend(inline_marks(&file.path, file.after.as_deref()));
         }

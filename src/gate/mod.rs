@@ -44,7 +44,7 @@ pub fn judge(project: &Project, change: &Change, options: &Options) -> Report {
         policy::apply_baseline(baseline, &mut report);
     }
     if !options.is_whole_project {
-        report.findings.extend(loosened::check(&project.config, change));
+        report.findings.extend(loosened::check(&project.config, change, options.distrusts_change));
     }
     report.settle(options.strict);
     report

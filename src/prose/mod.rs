@@ -194,9 +194,10 @@ pub fn check_change(config: &Config, change: &Change) -> Report {
 /// In capitals, or at the head of a note. As a plain word it may name a list of tasks, or be Spanish.
 fn is_label(passage: &Passage, hit: &Range<usize>) -> bool {
     let (before, after) = stance::around(passage, hit);
-    let opens = before.trim_matches(|c: char| !c.is_alphanumeric()).is_empty() && !before.ends_with(['.', '/', '$']);
+    let opens = !before.contains(char::is_alphanumeric) || before.trim_end().ends_with(['#', '/', '-', ':', '(', ';']);
     let is_capitals = !passage.cased[hit.clone()].contains(char::is_lowercase);
-    let is_word = !before.ends_with(['.', '/', '$', '=']) && !after.starts_with(['/', '=', '<']);
+    let is_word =
+        (!before.ends_with(['.', '/', '$', '=']) || before.ends_with("//")) && !after.starts_with(['/', '=', '<']);
     let names_a_thing =
         ["list", "app", "item", "comment", "md", ".md", "()"].iter().any(|noun| after.trim_start().starts_with(noun));
     is_word

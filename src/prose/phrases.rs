@@ -23,6 +23,8 @@ enum Part<'t> {
     Literal(&'t str),
     Choice(&'t str),
     Gap,
+    /// A number and the space after it, or nothing.
+    Count,
 }
 
 impl<'t> Part<'t> {
@@ -30,7 +32,7 @@ impl<'t> Part<'t> {
         let (text, most) = match self {
             Self::Literal(text) => (text, 1),
             Self::Choice(text) => (text, usize::MAX),
-            Self::Gap => ("", 0),
+            Self::Gap | Self::Count => ("", 0),
         };
         text.splitn(most, '|')
     }
@@ -108,10 +110,16 @@ fn parse(mut line: &str) -> Vec<Part<'_>> {
     while !line.is_empty() {
         let (part, rest) = if let Some(rest) = line.strip_prefix('~') {
             (Part::Gap, rest)
+        } else if let Some(rest) = line.strip_prefix('^') {
+            (Part::Count, rest)
         } else if let Some((choice, rest)) = line.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
             (Part::Choice(choice), rest)
         } else {
-            let end = line.bytes().skip(1).position(|byte| matches!(byte, b'{' | b'~')).map_or(line.len(), |at| at + 1);
+            let end = line
+                .bytes()
+                .skip(1)
+                .position(|byte| matches!(byte, b'{' | b'~' | b'^'))
+                .map_or(line.len(), |at| at + 1);
             (Part::Literal(&line[..end]), &line[end..])
         };
         parts.push(part);
@@ -123,6 +131,10 @@ fn parse(mut line: &str) -> Vec<Part<'_>> {
 fn is_boundary(text: &str, at: usize) -> bool {
     let in_word = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
     !(in_word(text.as_bytes()[..at].last()) && in_word(text.as_bytes().get(at)))
+}
+
+fn is_in_count(c: char) -> bool {
+    c.is_ascii_digit() || c == ' '
 }
 
 fn gap_lengths(chars: impl Iterator<Item = char>) -> impl Iterator<Item = usize> {
@@ -138,7 +150,10 @@ fn gap_lengths(chars: impl Iterator<Item = char>) -> impl Iterator<Item = usize>
 fn forward(parts: &[Part], text: &str, at: usize) -> Option<usize> {
     match parts.split_first() {
         None => is_boundary(text, at).then_some(at),
-        Some((Part::Gap, rest)) => gap_lengths(text[at..].chars()).find_map(|length| forward(rest, text, at + length)),
+        Some((Part::Count, rest)) => forward(rest, text, text.len() - text[at..].trim_start_matches(is_in_count).len()),
+        Some((Part::Gap, rest)) => {
+            gap_lengths(text[at..].chars()).filter_map(|length| forward(rest, text, at + length)).max()
+        }
         Some((part, rest)) => part
             .spellings()
             .filter(|spelling| text[at..].starts_with(spelling))
@@ -149,6 +164,10 @@ fn forward(parts: &[Part], text: &str, at: usize) -> Option<usize> {
 
 fn backward(parts: &[Part], text: &str, at: usize) -> Option<usize> {
     match parts.split_last() {
+        Some((Part::Count, rest)) => {
+            let uncounted = text[..at].trim_end_matches(is_in_count).len();
+            backward(rest, text, at.min(uncounted + 1))
+        }
         None => is_boundary(text, at).then_some(at),
         Some((Part::Gap, rest)) => {
             gap_lengths(text[..at].chars().rev()).find_map(|length| backward(rest, text, at - length))

@@ -77,6 +77,7 @@ pub fn is_asserted(passage: &Passage, hit: &Range<usize>) -> bool {
     let rest_of_clause = after.split(is_pause).next().unwrap_or(after);
     let is_excused = is_quoted(passage, hit)
         || after.trim_end_matches([' ', ')', '!', '"']).ends_with('?')
+        || after.starts_with(" of ")
         || CUES.sentence.is_in(before)
         || CUES.clause.is_in(clause)
         || CUES.opening.find(clause).first().is_some_and(|verb| verb.start == 0)

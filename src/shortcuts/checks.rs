@@ -84,7 +84,7 @@ fn command_in(code: &str, commands: &Phrases) -> Option<std::ops::Range<usize>> 
                 .iter()
                 .any(|word| lead.contains(word));
         !is_named
-            && !lead.ends_with(['.', '-', '@'])
+            && (!lead.ends_with(['.', '-', '@']) || lead.len() <= 2)
             && !code[found.end..].starts_with(['-', '.', '"', '/', '=', '>', ']'])
             || code[found.end..].trim_end_matches(',') == "\"" && code.contains("\": \"")
     })

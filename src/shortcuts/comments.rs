@@ -60,7 +60,7 @@ fn elision(comment: &str) -> Option<Elision> {
     if words.len() > LONGEST_ELISION || explanations.is_in(words) || words.contains(['"', '`', '=', ';']) {
         return None;
     }
-    let ends_with = |found: &[Range<usize>]| found.last().is_some_and(|last| words.len() - last.end <= 12);
+    let ends_with = |found: &[Range<usize>]| found.last().is_some_and(|last| words.len() - last.end <= 16);
     let is_brief = words.split(' ').count() <= 6;
     if (opens_so && ends_with(&omitted))
         || (opens && opens_so && ends_with(&same))

@@ -44,7 +44,7 @@ impl Patterns {
 
 fn has_words(pattern: &[&str], text: &str) -> bool {
     pattern.iter().all(|element| match element.as_bytes() {
-        [b'"', ..] => holds(element, text),
+        [b'"', ..] => holds(&element.replacen("\"=", "", 1), text),
         [b'?' | b'~' | b'$', _, ..] | [b'^' | b'|'] => true,
         _ => element.split('|').any(|choice| choice.starts_with('$') || text.contains(choice)),
     })
@@ -56,6 +56,9 @@ fn holds(element: &str, text: &str) -> bool {
 }
 
 fn accepts(element: &str, token: &Token) -> bool {
+    if let Some(whole) = element.strip_prefix("\"=") {
+        return token.kind == Kind::Text && token.content().eq_ignore_ascii_case(whole.trim_end_matches('"'));
+    }
     if element.starts_with('"') {
         return token.kind == Kind::Text && holds(element, token.text);
     }

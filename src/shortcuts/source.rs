@@ -190,7 +190,7 @@ impl<'t> Source<'t> {
         }
         let role = node.is_named().then(|| ROLES.get(node.kind()).copied()).flatten();
         if role == Some(Role::Text) || node.child_count() == 0 {
-            return self.push_token(node, role == Some(Role::Text), outer);
+            return self.push_token(node.byte_range(), role == Some(Role::Text), outer);
         }
         let first = self.tokens.len();
         let start = outer.decorated_from.unwrap_or(first);
@@ -229,9 +229,9 @@ impl<'t> Source<'t> {
         }
     }
 
-    fn push_token(&mut self, node: Node, is_text: bool, around: Around) {
-        let written = self.text.get(node.byte_range()).unwrap_or_default();
-        let (text, offset) = (written.trim(), node.start_byte() + written.len() - written.trim_start().len());
+    fn push_token(&mut self, bytes: Range<usize>, is_text: bool, around: Around) {
+        let written = self.text.get(bytes.clone()).unwrap_or_default();
+        let (text, offset) = (written.trim(), bytes.start + written.len() - written.trim_start().len());
         let Some(initial) = text.trim_start_matches(['@', '.', '-', '#']).chars().next().or(text.chars().next()) else {
             return;
         };
@@ -256,8 +256,10 @@ impl<'t> Source<'t> {
             None if self.before(end, 1) == "end" => end - 1..end - 1,
             None => return,
         };
-        let is_assigned =
-            first >= 2 && matches!(self.at(first - 1), "=" | "<-") && self.tokens[first - 2].kind == Kind::Word;
+        let is_assigned = first >= 2
+            && matches!(self.at(first - 1), "=" | "<-")
+            && self.tokens[first - 2].kind == Kind::Word
+            && !matches!(self.before(first, 3), "," | "(");
         let declared = declared_name(node).filter(|_| self.lang != Lang::R);
         let name = declared
             .and_then(|name| self.token_from(name.end_byte()).checked_sub(1))

@@ -48,7 +48,17 @@ pub fn check(source: &Source, old: Option<&Source>, is_shipped: impl Fn(usize) -
         let Some(name) = function.name else { continue };
         *was_real.entry(old.at(name)).or_insert(true) &= body_of(old, function, &throws) == Body::Real;
     }
+    // A class that has working methods beside several unimplemented ones is a template for its subclasses.
+    let mut bodies = vec![(0, 0); source.classes.len()];
+    for (function, class) in source.functions.iter().filter_map(|function| Some((function, function.class?))) {
+        match body_of(source, function, &throws) {
+            Body::Throws => bodies[class].0 += 1,
+            Body::Real => bodies[class].1 += 1,
+            _ => {}
+        }
+    }
     let judge = |function: &Function| {
+        let is_template = function.class.is_some_and(|class| bodies[class].0 >= 4 && bodies[class].1 >= 4);
         let at = function.name.filter(|name| is_shipped(*name))?;
         let (name, body) = (source.at(at), body_of(source, function, &throws));
         let what = match body {
@@ -58,7 +68,12 @@ pub fn check(source: &Source, old: Option<&Source>, is_shipped: impl Fn(usize) -
             Body::Real => return None,
         };
         let finding = || source.finding(Rule::StubBody, at, name, format!("`{name}` {what}"));
-        is_stub(source, function, body, was_real.get(name) == Some(&true), &uses)
+        let setting = Setting {
+            was_real: was_real.get(name) == Some(&true),
+            is_template,
+            is_passed_around: uses.get(name) > Some(&1),
+        };
+        is_stub(source, function, body, setting)
             .then(|| finding().with_fix("write the body, or say in your report that it is left"))
     };
     source.functions.iter().filter_map(judge).collect()
@@ -108,7 +123,16 @@ fn is_empty_value(word: &str) -> bool {
     WORDS.split(' ').any(|known| known == word)
 }
 
-fn is_stub(source: &Source, function: &Function, body: Body, was_real: bool, uses: &FxHashMap<&str, usize>) -> bool {
+/// What the rest of the file, and its past, say of a function.
+#[derive(Clone, Copy)]
+struct Setting {
+    was_real: bool,
+    is_template: bool,
+    is_passed_around: bool,
+}
+
+fn is_stub(source: &Source, function: &Function, body: Body, setting: Setting) -> bool {
+    let Setting { was_real, is_template, is_passed_around } = setting;
     let name = function.name.map_or("", |name| source.at(name));
     let above = source.gap_before(function.header.start);
     let line_end = source.lines.start_of(source.lines.line_of(function.bytes.end.saturating_sub(1)) + 1);
@@ -130,7 +154,9 @@ fn is_stub(source: &Source, function: &Function, body: Body, was_real: bool, use
         return false;
     }
     let says_later = body == Body::Throws && ["todo", " yet", "implement me"].iter().any(|word| said.contains(word));
-    if is_marked || says_later {
+    let invites_override = function.class.is_some()
+        && ["override to", "override this", "subclass"].iter().any(|words| said.contains(words));
+    if (is_marked || says_later) && !invites_override {
         return true;
     }
     // `override` in the signature says that this is the implementation, not that one is to follow.
@@ -148,7 +174,11 @@ fn is_stub(source: &Source, function: &Function, body: Body, was_real: bool, use
             if matches!(source.lang, Lang::Python | Lang::Ruby | Lang::JavaScript | Lang::TypeScript | Lang::Php) =>
         {
             // These languages spell an abstract method so.
-            was_real || !(is_hollow_class || name.starts_with("__") || is_base(source, class, class_name.copied()))
+            was_real
+                || !(is_hollow_class
+                    || is_template
+                    || name.starts_with("__")
+                    || is_base(source, class, class_name.copied()))
         }
         (Body::Throws, _) => true,
         _ if source.comments_in(function.bytes.start..line_end).any(|comment| !comment.starts_with(['"', '\''])) => {
@@ -173,7 +203,7 @@ fn is_stub(source: &Source, function: &Function, body: Body, was_real: bool, use
             is_plain
                 && !is_event(name)
                 && (source.lang == Lang::Python || takes_work(source, function))
-                && (uses[name] == 1 || takes_work(source, function))
+                && (!is_passed_around || takes_work(source, function))
         }
     }
 }

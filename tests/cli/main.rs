@@ -1,4 +1,9 @@
 //! Tests of the real binary, in real git repositories. One test program, so that there is one link step.
 
 mod cases;
+mod changes;
+mod ci_formats;
+mod gate;
 mod sandbox;
+mod scan;
+mod single_checks;

@@ -201,7 +201,10 @@ fn describe<'t>(source: &Source<'t>, head: usize, span: Range<usize>, fixed: &Fx
         };
         own.extend((head + 1..span.end).filter(is_matcher));
     }
-    let matchers: String = own.iter().map(|index| plain(source.at(*index)) + ".").collect();
+    let mut matchers: String = own.iter().map(|index| plain(source.at(*index)) + ".").collect();
+    if source.lang == Lang::Dart && matchers == "expect." {
+        matchers += "equals.";
+    }
     let operands: Vec<Token> =
         span.clone().filter(|index| !own.contains(index)).map(|index| source.tokens[index]).collect();
     let is_name = |token: &&Token| token.kind == Kind::Word && !token.is_literal() && !KEYWORDS.has(token.text);
@@ -236,7 +239,9 @@ fn cannot_fail(
         ["true", "false", "eq", "same", "be.", "ok.", "is.", "that", "null", "nil", "none", "identical", "defined"]
             .iter()
             .any(|word| matchers.contains(word))
-            || matchers.matches('.').count() == 1 && matchers.len() <= "xctassert.".len() && !matchers.contains("fail");
+            || matchers.matches('.').count() == 1
+                && ["assert.", "expect.", "require.", "check."].iter().any(|plain| matchers.ends_with(plain))
+                && !matchers.contains("fail");
     let has_values = operands.iter().any(|token| token.kind == Kind::Text && token.text.contains(['{', '$']))
         || operands.iter().any(|token| matches!(token.text, "self" | "this"));
     let always_fails = matches!(words.first(), Some(&("false" | "False" | "0")))
@@ -301,12 +306,12 @@ fn strength(matchers: &str, operands: &[Token], is_inverted: bool) -> Strength {
                 "testassert.",
                 "stopifnot.",
                 "debugassert.",
+                "ok.",
                 "[.",
                 "[[.",
             ]
             .contains(&matchers));
-    let is_comparison = matchers == "expect." && has(&[","]);
-    if !is_boolean || is_comparison {
+    if !is_boolean {
         let against_nothing = (joined.contains("not") || joined.ends_with("ne.")) && has(&nothing);
         let above_zero =
             (joined.contains("greater") || joined.contains("gt") || joined.contains("above")) && has(&["0"]);

@@ -67,7 +67,7 @@ pub fn check<'s>(old: &Case<'s>, new: &Case<'s>, pool: &Pool<'s>, gone: &Gone) -
         });
         if is.shape == was.shape && is.strength == Strength::Vacuous {
             return warn(is.tokens.start, format!("can no longer fail at `{}`", shown(new, is)));
-        } else if (is_looser(was, is) && !is_made_up_for) || is_more_tolerant(was, is) {
+        } else if (is_looser(was, is) && !is_made_up_for && !delegates(old, new, pool)) || is_more_tolerant(was, is) {
             return warn(is.tokens.start, format!("asserts less: `{}` became `{}`", shown(old, was), shown(new, is)));
         } else if was.subjects == is.subjects && was.matchers == is.matchers && was.literals != is.literals {
             let what = format!("expects another value: `{}` became `{}`", shown(old, was), shown(new, is));
