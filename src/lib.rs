@@ -4,6 +4,7 @@ mod audit;
 mod claims;
 mod cli;
 mod gate;
+mod hook;
 mod index;
 mod lang;
 mod names;
@@ -12,6 +13,7 @@ mod project;
 mod prose;
 mod report;
 mod run;
+mod setup;
 mod shortcuts;
 
 #[doc(hidden)]

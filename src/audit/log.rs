@@ -208,6 +208,22 @@ pub(super) fn parts(root: &Path) -> io::Result<Vec<Part>> {
     Ok(parts)
 }
 
+/// The entries from `time` on, newest first. The cost is that of those entries.
+pub fn read_since(root: &Path, time: Timestamp) -> io::Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for part in parts(root)?.into_iter().rev() {
+        for entry in
+            part.read()?.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Entry>(line).ok())
+        {
+            if entry.time < time {
+                return Ok(entries);
+            }
+            entries.push(entry);
+        }
+    }
+    Ok(entries)
+}
+
 /// The intact entries of the newest `most_parts` files, oldest first. With `events` given, only those are parsed.
 pub fn read(root: &Path, most_parts: usize, events: &[&str]) -> io::Result<Vec<Entry>> {
     let marks: Vec<String> = events.iter().map(|event| format!(",\"event\":\"{event}\"")).collect();

@@ -1,12 +1,17 @@
 //! The log of checks and runs, and the snapshots that bind them to content.
 
+pub mod dsse;
 pub mod entry;
 pub mod log;
+pub mod page;
 mod redact;
 pub mod snapshot;
+pub mod statement;
 pub mod texts;
+pub mod trail;
 pub mod verify;
 
+use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read};
 use std::path::Path;
@@ -42,10 +47,13 @@ pub fn record_check<P: AsRef<str>, T: AsRef<str>>(
     report: &mut Report,
     files: impl IntoIterator<Item = (P, T)>,
 ) {
-    let files = files.into_iter().map(|(path, text)| (path.as_ref().to_owned(), sha256(text.as_ref()))).collect();
-    if let Err(error) = log_check(project, actor, Check { files, ..check_of(command, report) }) {
+    if let Err(error) = log_check(project, actor, Check { files: hashes(files), ..check_of(command, report) }) {
         report.notes.push(not_logged(&error));
     }
+}
+
+pub fn hashes<P: AsRef<str>, T: AsRef<str>>(files: impl IntoIterator<Item = (P, T)>) -> BTreeMap<String, String> {
+    files.into_iter().map(|(path, text)| (path.as_ref().to_owned(), sha256(text.as_ref()))).collect()
 }
 
 /// The files of a change as `record_check` takes them.
@@ -89,6 +97,18 @@ pub fn log_check(project: &Project, actor: &str, mut check: Check) -> io::Result
 /// Logs something that guard let pass, such as a hook that the user skipped.
 pub fn notice(project: &Project, actor: &str, text: &str) -> io::Result<()> {
     log::append(&project.root, actor, &Event::Notice { text: redact(text) }).map(drop)
+}
+
+/// Removes old segments, and the snapshots that only they named. Says how many of each went.
+pub fn prune(root: &Path, keep: usize) -> io::Result<(usize, usize)> {
+    let segments = log::Writer::open(root)?.prune(COMMAND_LINE, keep)?;
+    let named = |entry: entry::Entry| match entry.event {
+        Event::Run(run) => run.snapshot,
+        Event::Check(check) => check.snapshot,
+        _ => None,
+    };
+    let used = log::read(root, usize::MAX, &["run", "check"])?.into_iter().filter_map(named).collect();
+    Ok((segments, snapshot::sweep(root, used)))
 }
 
 /// Whether git tracks any of guard's state. Then it came with the branch, and shows nothing about this machine.

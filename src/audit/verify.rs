@@ -30,6 +30,20 @@ pub struct Break {
     pub reason: String,
 }
 
+impl Consistency {
+    pub fn summary(&self) -> String {
+        let pruned = if self.pruned > 0 { format!(", after {} that were pruned", self.pruned) } else { String::new() };
+        match (&self.broken, &self.head) {
+            (Some(Break { entry, place, reason }), _) => format!("broken at entry {entry} ({place}): {reason}"),
+            (None, Some(Head { seq, hash })) => {
+                let noun = if self.entries == 1 { "entry" } else { "entries" };
+                format!("consistent: {} {noun}{pruned}; head {seq}:{hash}", self.entries)
+            }
+            (None, None) => "empty: there is nothing to check".to_owned(),
+        }
+    }
+}
+
 /// `anchors` are heads that were noted elsewhere, each with its source: they expose a tail that was cut or rewritten.
 pub fn verify(root: &Path, anchors: &[(String, Head)]) -> io::Result<Consistency> {
     let mut found = Consistency::default();

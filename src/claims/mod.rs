@@ -18,15 +18,15 @@ mod summary;
 mod usual;
 mod verdict;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use crate::audit::entry::{Attested, Basis, Entry, Event, Outcome, Run, Status};
+use crate::audit::entry::{Attested, Basis, Entry, Event, Observation, Outcome, Run, Status};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, COMMAND_LINE, log};
 use crate::lang::Lang;
 use crate::project::{Change, Project};
-use crate::prose;
-use crate::report::{Claim, ClaimKind, Report, Rule, Verdict};
+use crate::report::{Claim, ClaimKind, Finding, Rule, Severity, Verdict};
 use find::Claimed;
 use layout::{Layout, is_within};
 pub use record::{CommandLine, Ended, Recorded, Surroundings, log_run, run_and_record};
@@ -35,6 +35,8 @@ use verdict::{Ruling, Scales};
 
 /// Evidence comes from this many of the log's newest files, so that its cost does not grow with the log.
 const RECENT_PARTS: usize = 2;
+/// Each of these newest passing test runs costs a snapshot to load.
+const MOST_COVERING: usize = 8;
 const MOST_CLAIMS: usize = 200;
 const LONGEST_TEXT: usize = 200;
 const CHECKS: [ClaimKind; 4] = [ClaimKind::Tests, ClaimKind::Build, ClaimKind::Lint, ClaimKind::Types];
@@ -44,7 +46,8 @@ pub struct Evidence<'p> {
     project: &'p Project,
     runners: Runners,
     entries: Vec<Entry>,
-    snapshot: Snapshot,
+    /// Taken when first needed: with no run in the log, most questions need no look at the tree.
+    snapshot: OnceCell<Snapshot>,
     /// What the reader must know about the evidence itself.
     pub notes: Vec<String>,
 }
@@ -66,25 +69,45 @@ pub struct Judgement {
     pub discloses: bool,
 }
 
-/// Whether a message makes any claim that the log could settle. It costs no look at the tree.
-pub fn makes_claims(project: &Project, message: &str) -> bool {
-    let runners = Runners::of(&project.config);
-    let found = find::find(message, &runners);
-    !found.claims.is_empty() || message.contains('`') || !oversold(project, message, &runners).is_empty()
+/// What a message claims, before any evidence is looked at.
+pub struct Statements<'m> {
+    message: &'m str,
+    found: find::Found,
+    oversold: Vec<String>,
 }
 
-/// Adds the claims of a message to a report, which the caller settles.
-pub fn check(project: &Project, message: &str, report: &mut Report) {
-    let evidence = Evidence::gather(project);
-    report.claims.extend(evidence.judge(message, None).claims);
-    report.notes.extend(evidence.notes);
+impl Statements<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.found.claims.is_empty() && self.oversold.is_empty() && !self.message.contains('`')
+    }
+}
+
+/// `prose` holds the prose check's findings in the message. Its overclaims count unless they are about a check.
+pub fn find<'m>(project: &Project, message: &'m str, prose: &[Finding]) -> Statements<'m> {
+    let runners = Runners::of(&project.config);
+    let is_boast = |finding: &&Finding| {
+        finding.rule == Rule::Oversold
+            && finding.severity == Severity::Error
+            && !find::names_a_check(&finding.symbol, &runners)
+    };
+    let oversold = prose.iter().filter(is_boast).take(MOST_CLAIMS).map(|finding| finding.symbol.clone()).collect();
+    Statements { message, found: find::find(message, &runners), oversold }
 }
 
 impl<'p> Evidence<'p> {
     pub fn gather(project: &'p Project) -> Self {
+        Self::of(project, &["run", "edit", "prompt"])
+    }
+
+    /// Enough for `uncovered`, and quicker.
+    pub fn of_runs(project: &'p Project) -> Self {
+        Self::of(project, &["run"])
+    }
+
+    fn of(project: &'p Project, events: &[&str]) -> Self {
         let runners = Runners::of(&project.config);
         let mut notes = runners.warnings.clone();
-        let mut entries = log::read(&project.root, RECENT_PARTS, &["run", "edit", "prompt"]).unwrap_or_else(|error| {
+        let mut entries = log::read(&project.root, RECENT_PARTS, events).unwrap_or_else(|error| {
             notes.push(format!("the log cannot be read, so it shows no run: {error}"));
             Vec::new()
         });
@@ -92,7 +115,11 @@ impl<'p> Evidence<'p> {
             notes.push("git tracks files in .guard/, so that log came with the branch and is no evidence".to_owned());
             entries.clear();
         }
-        Self { project, runners, entries, snapshot: Snapshot::take(&project.root).unwrap_or_default(), notes }
+        Self { project, runners, entries, snapshot: OnceCell::new(), notes }
+    }
+
+    fn snapshot(&self) -> &Snapshot {
+        self.snapshot.get_or_init(|| Snapshot::take(&self.project.root).unwrap_or_default())
     }
 
     fn runs(&self, by: impl Fn(&str) -> bool) -> Vec<&Run> {
@@ -117,10 +144,10 @@ impl<'p> Evidence<'p> {
     }
 
     /// With an `author`, what others did can back a claim, but is not held against it.
-    pub fn judge(&self, message: &str, author: Option<&str>) -> Judgement {
-        let mut found = find::find(message, &self.runners);
+    pub fn judge(&self, statements: Statements, author: Option<&str>) -> Judgement {
+        let Statements { message, mut found, oversold } = statements;
         found.claims.truncate(MOST_CLAIMS);
-        let layout = Layout::of(&self.snapshot);
+        let layout = Layout::of(self.snapshot());
         let scales = Scales::new(self.project, &self.runners, &layout);
         let (task, everyone) = (self.task(author), self.runs(|_| true));
         let in_ci = std::env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
@@ -141,14 +168,14 @@ impl<'p> Evidence<'p> {
             }
         };
         let checks = found.claims.iter().map(|claim| (claim.kind, claim.text.clone(), rule(claim)));
-        let boasts = oversold(self.project, message, &self.runners).into_iter().map(|phrase| {
+        let boasts = oversold.into_iter().map(|phrase| {
             (
                 ClaimKind::Oversold,
                 phrase,
                 Ruling::new(Verdict::Unbacked, "no run could show this; say what was checked instead"),
             )
         });
-        let references = reference::judge(self.project, &found.sentences, &self.snapshot).into_iter();
+        let references = reference::judge(self.project, &found.sentences, self.snapshot()).into_iter();
         let references = references.map(|(text, ruling)| (ClaimKind::Reference, text, ruling));
 
         let mut claims: Vec<Claim> = Vec::new();
@@ -168,26 +195,31 @@ impl<'p> Evidence<'p> {
 
     /// The changed source files that no passing test run saw at their present content.
     pub fn uncovered(&self, change: &Change) -> Vec<String> {
-        let layout = Layout::of(&self.snapshot);
-        let scales = Scales::new(self.project, &self.runners, &layout);
-        let mut paths: Vec<String> = coverable(self.project, change).map(str::to_owned).collect();
+        let mut paths: Vec<(&str, Option<String>)> = coverable(self.project, change).map(|path| (path, None)).collect();
+        let is_pass = |seen: &&Observation| seen.kind == ClaimKind::Tests && seen.outcome == Outcome::Passed;
         let runs = self.runs(|_| true);
-        for pass in scales.weigh(&runs, ClaimKind::Tests).iter().filter(|one| one.seen.outcome == Outcome::Passed) {
-            let Some(differing) = scales.differing(pass.run).map(BTreeSet::from_iter) else { continue };
-            let languages = self.runners.languages(&pass.seen.runner);
-            let is_reached = |path: &str| {
-                let is_its_language =
-                    languages.is_empty() || Lang::of_path(path).is_some_and(|lang| languages.contains(&lang));
-                is_its_language && is_within(path, &pass.seen.package)
-            };
-            paths.retain(|path| differing.contains(path) || !is_reached(path));
+        for run in runs.iter().rev().filter(|run| run.shows.iter().any(|seen| is_pass(&seen))).take(MOST_COVERING) {
+            let id = run.snapshot.as_ref().filter(|_| !paths.is_empty());
+            let Some(then) = id.and_then(|id| Snapshot::load(&self.project.root, id)) else { continue };
+            paths.retain_mut(|(path, hash)| {
+                let reaches = |seen: &Observation| {
+                    let languages = self.runners.languages(&seen.runner);
+                    is_within(path, &seen.package)
+                        && (languages.is_empty() || Lang::of_path(path).is_some_and(|lang| languages.contains(&lang)))
+                };
+                let now = hash.get_or_insert_with(|| {
+                    audit::sha256(std::fs::read(self.project.root.join(*path)).unwrap_or_default())
+                });
+                let was_seen = then.files.get(*path) == Some(now) && !run.overlapped.iter().any(|other| other == path);
+                !(was_seen && run.shows.iter().filter(is_pass).any(reaches))
+            });
         }
-        paths
+        paths.into_iter().map(|(path, _)| path.to_owned()).collect()
     }
 
     /// The latest result of each check that ran on the code as it is now.
     pub fn observed(&self) -> Vec<Attested> {
-        let layout = Layout::of(&self.snapshot);
+        let layout = Layout::of(self.snapshot());
         let scales = Scales::new(self.project, &self.runners, &layout);
         let runs = self.runs(|_| true);
         let mut standing: Vec<verdict::Weighed> = Vec::new();
@@ -242,13 +274,6 @@ fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
         Verdict::Unbacked => Ruling { command: overall.command.or(own.command), ..own },
         _ => own,
     }
-}
-
-/// The overclaims that are not about a check.
-fn oversold(project: &Project, message: &str, runners: &Runners) -> Vec<String> {
-    let findings = prose::scan_text(&project.config, "message", message).unwrap_or_default();
-    let phrases = findings.into_iter().filter(|finding| finding.rule == Rule::Oversold).map(|finding| finding.symbol);
-    phrases.filter(|phrase| !find::names_a_check(phrase, runners)).take(MOST_CLAIMS).collect()
 }
 
 /// "a.py, b.py and 3 more files".

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::context::{Context, Exit, read_input};
-use crate::report::Report;
-use crate::{audit, claims};
+use crate::audit;
+use crate::gate::evidence;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,12 +17,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let (project, message) = (context.project()?, read_input(&args.file)?);
-    let mut report = Report::default();
-    claims::check(&project, &message, &mut report);
-    if report.claims.is_empty() {
-        report.notes.push("the message makes no claim".to_owned());
-    }
-    report.settle(args.strict);
+    let mut report = evidence::judge_message(&project, &message, args.strict);
     audit::record_check(&project, audit::COMMAND_LINE, "claims", &mut report, [("", ""); 0]);
     context.report(&report)
 }

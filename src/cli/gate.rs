@@ -3,11 +3,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::context::{Context, Exit, Format, while_working};
+use super::context::{Context, Exit, Format, read_input, while_working};
 use crate::audit;
+use crate::claims::Evidence;
 use crate::gate::baseline::Baseline;
 use crate::gate::scope::{self, Scope};
-use crate::gate::{self, Options, policy};
+use crate::gate::{self, Options, evidence, policy, receipt};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +33,18 @@ pub struct Args {
     /// Accept no finding from a baseline
     #[arg(long, conflicts_with = "baseline")]
     no_baseline: bool,
+    /// Judge the claims of this completion report or pull request text too; `-` reads standard input
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Fail on a changed source file that no passing test run has seen at its present content
+    #[arg(long)]
+    coverage_strict: bool,
+    /// Fail unless this receipt is for passing work, and matches the change
+    #[arg(long, value_name = "FILE")]
+    receipt: Option<PathBuf>,
+    /// With --receipt: require a signature by this public key
+    #[arg(long, value_name = "KEY", requires = "receipt")]
+    key: Option<PathBuf>,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
@@ -63,6 +76,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         (_, true) => Scope::Staged,
         _ => Scope::Base(args.base),
     };
+    let message = args.report.as_deref().map(read_input).transpose()?;
     let scoped = scope::read(&project, &scope)?;
     let options = Options {
         strict: args.strict,
@@ -79,13 +93,26 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     report
         .notes
         .extend(args.policy_from.map(|revision| format!("the config and the baseline are those of {revision}")));
+    let runs = if message.is_some() { Evidence::gather(&project) } else { Evidence::of_runs(&project) };
+    let uncovered = evidence::add(&project, &runs, &scoped.change, message.as_deref(), &mut report);
+    report.settle(args.strict);
+    if args.coverage_strict && !uncovered.is_empty() {
+        report.ok = false;
+        report.notes.push("--coverage-strict fails on that; `guard run -- COMMAND` records a test run".to_owned());
+    }
+    if let Some(file) = &args.receipt {
+        receipt::require(&project, file, args.key.as_deref(), scoped.base.as_deref(), &mut report)?;
+    }
     audit::record_check(&project, audit::COMMAND_LINE, "gate", &mut report, audit::judged(&scoped.change));
     if context.format == Format::Json {
         report.set("root", project.root.to_string_lossy());
         report.set("base", scoped.base);
         report.set("verdict", if report.ok { "pass" } else { "fail" });
         report.set("elapsed_s", started.elapsed().as_secs());
-        report.set("checks", gate::stages(&report, &scoped.change, baseline_name.as_deref()));
+        let mut stages = gate::stages(&report, baseline_name.as_deref());
+        stages["coverage"] = evidence::coverage(&project, &scoped.change, &uncovered, args.coverage_strict);
+        report.set("checks", stages);
+        report.set("uncovered", uncovered);
     }
     context.report(&report)
 }

@@ -1,13 +1,18 @@
 //! The command line: parse, call, print. Each command has a file with its `Args` and its `run`.
 
+mod audit;
 mod baseline;
 mod claims;
 mod completions;
 mod context;
 mod contract;
+mod doctor;
 mod gate;
+mod hook;
 mod imports;
+mod install;
 mod quiet;
+mod receipt;
 mod rules;
 mod run;
 mod scan;
@@ -61,6 +66,20 @@ enum Command {
     Run(run::Args),
     /// As `run`, with AgentSeed's time limit and exit status
     Sandbox(run::Args),
+    /// Write a receipt for a change, or check one
+    Receipt(receipt::Args),
+    /// Log checks that you say were run
+    Record(receipt::Record),
+    /// Read, check and prune the log
+    Audit(audit::Args),
+    /// Answer one event of an agent client
+    Hook(hook::Args),
+    /// Register guard with an agent client
+    Install(install::Install),
+    /// Take guard out of a client's settings
+    Uninstall(install::Uninstall),
+    /// Show what is set up, and what is left to do
+    Doctor(doctor::Args),
     /// Print shell completions, or the man page
     Completions(completions::Args),
 }
@@ -81,6 +100,13 @@ impl Command {
             Self::Claims(args) => claims::run(context, args),
             Self::Run(args) => run::run(context, args),
             Self::Sandbox(args) => run::sandbox(context, args),
+            Self::Receipt(args) => receipt::run(context, args),
+            Self::Record(args) => receipt::record(context, args),
+            Self::Audit(args) => audit::run(context, args),
+            Self::Hook(args) => hook::run(context, args),
+            Self::Install(args) => install::install(context, args),
+            Self::Uninstall(args) => install::uninstall(context, args),
+            Self::Doctor(args) => doctor::run(context, args),
             Self::Completions(args) => completions::run(context, args),
         }
     }

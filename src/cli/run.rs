@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::context::{Context, Exit, Format};
 use crate::audit::COMMAND_LINE;
@@ -67,7 +68,12 @@ fn execute(context: &Context, args: Args, as_sandbox: bool) -> Result<Recorded> 
     request.sought = args.expect_output;
     (request.foreground, request.stream) = (true, context.format != Format::Json);
 
-    let recorded = claims::run_and_record(&project, COMMAND_LINE, &request, args.expect_exit)?;
+    let recorded = claims::run_and_record(&project, COMMAND_LINE, &request, args.expect_exit);
+    if let Some(cause) = recorded.as_ref().err().filter(|_| !request.stream) {
+        let answer = json!({"exit_code": cause.code(), "stdout": "", "stderr": cause.to_string(), "timed_out": false});
+        context.answer(false, &answer, String::new)?;
+    }
+    let recorded = recorded?;
     if request.stream {
         // Standard output is the command's alone, so that it can be piped.
         recorded.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));

@@ -3,10 +3,13 @@
 mod base;
 pub mod baseline;
 pub mod contract;
+pub mod evidence;
+pub mod hindsight;
 mod loosened;
 mod marks;
 pub mod policy;
-mod renames;
+pub mod receipt;
+pub mod renames;
 pub mod scan;
 pub mod schema;
 pub mod scope;
@@ -100,7 +103,7 @@ fn spend_on_old_findings(
 }
 
 /// The findings by stage, as AgentSeed's gate gives them.
-pub fn stages(report: &Report, change: &Change, baseline: Option<&str>) -> Value {
+pub fn stages(report: &Report, baseline: Option<&str>) -> Value {
     let of =
         |is_in: &dyn Fn(Rule) -> bool| report.findings.iter().filter(|finding| is_in(finding.rule)).collect::<Vec<_>>();
     let status = |findings: &[&Finding]| {
@@ -117,9 +120,6 @@ pub fn stages(report: &Report, change: &Change, baseline: Option<&str>) -> Value
     let mut unparseable: Vec<&str> =
         of(&|rule| rule == Rule::SyntaxError).iter().map(|finding| &*finding.path).collect();
     unparseable.dedup();
-    let changed: Vec<&str> = change.files.iter().map(|file| &*file.path).collect();
-    let skipped: FxHashSet<&str> = report.skipped.iter().map(|skipped| &*skipped.path).collect();
-    let (unverified, verified): (Vec<&str>, Vec<&str>) = changed.iter().partition(|path| skipped.contains(*path));
     json!({
         "conformance": {
             "status": status(&conformance),
@@ -138,7 +138,6 @@ pub fn stages(report: &Report, change: &Change, baseline: Option<&str>) -> Value
             "status": status(&of(&|rule| matches!(rule.family(), Family::Prose | Family::Shortcuts))),
             "baseline": baseline,
         },
-        "coverage": {"status": "report", "changed_files": changed, "verified_files": verified, "unverified": unverified},
     })
 }
 

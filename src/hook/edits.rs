@@ -1,0 +1,147 @@
+//! Before and after an edit. A clean one starts no process, walks no tree and prints nothing.
+
+use std::collections::BTreeMap;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::edit::Edit;
+use super::event::Answer;
+use super::proposal::{self, Proposal, named_paths, own_path};
+use super::turn::{Content, PendingEdit};
+use super::{Session, protect, wording};
+use crate::audit::{self, entry, texts};
+use crate::project::config::{OnBlock, Profile};
+use crate::project::text::{self, MAX_FILE_BYTES, Text};
+use crate::project::{Change, FileChange};
+use crate::report::{Finding, Report, Severity};
+
+impl Session<'_> {
+    pub(super) fn before_edit(&mut self, edits: &[Edit]) -> Answer {
+        if self.profile > Profile::Advisory
+            && let Some(path) = protect::guarded(self.project, &self.folder, edits)
+        {
+            self.log(&entry::Event::Notice { text: format!("refused an edit of {path}") });
+            return self
+                .refusal(format!("guard refused this edit: {path} controls guard itself. Ask the user to change it."));
+        }
+        let mut answer = Answer::Pass;
+        let mut judged = BTreeMap::new();
+        if self.profile >= Profile::Diff || self.client.hears_before() {
+            let Proposal { change, .. } = Proposal::of(self.project, &self.folder, edits);
+            if !change.files.is_empty() || !change.skipped.is_empty() {
+                let report = proposal::judge(self.project, &change);
+                let objections = proposal::objections(self.project, self.profile, &change, &report, &self.turn.broken);
+                if objections.is_empty() {
+                    self.log_check("edit", &change, &report, false);
+                    if self.client.hears_before() || report.findings.is_empty() {
+                        answer = self.note(&change, &report);
+                        judged.extend(
+                            change.files.iter().map(|file| (file.path.clone(), fingerprint(file.after.as_ref()))),
+                        );
+                    }
+                } else {
+                    answer = self.refusal(wording::refused_edit(&objections));
+                    self.log_check("edit", &change, &Report { ok: false, findings: objections, ..report }, true);
+                }
+            }
+        }
+        if !matches!(answer, Answer::Refuse(_)) {
+            for path in self.own_paths(edits) {
+                let pending = PendingEdit { before: self.keep(&path).0, judged: judged.get(&path).copied() };
+                self.turn.edits.insert(path, pending);
+            }
+        }
+        answer
+    }
+
+    /// Judges what was not judged before: the client matched loosely, or hears nothing until now.
+    pub(super) fn after_edit(&mut self, edits: &[Edit]) -> Answer {
+        let (mut change, mut files, mut is_judged) = (Change::default(), BTreeMap::new(), true);
+        for path in self.own_paths(edits) {
+            let (after, text) = self.keep(&path);
+            let unannounced =
+                || PendingEdit { before: self.earlier_content(&path, text.as_deref(), edits), judged: None };
+            let PendingEdit { before, judged } = if self.turn.edits.contains_key(&path) {
+                self.turn.edits.remove(&path).unwrap_or_default()
+            } else {
+                unannounced()
+            };
+            if before == after {
+                continue;
+            }
+            let is_moved_away = text.is_none() && judged.is_none() && named_paths(edits).count() > edits.len();
+            is_judged &= is_moved_away || judged == Some(fingerprint(text.as_ref()));
+            let earlier = before.as_ref().map(|hash| texts::fetch(&self.project.root, hash));
+            if !matches!(earlier, Some(None)) {
+                change.files.push(FileChange::new(&path, earlier.flatten(), text));
+            }
+            self.turn.changed(&path, before, after.clone());
+            files.insert(path, after);
+        }
+        if !files.is_empty() {
+            self.log(&entry::Event::Edit { files });
+        }
+        if is_judged {
+            return Answer::Pass;
+        }
+        change.files = crate::gate::renames::pair(change.files);
+        let report = proposal::judge(self.project, &change);
+        self.log_check("edit", &change, &report, false);
+        self.note(&change, &report)
+    }
+
+    fn own_paths(&self, edits: &[Edit]) -> Vec<String> {
+        let mut paths: Vec<String> =
+            named_paths(edits).filter_map(|path| own_path(self.project, &self.folder, path)).collect();
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+
+    /// A file as it is on disk, with its text kept for the end of the turn.
+    pub(super) fn keep(&self, path: &str) -> (Content, Option<Text>) {
+        let file = self.project.root.join(path);
+        let Some(size) = file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()) else {
+            return (None, None);
+        };
+        match (size <= MAX_FILE_BYTES).then(|| std::fs::read(file).ok()).flatten() {
+            Some(bytes) => (Some(texts::keep(&self.project.root, &bytes)), text::decode(&bytes).ok()),
+            None => (Some(audit::sha256(size.to_string())), None),
+        }
+    }
+
+    /// What a file was before an edit that no event announced.
+    fn earlier_content(&self, path: &str, now: Option<&str>, edits: &[Edit]) -> Content {
+        if let Some((_, last)) = self.turn.files.get(path).and_then(|steps| steps.last()) {
+            return last.clone();
+        }
+        let mut own =
+            edits.iter().rev().filter(|edit| own_path(self.project, &self.folder, &edit.path).as_deref() == Some(path));
+        let undone = now.and_then(|now| own.try_fold(now.to_owned(), |text, edit| edit.action.undo(&text)));
+        let committed = || self.project.git()?.texts("HEAD", &[path]).ok()?.pop()?.ok().map(|text| text.to_string());
+        undone.or_else(committed).map(|text| texts::keep(&self.project.root, text.as_bytes()))
+    }
+
+    pub(super) fn refusal(&self, reason: String) -> Answer {
+        let asks = self.project.config.hook_on_block == OnBlock::Ask && self.client.can_ask();
+        if asks { Answer::Ask(reason) } else { Answer::Refuse(reason) }
+    }
+
+    /// The findings that the agent has not heard of yet.
+    fn note(&mut self, change: &Change, report: &Report) -> Answer {
+        let findings = || report.findings.iter().filter(|finding| finding.severity > Severity::Info);
+        let callers = findings()
+            .filter(|finding| finding.severity == Severity::Error && proposal::is_broken_caller(change, finding));
+        self.turn.broken.extend(callers.map(|finding| (finding.path.clone(), finding.symbol.clone())));
+        let news: Vec<Finding> = findings().filter(|finding| self.turn.is_news(finding)).cloned().collect();
+        let mut lines = wording::lines(&news);
+        let refused =
+            report.skipped.iter().filter(|skipped| skipped.refused && self.turn.told.insert(skipped.path.clone()));
+        lines.extend(refused.map(wording::not_checked));
+        if lines.is_empty() { Answer::Pass } else { Answer::Note(wording::note(&lines)) }
+    }
+}
+
+fn fingerprint(text: Option<&Text>) -> u64 {
+    text.map_or(0, |text| xxh3_64(text.as_bytes()))
+}

@@ -1,0 +1,79 @@
+//! For any other client or editor: a verdict on one saved file, or on an edit given as JSON.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::proposal::{self, Proposal};
+use super::{edit, protect, wording};
+use crate::audit::{self, entry::Check};
+use crate::project::config::Profile;
+use crate::project::{Change, FileChange, Project, text};
+use crate::report::{Family, Report, Severity};
+
+const PROTOCOL: u64 = 1;
+
+/// Fails on the errors that the file has gained since the last commit; under `strict`, on all that it holds.
+pub fn judge_file(project: &Project, file: &Path, profile: Profile) -> Result<Report> {
+    let path = project
+        .relative(&std::path::absolute(file)?)
+        .with_context(|| format!("{} is outside the project", file.display()))?;
+    let after = text::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let committed = || project.git()?.texts("HEAD", &[&path]).ok()?.pop()?.ok();
+    let change =
+        Change::of(vec![FileChange::new(&path, (profile < Profile::Strict).then(committed).flatten(), Some(after))]);
+    let mut report = proposal::judge(project, &change);
+    let reason = (!report.ok).then(|| wording::lines(&report.findings).join("\n"));
+    conclude(project, audit::COMMAND_LINE, &change, &mut report, reason);
+    Ok(report)
+}
+
+/// `ok` says whether the edit may go ahead under `profile`.
+pub fn judge_request(project: &Project, request: &str, profile: Profile) -> Result<Report> {
+    let request: Value =
+        serde_json::from_str(request.trim_start_matches('\u{feff}')).context("the request is not JSON")?;
+    let version = request["version"].as_u64().unwrap_or(PROTOCOL);
+    ensure!(version <= PROTOCOL, "the request has version {version}, and this guard reads {PROTOCOL}");
+    let edits = edit::of_input(&request).filter(|edits| !edits.is_empty());
+    let edits = edits.context("the request needs `patch`, or `path` with `content`, `old_string` or `edits`")?;
+    let Proposal { change, unforeseen } = Proposal::of(project, &project.root, &edits);
+    let mut report = proposal::judge(project, &change);
+    report.notes.extend(
+        unforeseen.iter().map(|path| format!("the edit of {path} could not be applied, so it was not checked")),
+    );
+    let objections = proposal::objections(project, profile, &change, &report, &BTreeSet::new());
+    let guarded = (profile > Profile::Advisory).then(|| protect::guarded(project, &project.root, &edits)).flatten();
+    let reason = guarded.map(|path| format!("{path} controls guard itself"));
+    let reason = reason.or_else(|| (!objections.is_empty()).then(|| wording::lines(&objections).join("\n")));
+    report.findings.extend(objections);
+    report.settle(false);
+    conclude(project, request["session"].as_str().unwrap_or(audit::COMMAND_LINE), &change, &mut report, reason);
+    Ok(report)
+}
+
+/// Logs the verdict, and adds the fields that AgentSeed's hook prints.
+fn conclude(project: &Project, actor: &str, change: &Change, report: &mut Report, reason: Option<String>) {
+    let check = Check {
+        blocked: reason.is_some(),
+        files: audit::hashes(audit::judged(change)),
+        ..audit::check_of("edit", report)
+    };
+    report.notes.extend(audit::log_check(project, actor, check).err().as_ref().map(audit::not_logged));
+    let status = match () {
+        () if reason.is_some() => "blocked",
+        () if report.findings.iter().any(|finding| finding.severity > Severity::Info) => "flagged",
+        () if report.checked == 0 => "skipped",
+        () => "pass",
+    };
+    let names = report.findings.iter().filter(|finding| finding.rule.family() == Family::Names);
+    let suspects: Vec<String> = names.map(|finding| finding.symbol.clone()).collect();
+    report.ok = reason.is_none();
+    report.set("protocol", PROTOCOL);
+    report.set("status", status);
+    report.set("blocking", reason.is_some());
+    report.set("reason", reason);
+    report.set("file", change.files.first().map(|file| file.path.clone()));
+    report.set("suspects", suspects);
+}

@@ -1,0 +1,49 @@
+//! What the hook says. Every word costs the agent a token.
+
+use crate::report::text::{one_line, printable};
+use crate::report::{Finding, Skipped};
+
+pub const MOST_LINES: usize = 10;
+/// Some clients hand the reason back as if the user had typed it; this tells the two apart.
+pub const SENT_BACK: &str = "guard sent this turn back";
+
+/// One line a finding, errors first.
+pub fn lines(findings: &[Finding]) -> Vec<String> {
+    let mut findings: Vec<&Finding> = findings.iter().collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    let more = findings.len().checked_sub(MOST_LINES).filter(|more| *more > 0);
+    let rest = more.map(|more| format!("and {more} more, which `guard gate` lists"));
+    findings.into_iter().take(MOST_LINES).map(one_line).chain(rest).collect()
+}
+
+pub fn not_checked(skipped: &Skipped) -> String {
+    printable(&format!("{} was not checked: {}", skipped.path, skipped.reason)).into_owned()
+}
+
+pub fn note(lines: &[String]) -> String {
+    format!("guard: {}", lines.join("\n"))
+}
+
+pub fn refused_edit(objections: &[Finding]) -> String {
+    format!("guard refused this edit; the file is unchanged.\n{}", lines(objections).join("\n"))
+}
+
+pub fn refused_command(findings: &[Finding]) -> String {
+    format!(
+        "guard stopped this command. If it is right as it is, run it again, and the user will be told.\n{}",
+        lines(findings).join("\n")
+    )
+}
+
+pub fn sent_back(lines: &[String]) -> String {
+    format!("{SENT_BACK}. Settle each point, or correct your message:\n{}", lines.join("\n"))
+}
+
+pub fn standing(lines: &[String], gave_up: bool) -> String {
+    let lead = if gave_up {
+        "guard: the turn was sent back twice, and this still stands:"
+    } else {
+        "guard: at the end of this turn:"
+    };
+    format!("{lead}\n{}", lines.join("\n"))
+}
