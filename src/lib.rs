@@ -4,6 +4,7 @@ mod audit;
 mod claims;
 mod cli;
 mod gate;
+mod graph;
 mod hook;
 mod index;
 mod lang;

@@ -3,6 +3,7 @@
 mod audit;
 mod baseline;
 mod claims;
+mod code;
 mod completions;
 mod context;
 mod contract;
@@ -80,6 +81,8 @@ enum Command {
     Uninstall(install::Uninstall),
     /// Show what is set up, and what is left to do
     Doctor(doctor::Args),
+    /// Ask about the code: definitions, signatures, callers, impact, affected tests
+    Code(code::Args),
     /// Print shell completions, or the man page
     Completions(completions::Args),
 }
@@ -107,6 +110,7 @@ impl Command {
             Self::Install(args) => install::install(context, args),
             Self::Uninstall(args) => install::uninstall(context, args),
             Self::Doctor(args) => doctor::run(context, args),
+            Self::Code(args) => code::run(context, args),
             Self::Completions(args) => completions::run(context, args),
         }
     }

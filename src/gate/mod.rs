@@ -8,14 +8,18 @@ pub mod hindsight;
 mod loosened;
 mod marks;
 pub mod policy;
+mod questions;
 pub mod receipt;
 pub mod renames;
+mod renames;
 pub mod scan;
 pub mod schema;
 pub mod scope;
 
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
+
+pub use questions::ask;
 
 use crate::lang::Lang;
 use crate::names::{self, Effort};

@@ -13,7 +13,6 @@ use crate::lang::facts::{Arguments, DefKind, Doubt, Flags, Name, Parameter, Pass
 /// The parameters that a call has to fill, less the receiver.
 #[derive(Clone)]
 pub struct Signature<'i> {
-    pub def: DefRef<'i>,
     pub parameters: Cow<'i, [Parameter]>,
 }
 
@@ -76,7 +75,7 @@ fn signature<'i>(def: DefRef<'i>, has_receiver: bool) -> Option<Signature<'i>> {
     if is_filled && parameters.first()?.passing != Passing::Rest {
         parameters = &parameters[1..];
     }
-    Some(Signature { def, parameters: Cow::Borrowed(parameters) })
+    Some(Signature { parameters: Cow::Borrowed(parameters) })
 }
 
 fn has_receiver(context: &Context) -> bool {
@@ -211,7 +210,6 @@ fn record_signature<'i>(
     if lineage.has_unread_base || lineage.ancestors[range.clone()].iter().any(is_open) {
         return None;
     }
-    let def = lineage.ancestors[range.start].class;
     // A plain class that is mixed in after the maker of records lends its fields too.
     let mixed_in = lineage.ancestors[range.end..].iter().skip(1);
     let mut parameters: Vec<Parameter> = Vec::new();
@@ -238,5 +236,5 @@ fn record_signature<'i>(
             }
         }
     }
-    Some(vec![Signature { def, parameters: Cow::Owned(parameters) }])
+    Some(vec![Signature { parameters: Cow::Owned(parameters) }])
 }

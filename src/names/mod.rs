@@ -9,6 +9,7 @@ mod change;
 mod excuses;
 mod lenders;
 mod members;
+mod references;
 mod resolver;
 mod scopes;
 mod suggest;
@@ -28,7 +29,9 @@ use crate::report::{Finding, Report, Rule, Skipped};
 use suspects::Suspect;
 
 pub use change::check_change;
+pub use references::Resolved;
 pub use resolver::Resolver;
+pub use suggest::best as suggestions;
 
 /// The facts of this much source are held in memory at once.
 const BATCH_BYTES: usize = 12 << 20;
@@ -69,29 +72,43 @@ pub fn check_files_with(
             tree.replace(path, Some(text));
         }
     }
-    let mut report = Report::default();
+    let (found, skipped) = read_as(project, &tree, paths, lang, |index, file, path| {
+        let resolver = Resolver::new(index);
+        progress();
+        findings(&resolver, file, path, &resolver.suspects(file), true)
+    });
+    Report { checked: found.len(), findings: found.into_iter().flatten().collect(), skipped, ..Report::default() }
+}
+
+/// What `read` makes of each source file that the project's own people wrote, and the files that were left out.
+pub fn read_files<R: Send>(
+    project: &Project,
+    tree: &Tree,
+    paths: &[String],
+    read: impl Fn(&Index, &File, &str) -> R + Sync,
+) -> (Vec<R>, Vec<Skipped>) {
+    read_as(project, tree, paths, None, read)
+}
+
+fn read_as<R: Send>(
+    project: &Project,
+    tree: &Tree,
+    paths: &[String],
+    lang: Option<Lang>,
+    read: impl Fn(&Index, &File, &str) -> R + Sync,
+) -> (Vec<R>, Vec<Skipped>) {
+    let (mut results, mut skipped) = (Vec::new(), Vec::new());
     let size = |path: &String| project.root.join(path).metadata().map_or(0, |found| found.len() as usize);
-    in_batches(&mut [Index::for_sweep(project, tree)], paths, size, |[index], batch| {
-        let judge = |path: &String| {
-            let judged = open(index, path, lang).map(|file| {
-                let resolver = Resolver::new(index);
-                findings(&resolver, file, path, &resolver.suspects(file), true)
-            });
-            progress();
-            judged.map_or_else(|unjudged| unjudged, Judged::Findings)
-        };
-        for judged in parallel::map(batch, judge) {
-            match judged {
-                Judged::Findings(found) => {
-                    report.checked += 1;
-                    report.findings.extend(found);
-                }
-                Judged::Skipped(skipped) => report.skipped.push(skipped),
-                Judged::NoSource => {}
+    in_batches(&mut [Index::for_sweep(project, tree.clone())], paths, size, |[index], batch| {
+        for outcome in parallel::map(batch, |path| open(index, path, lang).map(|file| read(index, file, path))) {
+            match outcome {
+                Ok(result) => results.push(result),
+                Err(Judged::Skipped(file)) => skipped.push(file),
+                Err(_) => {}
             }
         }
     });
-    report
+    (results, skipped)
 }
 
 /// An import of a package that is neither standard, local nor installed.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::{Project, Text, Tree};
+use super::{Git, Project, Text, Tree};
 use crate::report::{Finding, Skipped};
 
 #[derive(Debug, Clone)]
@@ -107,6 +107,16 @@ pub struct Change {
 impl Change {
     pub fn of(files: Vec<FileChange>) -> Self {
         Self { files, ..Self::default() }
+    }
+
+    /// The change from one commit to another, in the files that `is_wanted` picks.
+    pub fn between(git: &Git, base: &str, head: &str, is_wanted: impl Fn(&str) -> bool) -> anyhow::Result<Self> {
+        let differing = git.differing(&[base, head])?;
+        let paths: Vec<&str> = differing.iter().map(String::as_str).filter(|path| is_wanted(path)).collect();
+        let texts = git.texts(base, &paths)?.into_iter().zip(git.texts(head, &paths)?);
+        Ok(Self::of(
+            paths.iter().zip(texts).map(|(path, (old, new))| FileChange::new(path, old.ok(), new.ok())).collect(),
+        ))
     }
 
     /// The project before the change, and after it.

@@ -1,0 +1,23 @@
+use anyhow::Result;
+
+use super::context::{Context, Exit, Format};
+use crate::gate;
+use crate::graph::{Page, Question};
+use crate::report::text::printable;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    question: Question,
+    #[command(flatten)]
+    page: Page,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<Exit> {
+    let answer = gate::ask(&context.project()?, &args.question)?.page(args.page);
+    let exit = context.answer(answer.ok, &answer, || answer.text.clone())?;
+    if context.format != Format::Json {
+        answer.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
+    }
+    Ok(exit)
+}

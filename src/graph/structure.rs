@@ -1,0 +1,101 @@
+//! A project's definitions with their signatures, and how two such lists differ.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::symbols::{self, Symbol};
+use crate::lang::parallel;
+use crate::project::{Change, files};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    pub kind: String,
+    pub signature: String,
+    /// A hash of its text, less white space and the definitions inside it.
+    pub body: String,
+}
+
+/// By path, then by qualified name. Overloads are one entry.
+pub type Structure = BTreeMap<String, BTreeMap<String, Shape>>;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    /// `added`, `removed`, `changed` or `re-signed`.
+    pub change: String,
+    pub path: String,
+    pub name: String,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+}
+
+pub(super) fn shapes(symbols: &[Symbol], text: &str) -> BTreeMap<String, Shape> {
+    let mut shapes: BTreeMap<String, Shape> = BTreeMap::new();
+    for (index, symbol) in symbols.iter().enumerate() {
+        let inner = symbols[index + 1..]
+            .iter()
+            .take_while(|inner| !symbol.is_function() && inner.extent.start < symbol.extent.end);
+        let (mut own, mut from) = (String::new(), symbol.extent.start);
+        for gap in inner.map(|inner| inner.extent.clone()).chain(std::iter::once(symbol.extent.end..symbol.extent.end))
+        {
+            own.extend(text.get(from..gap.start).unwrap_or_default().split_whitespace());
+            from = from.max(gap.end);
+        }
+        let earlier = shapes.remove(&symbol.qualified);
+        let signature = earlier
+            .as_ref()
+            .map_or_else(|| symbol.signature.clone(), |earlier| format!("{}; {}", earlier.signature, symbol.signature));
+        own.extend(earlier.map(|earlier| earlier.body));
+        let body = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(own.as_bytes()));
+        shapes.insert(symbol.qualified.clone(), Shape { kind: symbol.kind.to_owned(), signature, body });
+    }
+    shapes
+}
+
+pub(super) fn compare(before: &Structure, after: &Structure) -> Vec<Difference> {
+    let flat = |structure: &'_ Structure| -> BTreeMap<(String, String), Shape> {
+        let files = structure.iter().flat_map(|(path, shapes)| {
+            shapes.iter().map(move |(name, shape)| ((path.clone(), name.clone()), shape.clone()))
+        });
+        files.collect()
+    };
+    let (before, after) = (flat(before), flat(after));
+    let keys: std::collections::BTreeSet<_> = before.keys().chain(after.keys()).collect();
+    let difference = |key: &(String, String)| {
+        let (old, new) = (before.get(key), after.get(key));
+        let change = match (old, new) {
+            (None, _) => "added",
+            (_, None) => "removed",
+            (Some(old), Some(new)) if old.signature != new.signature => "re-signed",
+            (Some(old), Some(new)) if old.body != new.body => "changed",
+            _ => return None,
+        };
+        let signature =
+            |shape: Option<&Shape>| shape.filter(|_| change != "changed").map(|shape| shape.signature.clone());
+        let (path, name) = key.clone();
+        Some(Difference {
+            change: change.into(),
+            path,
+            name,
+            kind: new.or(old)?.kind.clone(),
+            before: signature(old),
+            after: signature(new),
+        })
+    };
+    keys.into_iter().filter_map(difference).collect()
+}
+
+/// The definitions that a change adds, removes, changes or gives a new signature. Renaming a file changes none.
+pub fn of_change(change: &Change) -> Vec<Difference> {
+    let in_files = parallel::map(&change.files, |file| {
+        let side = |text: Option<&str>| {
+            let text = text.filter(|text| files::not_authored(&file.path, text).is_none()).unwrap_or_default();
+            Structure::from([(file.path.clone(), shapes(&symbols::of_text(&file.path, text), text))])
+        };
+        compare(&side(file.before.as_deref()), &side(file.after.as_deref()))
+    });
+    in_files.into_iter().flatten().collect()
+}
