@@ -11,7 +11,6 @@ pub mod policy;
 mod questions;
 pub mod receipt;
 pub mod renames;
-mod renames;
 pub mod scan;
 pub mod schema;
 pub mod scope;
