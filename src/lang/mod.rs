@@ -1,16 +1,22 @@
 //! One module a language: text in, facts out.
 
+mod bash;
 mod builder;
 pub mod facts;
 mod go;
 mod java;
 mod javascript;
 mod language;
+mod listed;
 pub mod lowering;
+mod lua;
 pub mod parallel;
 pub mod parsed;
+mod php;
 mod python;
+mod r;
 mod registry;
+mod ruby;
 mod rust;
 pub mod syntax;
 pub mod table;
@@ -32,6 +38,11 @@ impl Lang {
             Self::Rust => Some(&rust::Rust),
             Self::JavaScript => Some(&javascript::JavaScript { is_typescript: false }),
             Self::TypeScript => Some(&javascript::JavaScript { is_typescript: true }),
+            Self::Php => Some(&php::Php),
+            Self::Ruby => Some(&ruby::Ruby),
+            Self::Lua => Some(&lua::Lua),
+            Self::R => Some(&r::R),
+            Self::Bash => Some(&bash::Bash),
             _ => None,
         }
     }

@@ -36,8 +36,8 @@ fn texts(key: &str, files: &dyn Files, is_wanted: impl Fn(&str) -> bool) -> Arc<
 }
 
 fn of_name(name: &str, spaces: Spaces, from: &File, files: &dyn Files) -> Option<Doubt> {
-    // By custom, a bundler fills these in.
-    if name.starts_with("__") || libraries::declare_global(name, from, files) {
+    // By custom a bundler fills in the first kind, and a page the second.
+    if name.starts_with("__") || matches!(name, "$" | "$$") || libraries::declare_global(name, from, files) {
         return Some(SUPPLIED);
     }
     let configs = texts("tool configs", files, |file| TOOL_CONFIGS.iter().any(|part| file.contains(part)));
@@ -100,8 +100,10 @@ fn may_be_declared_out_of_sight(name: &str, spaces: Spaces, from: &File, files: 
     let lowered = name.to_lowercase();
     let is_namesake = |package: &&String| package.split(['/', '-', '.', '@']).any(|part| part == lowered);
     let is_for_globals = |package: &&String| package.ends_with("-types") && spaces != Spaces::VALUE;
+    let is_types_of = |package: &str| package.strip_prefix("@types/").is_some_and(|it| it.replace('-', "") == lowered);
     let declared = settings.dependencies.iter();
-    let likely = declared.filter(|it| is_for_globals(it) || (is_namesake(it) && spaces != Spaces::VALUE));
+    let likely =
+        declared.filter(|it| is_for_globals(it) || is_types_of(it) || (is_namesake(it) && spaces != Spaces::VALUE));
     let lacks_file = settings.listed.iter().any(|path| !files.tree().is_file(path));
     name.starts_with(char::is_uppercase) && (lacks_file || { asked }.any(is_missing))
         || likely.map(String::as_str).any(is_missing)

@@ -82,6 +82,13 @@ impl Extractor {
             // The left side is seen when the operator itself is lowered.
             Expression::LogicalExpression(logical) => return self.test(&logical.right),
             Expression::UnaryExpression(unary) => return self.test(&unary.argument),
+            Expression::Identifier(name) if !self.is_typed => {
+                let is_imported = |&def: &DefId| self.facts[def].kind == DefKind::Import;
+                if self.lookup(&name.name, self.facts.scope).iter().any(is_imported) {
+                    self.facts.supply(&name.name);
+                }
+                return;
+            }
             Expression::BinaryExpression(binary) if binary.operator.is_equality() => {
                 return [&binary.left, &binary.right].into_iter().for_each(|side| self.test(side));
             }

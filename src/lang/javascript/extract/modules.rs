@@ -152,7 +152,7 @@ impl Extractor {
     }
 
     fn required(&mut self, specifier: &str, span: oxc_span::Span) -> ExprId {
-        self.is_commonjs = true;
+        self.is_commonjs |= !self.is_augmenting;
         self.facts.note(note::REQUIRES, specifier);
         self.module(specifier, span)
     }

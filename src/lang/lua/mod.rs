@@ -1,0 +1,142 @@
+//! Lua 5.1 to 5.4, and LuaJIT.
+
+mod extract;
+
+use self::extract::{MAKES_GLOBALS, RETURNS};
+use super::facts::{DefKind, Doubt, ExprId, Facts, Marks, Node, Reason, ScopeId};
+use super::lowering::words;
+use super::table::Table;
+use super::{BUNDLED, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source, listed};
+use crate::project::{files::is_test, relative_to};
+
+/// The globals of every version, those that are libraries with their members.
+const GLOBALS: Table = Table::lines(include_str!("../../../config/lua/globals.txt"));
+const ELSEWHERE: &str = include_str!("../../../config/lua/elsewhere.txt");
+/// Files in which tools are told of globals.
+const TOOL_CONFIGS: [&str; 4] = [".luacheckrc", ".luarc.json", ".luarc.jsonc", "selene.toml"];
+
+/// Notes a table that the file gives members whose names are computed.
+const FILLS: &str = "fills";
+
+static POLICY: Policy =
+    Policy { class_scope_encloses: false, duck_typed: true, has_extensions: false, ..Policy::STATIC };
+
+pub struct Lua;
+
+fn elsewhere(list: &str) -> impl Iterator<Item = &'static str> {
+    ELSEWHERE.lines().filter_map(move |line| line.strip_prefix(list)?.strip_prefix(':')).flat_map(str::split_whitespace)
+}
+
+impl Language for Lua {
+    fn policy(&self) -> &'static Policy {
+        &POLICY
+    }
+
+    fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
+        listed::class_facts(source).map_or_else(|| extract::extract(source.text), Ok)
+    }
+
+    fn bundled(&self, path: &str) -> Option<&'static str> {
+        GLOBALS.get(path).filter(|members| !members.is_empty())
+    }
+
+    /// The search path is set outside the code, so a module that is not found may still be there.
+    fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
+        let (tree, relative) = (files.tree(), import.replace('.', "/"));
+        let folders = from.folder().ancestors().take_while(|folder| folder.starts_with(tree.root()));
+        let stems =
+            folders.flat_map(|folder| ["", "lua", "src", "lib"].map(|inner| folder.join(inner).join(&relative)));
+        let mut paths = stems.flat_map(|stem| [stem.with_added_extension("lua"), stem.join("init.lua")]);
+        let file =
+            paths.find(|path| *path != from.path && tree.is_file(path)).and_then(|path| files.load(&path, Lang::Lua));
+        // A bare name that is found beside a file deep in a package more likely means an installed module.
+        let is_sure =
+            |file: &&File| import.contains('.') || file.folder() != from.folder() || from.folder() == tree.root();
+        let returned = |file: &'i File| Some(file.expr(ExprId(file.facts.noted(RETURNS).next()?.parse().ok()?)));
+        file.filter(is_sure).and_then(returned).map_or(Located::Unknown, Located::Value)
+    }
+
+    fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> Reach<'i> {
+        Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() }
+    }
+
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        let Some(name) = name else {
+            return Reach {
+                known: GLOBALS.starting_with("").map(|(name, _)| name.into()).collect(),
+                ..Reach::default()
+            };
+        };
+        let is_in_test = || relative_to(files.tree().root(), &from.path).is_some_and(|path| is_test(&path));
+        let is_global = |file: &&File| !file.facts.named(ScopeId::FILE, name).is_empty();
+        let is_known = GLOBALS.has(name)
+            || elsewhere("hosts").any(|known| known == name)
+            || (elsewhere("tests").any(|known| known == name) && is_in_test())
+            || files.mentioning(name, Lang::Lua).iter().any(is_global);
+        Reach {
+            scopes: listed::class_file(name, Lang::Lua, files).map(File::top).into_iter().collect(),
+            known: is_known.then(|| name.into()).into_iter().collect(),
+            ..Reach::default()
+        }
+    }
+
+    fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+        let (name, from, tree) = (miss.name, miss.at.file, files.tree());
+        let folders = from.folder().ancestors().take_while(|folder| folder.starts_with(tree.root()));
+        let mut configs = folders
+            .flat_map(|folder| TOOL_CONFIGS.map(|config| folder.join(config)))
+            .filter_map(|it| tree.read(&it).ok());
+        let own = files.text(from).unwrap_or_default();
+        let mut directives = own.lines().filter(|line| line.contains("luacheck:") || line.contains("@diagnostic"));
+        let holds = |text: &str| words(text).any(|word| word == name);
+        // A program that embeds Lua registers its functions by name.
+        let is_registered =
+            files.paths_mentioning(name).iter().any(|path| Lang::of_path(path).is_some_and(|lang| lang != Lang::Lua));
+        if is_registered || configs.any(|text| holds(&text)) || directives.any(holds) {
+            return Some(Doubt::Total(Reason::Environment));
+        }
+        let is_embedded = || {
+            from.facts
+                .exprs
+                .iter()
+                .any(|it| matches!(&it.node, Node::Name { name, .. } if elsewhere("patchers").any(|host| host == name)))
+        };
+        miss.doubt.max(match miss.class {
+            Some(class) if class.file.path.starts_with(BUNDLED) => {
+                let library = &class.get().name;
+                let fills = |file: &&File| file.facts.noted(FILLS).any(|table| table == library);
+                (is_embedded() || files.mentioning(library, Lang::Lua).iter().any(fills))
+                    .then_some(Doubt::Slight(Reason::Environment))
+            }
+            Some(_) => None,
+            None => of_global(miss, files),
+        })
+    }
+}
+
+fn of_global(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+    let (name, from) = (miss.name, miss.at.file);
+    let making = files.mentioning("_G", Lang::Lua);
+    let starts: Vec<&str> = making.iter().flat_map(|file| file.facts.noted(MAKES_GLOBALS)).collect();
+    if starts.iter().any(|start| !start.is_empty() && name.starts_with(start)) {
+        return Some(Doubt::DYNAMIC);
+    }
+    // Hosts give globals too. They show by their capitals, or by being used in several files and local in none.
+    let is_local = |file: &File| {
+        file.facts.defs.iter().any(|def| {
+            def.name == name
+                && def.kind != DefKind::Parameter
+                && !file.facts[def.scope].owner.is_some_and(|it| file.facts[it].kind == DefKind::Class)
+        })
+    };
+    let uses = |file: &&File| {
+        file.path != from.path
+            && !is_local(file)
+            && file.facts.exprs.iter().any(|it| matches!(&it.node, Node::Name { name: used, .. } if used == name))
+    };
+    if name.starts_with(char::is_uppercase) || !miss.at.get().marks.has(Marks::CALLED) {
+        return Some(Doubt::Fair(Reason::Environment));
+    }
+    (starts.contains(&"") || files.mentioning(name, Lang::Lua).iter().any(uses))
+        .then_some(Doubt::Slight(Reason::Environment))
+}

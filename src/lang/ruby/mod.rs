@@ -1,0 +1,260 @@
+//! Ruby. Any file may reopen any class, so a method is absent only if the project defines no method of that name.
+
+mod extract;
+
+use self::extract::{CLASS, MAKES_CONSTANTS, REQUIRES};
+use super::facts::{Def, DefId, DefKind, Doubt, Facts, Node, Reason, ScopeKind, Spaces};
+use super::table::Table;
+use super::{
+    BUNDLED, Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source,
+    listed,
+};
+use crate::project::{files::is_test, relative_to};
+
+/// The top-level constants of the core and the standard library, those of the core with their methods.
+const CONSTANTS: Table = Table::lines(include_str!("../../../config/ruby/constants.txt"));
+const LIBRARIES: Table = Table::lines(include_str!("../../../config/ruby/libraries.txt"));
+/// The methods of all their classes.
+const METHODS: Table = Table::lines(include_str!("../../../config/ruby/methods.txt"));
+/// What common gems add to every object and class.
+const FROM_GEMS: &str = include_str!("../../../config/ruby/from_gems.txt");
+
+/// Notes a class that the file mixes something into from outside.
+const OPENS: &str = "opens";
+/// Notes a fixed part of method names that are made at run time.
+const NAME_PART: &str = "name-part";
+
+static POLICY: Policy = Policy {
+    bindings: Bindings::Merged,
+    class_scope_encloses: false,
+    duck_typed: true,
+    constructors: &["initialize"],
+    constructors_inherit: true,
+    root_class: Some("Object"),
+    class_class: Some("Class"),
+    has_extensions: false,
+    ..Policy::STATIC
+};
+
+pub struct Ruby;
+
+/// The classes and modules that a file opens, with their full names.
+fn classes(file: &File) -> impl Iterator<Item = (DefRef<'_>, &str)> {
+    file.facts.noted(CLASS).filter_map(|note| {
+        let (def, name) = note.split_once(' ')?;
+        Some((file.def(DefId(def.parse().ok()?)), name))
+    })
+}
+
+fn mentioning<'i>(name: &str, files: &'i dyn Files) -> Vec<&'i File> {
+    files.mentioning(name, Lang::Ruby)
+}
+
+/// The project's lists of gems, in lower case and without separators. None if it has none.
+fn gems(from: &File, files: &dyn Files) -> Option<String> {
+    let tree = files.tree();
+    let folders = from.folder().ancestors().take_while(|folder| folder.starts_with(tree.root()));
+    let is_list = |path: &std::path::PathBuf| {
+        path.ends_with("Gemfile")
+            || path.ends_with("Gemfile.lock")
+            || path.extension().is_some_and(|it| it == "gemspec")
+    };
+    let lists: Vec<_> =
+        folders.flat_map(|it| tree.entries(it)).filter(is_list).filter_map(|it| tree.read(&it).ok()).collect();
+    (!lists.is_empty()).then(|| squashed(&lists.concat()))
+}
+
+fn squashed(text: &str) -> String {
+    text.to_lowercase().replace(['_', '-', '/'], "")
+}
+
+/// Whether a `require` names something that is neither standard nor the project's own.
+fn requires_gem(file: &File, files: &dyn Files) -> bool {
+    file.facts.noted(REQUIRES).any(|library| {
+        let own = format!("/{library}.rb");
+        !LIBRARIES.has(library) && !files.paths().iter().any(|path| path.ends_with(&own) || *path == own[1..])
+    })
+}
+
+impl Language for Ruby {
+    fn policy(&self) -> &'static Policy {
+        &POLICY
+    }
+
+    fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
+        listed::class_facts(source).map_or_else(|| extract::extract(source.text), Ok)
+    }
+
+    fn bundled(&self, path: &str) -> Option<&'static str> {
+        CONSTANTS.get(path).filter(|methods| !methods.is_empty())
+    }
+
+    /// `import` is the lexical nesting, a space, and a constant as written.
+    fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
+        let (nesting, written) = import.split_once(' ').unwrap_or_default();
+        let nesting = if written.starts_with("::") { "" } else { nesting };
+        let written = written.trim_start_matches(':');
+        let prefixes = nesting.rmatch_indices("::").map(|(end, _)| &nesting[..end + 2]);
+        let inner = format!("{nesting}::");
+        let full_names: Vec<String> =
+            [&*inner].into_iter().chain(prefixes).chain([""]).map(|it| format!("{it}{written}")).collect();
+        let last = written.rsplit(':').next().unwrap_or(written);
+        let mentioning = mentioning(last, files);
+        // A constant of that name that is no class may stand in between.
+        let is_assigned =
+            |file: &&File| file.facts.defs.iter().any(|def| def.name == last && def.kind == DefKind::Variable);
+        if mentioning.iter().chain([&from]).any(is_assigned) {
+            return Located::Unknown;
+        }
+        let openings: Vec<_> = mentioning.into_iter().chain([from]).flat_map(classes).collect();
+        let size = |class: &DefRef| class.get().body.map_or(0, |body| class.file.facts[body].defs.len());
+        let named =
+            |full: &String| openings.iter().filter(|(_, name)| name == full).map(|(class, _)| *class).max_by_key(size);
+        let own = full_names.iter().filter(|full| !CONSTANTS.has(full)).find_map(named);
+        let own = own.and_then(|class| Some(class.file.expr(class.get().value?)));
+        // Through an included module or a base class, the name may still mean a class of the project.
+        let is_namesake = openings.iter().any(|(class, name)| class.get().name == last && *name != written);
+        let built_in =
+            || listed::class_file(written, Lang::Ruby, files).filter(|_| !is_namesake).map(listed::class_value);
+        own.or_else(built_in).map_or(Located::Unknown, Located::Value)
+    }
+
+    fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> Reach<'i> {
+        Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() }
+    }
+
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        let Some(name) = name else { return Reach::default() };
+        let is_known = CONSTANTS.has(name)
+            || from.facts.supplies(name)
+            || (name.starts_with(char::is_uppercase) && from.facts.defs.iter().any(|def| def.name == name));
+        Reach {
+            scopes: listed::class_file(name, Lang::Ruby, files).map(File::top).into_iter().collect(),
+            known: is_known.then(|| name.into()).into_iter().collect(),
+            ..Reach::default()
+        }
+    }
+
+    fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+        let (name, from) = (miss.name, miss.at.file);
+        let defines = |file: &&File| {
+            let is_local = |def: &&Def| def.spaces == Spaces::VALUE || def.kind == DefKind::Import;
+            [name, name.trim_end_matches(['?', '!'])].iter().any(|name| file.facts.supplies(name))
+                || file.facts.defs.iter().filter(|def| !is_local(def)).any(|def| def.name == name)
+        };
+        let gems = gems(from, files);
+        let has_rails = gems.as_ref().is_some_and(|gems| gems.contains("rails") || gems.contains("activesupport"));
+        if mentioning(name, files).iter().any(defines)
+            || FROM_GEMS.lines().skip(1).flat_map(str::split_whitespace).any(|it| it == name)
+        {
+            return Some(Doubt::DYNAMIC);
+        }
+        if let Node::Name { spaces: Spaces::TYPE, .. } = miss.at.get().node {
+            return of_constant(miss, gems.as_deref(), has_rails, files);
+        }
+        let doubt = miss.doubt.max(of_method(miss, gems.is_some(), files));
+        let is_made = || {
+            let making = mentioning("define_method", files);
+            let mut parts = making.iter().flat_map(|file| file.facts.noted(NAME_PART));
+            parts.any(|part| name.starts_with(part) || name.ends_with(part))
+        };
+        // A name that the file leans on again and again more likely comes from a gem than from a slip.
+        let is_leaned_on = || from.facts.exprs.iter().filter(|expr| expr.name() == Some(name)).count() > 1;
+        match doubt {
+            Some(Doubt::Fair(Reason::Unread)) if is_leaned_on() => Some(Doubt::UNREAD),
+            Some(Doubt::Fair(_)) if METHODS.has(name) => Some(Doubt::UNREAD),
+            Some(_) if has_rails || is_made() => Some(Doubt::DYNAMIC),
+            None if has_rails => Some(Doubt::Slight(Reason::Dynamic)),
+            other => other,
+        }
+    }
+}
+
+fn of_constant(miss: &Miss, gems: Option<&str>, has_rails: bool, files: &dyn Files) -> Option<Doubt> {
+    let requiring = mentioning("require", files);
+    let wanted = squashed(miss.name);
+    let is_library = gems.is_some_and(|gems| gems.contains(&wanted))
+        || requiring.iter().flat_map(|file| file.facts.noted(REQUIRES)).any(|it| squashed(it).contains(&wanted));
+    let is_made = || {
+        ["const_set", "const_missing"]
+            .iter()
+            .flat_map(|word| mentioning(word, files))
+            .any(|file| file.facts.noted(MAKES_CONSTANTS).next().is_some())
+    };
+    // A module that is mixed in brings its constants along.
+    let has_bases = miss.at.file.facts.defs.iter().any(|def| !def.detail().bases.is_empty());
+    if is_library || has_rails {
+        Some(Doubt::UNREAD)
+    } else {
+        let may_be_elsewhere =
+            gems.is_some() || has_bases || is_made() || requiring.iter().any(|file| requires_gem(file, files));
+        miss.doubt.max(may_be_elsewhere.then_some(Doubt::Fair(Reason::Unread)))
+    }
+}
+
+fn of_method(miss: &Miss, has_gems: bool, files: &dyn Files) -> Option<Doubt> {
+    let from = miss.at.file;
+    let mut lineage = miss.lineage.to_vec();
+    if let Node::Name { scope, .. } = miss.at.get().node {
+        let method = from.facts.outward(scope).find(|&scope| from.facts[scope].kind == ScopeKind::Function);
+        let offset = miss.at.get().span.start;
+        let class = classes(from).map(|(class, _)| class).filter(|class| class.get().extent.contains(offset)).last();
+        // Code outside methods is where gems offer their own little languages.
+        let is_hosted = has_gems
+            || requires_gem(from, files)
+            || from.path.extension().is_some_and(|suffix| suffix != "rb")
+            || relative_to(files.tree().root(), &from.path).is_some_and(|path| is_test(&path));
+        match (method, class) {
+            (None, Some(_)) if miss.doubt >= Some(Doubt::Fair(Reason::Unread)) => return Some(Doubt::UNREAD),
+            (None, None) if is_hosted => return Some(Doubt::UNREAD),
+            (None, _) | (_, None) if is_hosted => return Some(Doubt::Fair(Reason::Unread)),
+            (Some(_), Some(class)) if miss.doubt.is_none() && is_abstract(class, files) => {
+                return Some(Doubt::Slight(Reason::Subclass));
+            }
+            _ => lineage.extend(class),
+        }
+    }
+    if miss.class.is_some_and(|class| class.file.path.starts_with(BUNDLED)) {
+        let may_be_patched = has_gems || from.facts.noted(REQUIRES).next().is_some();
+        return Some(if may_be_patched { Doubt::UNREAD } else { Doubt::Slight(Reason::Unread) });
+    }
+    lineage
+        .iter()
+        .filter(|class| !class.file.path.starts_with(BUNDLED))
+        .map(|&class| of_other_openings(class, files))
+        .max()
+        .flatten()
+}
+
+/// Whether a class looks meant for others to complete, who may be outside the project.
+fn is_abstract(class: DefRef, files: &dyn Files) -> bool {
+    let is_named_so =
+        |(own, name): (DefRef, &str)| own == class && (name.contains("Abstract") || name.ends_with("Base"));
+    classes(class.file).any(is_named_so)
+        || files.text(class.file).is_some_and(|text| text.contains("NotImplementedError"))
+}
+
+/// The doubt that comes from the other places where a class of this name is opened or added to.
+fn of_other_openings(class: DefRef, files: &dyn Files) -> Option<Doubt> {
+    let name = class.get().name.as_str();
+    let mentioning = mentioning(name, files);
+    let others = mentioning
+        .iter()
+        .flat_map(|file| classes(file))
+        .filter(|(other, _)| *other != class && other.get().name == name);
+    let doubts = others.map(|(other, _)| {
+        let has_bases = !other.get().detail().bases.is_empty();
+        other
+            .get()
+            .body
+            .and_then(|body| other.file.facts[body].doubt)
+            .max(has_bases.then_some(Doubt::Fair(Reason::Unread)))
+    });
+    let is_opened = mentioning.iter().any(|file| file.facts.noted(OPENS).any(|opened| opened == name));
+    let full = classes(class.file).find(|(own, _)| *own == class).map_or(name, |(_, full)| full);
+    // It may reopen a class of the standard library, or of a gem.
+    let root = full.split(':').next().unwrap_or(full);
+    let is_foreign = CONSTANTS.has(root) || class.file.facts.noted(REQUIRES).any(|it| squashed(it) == squashed(root));
+    let reopened = CONSTANTS.has(root).then_some(Doubt::UNREAD);
+    doubts.max().flatten().max((is_opened || is_foreign).then_some(Doubt::Fair(Reason::Unread))).max(reopened)
+}
