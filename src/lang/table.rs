@@ -1,6 +1,12 @@
-//! Sorted text tables from `config/`, searched in place so that a large one costs nothing to start with.
+//! Sorted text tables from `config/`. Each is split into records when it is first asked.
 
+use std::sync::LazyLock;
+
+use elsa::sync::FrozenMap;
 use memchr::memmem;
+
+/// A key and its value.
+type Record = (&'static str, &'static str);
 
 /// Records sorted by the bytes of their keys. A record's key runs to its first tab or line end; the rest is its value.
 #[derive(Clone, Copy)]
@@ -33,29 +39,21 @@ impl Table {
     }
 
     /// The keys that start with `prefix`, and their values, in order.
-    pub fn starting_with(self, prefix: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let (mut low, mut high) = (0, self.text.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            if self.records_from(middle).next().is_some_and(|(key, _)| key < prefix) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        self.records_from(low).take_while(move |(key, _)| key.starts_with(prefix))
+    pub fn starting_with(self, prefix: &str) -> impl Iterator<Item = Record> {
+        let records = self.records();
+        let first = records.partition_point(|(key, _)| *key < prefix);
+        records[first..].iter().copied().take_while(move |(key, _)| key.starts_with(prefix))
     }
 
-    /// The records whose separator starts at `offset` or later.
-    fn records_from(self, offset: usize) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let find =
-            move |from: usize| Some(from + memmem::find(self.text.as_bytes().get(from..)?, self.separator.as_bytes())?);
-        let mut next = find(offset);
-        std::iter::from_fn(move || {
-            let start = next? + self.separator.len();
-            next = find(start);
-            let record = &self.text[start..next.unwrap_or(self.text.len())];
-            (!record.is_empty()).then(|| record.split_once(['\t', '\n']).unwrap_or((record, "")))
+    fn records(self) -> &'static [Record] {
+        static SPLIT: LazyLock<FrozenMap<(usize, usize), Vec<Record>>> = LazyLock::new(FrozenMap::new);
+        let identity = (self.text.as_ptr().addr(), self.text.len());
+        SPLIT.get(&identity).unwrap_or_else(|| {
+            let places: Vec<usize> = memmem::find_iter(self.text.as_bytes(), self.separator).collect();
+            let ends = places.iter().copied().skip(1).chain([self.text.len()]);
+            let texts = places.iter().zip(ends).map(|(place, end)| &self.text[place + self.separator.len()..end]);
+            let split = |text: &'static str| text.split_once(['\t', '\n']).unwrap_or((text, ""));
+            SPLIT.insert(identity, texts.filter(|text| !text.is_empty()).map(split).collect())
         })
     }
 }

@@ -10,7 +10,9 @@ impl<'i> Resolver<'i> {
     /// Whether a missing member, or a method whose call does not fit, may be one that an interface lends.
     pub fn may_be_lent(&self, suspect: &Suspect<'i>) -> bool {
         let Suspect { at, name, .. } = *suspect;
-        let is_object = |owner: &Value| owner.alternatives().iter().any(|part| part.as_object().is_some());
+        let is_object = |owner: &Value| {
+            owner.alternatives().iter().any(|part| part.as_object().is_some() || matches!(part, Value::Generic(_)))
+        };
         policy(at.file).interfaces_lend
             && match &suspect.fault {
                 Fault::Member(owner) => is_object(owner) && self.is_lent(name, at, &[]),

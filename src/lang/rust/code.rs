@@ -25,7 +25,7 @@ impl Lowering {
             "scoped_identifier" => self.path(node, Spaces::VALUE),
             "field_expression" => {
                 let (of, field) = (self.expression(node.field("value")), node.field("field"));
-                let spaces = if node.role() == "function" { METHOD } else { FIELD };
+                let spaces = if node.role() == "function" && !field.is("integer_literal") { METHOD } else { FIELD };
                 self.out.member(of, identifier(field), field, spaces)
             }
             "generic_function" => {
@@ -115,6 +115,10 @@ impl Lowering {
                     });
                 }
             }
+            // To the grammar `|x| _ = f(x)` assigns to a closure, and the closure's arm below takes the right side.
+            "assignment_expression" if node.field("left").is("closure_expression") => {
+                _ = self.expression(node.field("left"))
+            }
             "closure_expression" => self.within(ScopeKind::Function, |this| {
                 for parameter in node.field("parameters").children() {
                     let is_typed = parameter.is("parameter");
@@ -124,6 +128,9 @@ impl Lowering {
                 }
                 this.type_of(node.field("return_type"));
                 this.expression(node.field("body"));
+                if node.role() == "left" && node.parent().is("assignment_expression") {
+                    this.expression(node.parent().field("right"));
+                }
             }),
             _ => node.children().for_each(|child| _ = self.expression(child)),
         }

@@ -97,7 +97,7 @@ impl Language for Rust {
         if standard::CRATES.contains(&name) {
             reach.submodule = Some(standard::module("std"));
         }
-        if !matches!(name, "slice" | "array") {
+        if standard::is_everywhere(name) {
             reach.scopes.extend(standard::stub(&standard::primitive(name), files).map(File::top));
         }
         if is_bundled(from) || standard::is_everywhere(name) || (standard::has_macro(name) && !is_path_root(name, from))

@@ -1,6 +1,9 @@
 //! The stubs of Rust's standard library. One tree serves `std`, `core` and `alloc`.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
 
 use super::MACROS;
 use crate::lang::facts::Doubt;
@@ -42,14 +45,25 @@ pub fn stub<'i>(key: &str, files: &'i dyn Files) -> Option<&'i File> {
     STUBS.has(key).then(|| files.load(&path_of(key), Lang::Rust))?
 }
 
-pub fn has_macro(name: &str) -> bool {
-    STUBS.get("prelude").is_some_and(|prelude| prelude.contains(&format!("macro_rules! {name} ")))
+fn prelude() -> impl Iterator<Item = &'static str> {
+    STUBS.get("prelude").unwrap_or_default().lines()
 }
 
-/// Whether the prelude has a type or a variant of this name, or it is a standard crate.
+pub fn has_macro(name: &str) -> bool {
+    static MACROS: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| prelude().filter_map(|line| line.strip_prefix("macro_rules! ")?.split(' ').next()).collect());
+    MACROS.contains(name)
+}
+
+/// Whether it is a standard crate, a primitive type, or a type or variant of the prelude.
 pub fn is_everywhere(name: &str) -> bool {
-    let is_in_prelude = || STUBS.get("prelude").is_some_and(|prelude| prelude.contains(&format!("::{name};")));
-    CRATES.contains(&name) || (name.starts_with(char::is_uppercase) && is_in_prelude()) || STUBS.has(&primitive(name))
+    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        let imported = prelude().filter_map(|line| line.strip_suffix(';')?.rsplit("::").next());
+        let primitives = STUBS.starting_with("std/primitive/").filter_map(|(key, _)| key.rsplit('/').next());
+        let primitives = primitives.filter(|name| !matches!(*name, "slice" | "array" | "mod"));
+        imported.filter(|name| name.starts_with(char::is_uppercase)).chain(primitives).chain(CRATES).collect()
+    });
+    NAMES.contains(name)
 }
 
 /// `name` is a path such as `std::io`.
@@ -75,8 +89,7 @@ pub fn members<'i>(of: &Module, name: Option<&str>, files: &'i dyn Files) -> Rea
     reach.scopes.extend(stub(&format!("{key}/{name}"), files).map(File::top));
     reach.submodule = STUBS.has(&format!("{key}/{name}/mod")).then(|| module(&format!("{}::{name}", of.name)));
     // Where `std::f32` is imported, a path through `f32` may mean the type as well.
-    let hides_type =
-        key.strip_prefix("std/").is_some_and(|name| !matches!(name, "slice" | "array") && STUBS.has(&primitive(name)));
+    let hides_type = key.strip_prefix("std/").is_some_and(is_everywhere) && key != "std/alloc";
     reach.doubt = (hides_type || PARTIAL.iter().any(|partial| key.starts_with(partial))).then_some(Doubt::UNREAD);
     reach
 }
