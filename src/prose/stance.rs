@@ -78,12 +78,18 @@ pub fn is_asserted(passage: &Passage, hit: &Range<usize>) -> bool {
     let is_excused = is_quoted(passage, hit)
         || after.trim_end_matches([' ', ')', '!', '"']).ends_with('?')
         || after.starts_with(" of ")
+        || before.chars().chain(after.chars()).filter(|c| is_of_another_language(*c)).count() > 2
         || CUES.sentence.is_in(before)
         || CUES.clause.is_in(clause)
         || CUES.opening.find(clause).first().is_some_and(|verb| verb.start == 0)
         || CUES.after.is_in(rest_of_clause)
         || is_listed_demand(passage, hit);
     !is_excused
+}
+
+/// A letter of a script whose negations and imperatives the lexicon does not know.
+fn is_of_another_language(c: char) -> bool {
+    c.is_alphabetic() && ('\u{370}'..'\u{1100}').contains(&c)
 }
 
 fn is_list_item(line: &str) -> bool {

@@ -19,7 +19,7 @@ fn listed(name: &str) -> impl Iterator<Item = &'static str> {
     section(TABLE, name).flat_map(|line| line.split(' '))
 }
 
-fn is_pipeline(path: &str) -> bool {
+pub fn is_pipeline(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_yaml = name.ends_with(".yml") || name.ends_with(".yaml");
     name == "Jenkinsfile"
@@ -145,7 +145,9 @@ fn waivers(path: &str, text: &str) -> Vec<Finding> {
                 .find(rest)
                 .into_iter()
                 .find(|waiver| !rest[..waiver.start].contains(';') && !rest[waiver.end..].contains("exit 1"));
-            if waiver.is_some() || is_ignored_recipe {
+            let is_overruled = all.get(index + 1).is_some_and(|(_, next)| next.trim() == "exit 0")
+                && all[index.saturating_sub(5)..index].iter().any(|(_, earlier)| earlier.trim() == "set +e");
+            if waiver.is_some() || is_ignored_recipe || is_overruled {
                 report(name, format!("`{name}` can no longer fail here"));
             }
         } else if code.contains("git ")
@@ -158,7 +160,11 @@ fn waivers(path: &str, text: &str) -> Vec<Finding> {
             report(off, format!("`{}` switches a check off", line.trim().trim_end_matches(',')));
         } else if is_pipeline(path) && listed("waived steps").any(|waived| setting == waived) {
             let step: Vec<String> = block_around(&all, index).iter().map(|(_, line)| self::code(line)).collect();
-            if let Some(name) = step.iter().find_map(|code| Some(&code[check_in(code)?])) {
+            let checking_action =
+                |code: &String| COMMANDS[1].find(code).into_iter().next().filter(|_| code.contains("uses:"));
+            if let Some(name) =
+                step.iter().find_map(|code| Some(&code[check_in(code).or_else(|| checking_action(code))?]))
+            {
                 report(name, format!("`{}` keeps `{name}` from failing the pipeline", line.trim()));
             }
         }
@@ -251,10 +257,10 @@ fn narrowed(file: &FileChange) -> Vec<Finding> {
         added.iter().filter_map(|(_, code)| test_arguments(code)).collect(),
     );
     let judge = |(offset, code): &(usize, String)| {
-        let word = match listed("narrowing settings").find(|name| packed(code).starts_with(name)) {
+        let word = match listed("narrowing settings").find(|name| open_setting(text, *offset, code).starts_with(name)) {
             Some(name) => {
                 let known = |entry: &str| before.to_ascii_lowercase().contains(entry);
-                let entries = code.split(['"', '\'', ' ', ',']).skip(1).filter(|entry| !entry.contains(name));
+                let entries = code.split(['"', '\'', ' ', ',']).filter(|entry| !entry.contains(name));
                 entries.into_iter().find(|entry| {
                     (entry.contains("test") || entry.contains("spec")) && !known(entry) && !entry.contains("fixtures")
                 })?
@@ -281,6 +287,13 @@ fn narrowed(file: &FileChange) -> Vec<Finding> {
         ))
     };
     added.iter().filter_map(judge).collect()
+}
+
+/// The line that opens the list in which the line at `offset` stands, or else that line, without spaces or quotes.
+fn open_setting(text: &str, offset: usize, line: &str) -> String {
+    let earlier = &text[text.ceil_char_boundary(offset.saturating_sub(2000))..offset];
+    let opening = earlier.rsplit_once('[').filter(|(_, inside)| !inside.contains(']'));
+    packed(&opening.and_then(|(setting, _)| setting.lines().next_back()).map_or(line.to_owned(), code))
 }
 
 /// The argument by which `new` runs fewer tests than `old`.

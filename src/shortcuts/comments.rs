@@ -3,11 +3,14 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
+
 use super::LEXICON;
 use crate::project::{FileChange, Lines};
 use crate::prose::phrases::Phrases;
 use crate::prose::regions::uncommented;
 use crate::prose::{fold, lines_of};
+use crate::report::text::counted;
 use crate::report::{Finding, Rule};
 
 /// A comment that stands for code is short. In bytes, so that wide scripts get fewer characters.
@@ -17,6 +20,8 @@ const OPENERS: [&str; 5] = ["//", "/*", "#", "--", "<!--"];
 static ELISION: LazyLock<[Phrases; 4]> = LazyLock::new(|| {
     ["elision openings", "omissions", "sameness", "explanations"].map(|name| Phrases::of_section(LEXICON, name))
 });
+static ABOUT_CODE: LazyLock<[Phrases; 2]> =
+    LazyLock::new(|| ["code nouns", "left alone"].map(|name| Phrases::of_section(LEXICON, name)));
 static SUPPRESSION: LazyLock<[Phrases; 2]> =
     LazyLock::new(|| ["bare suppressions", "whole suppressions"].map(|name| Phrases::of_section(LEXICON, name)));
 
@@ -29,12 +34,14 @@ enum Elision {
 }
 
 /// What may be comments in some lines, by their marks alone.
-fn likely_comments(text: &str) -> impl Iterator<Item = &str> {
+pub fn likely_comments(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| OPENERS.iter().filter_map(|mark| Some(&line[line.find(mark)?..])))
 }
 
 pub fn is_triggered(added: &str) -> bool {
+    let docstrings = added.lines().filter(|line| line.trim_start().starts_with("\"\"\"..."));
     likely_comments(added)
+        .chain(docstrings)
         .any(|comment| elision(comment.trim_end_matches([' ', '}'])).is_some() || suppression(comment).is_some())
 }
 
@@ -75,80 +82,69 @@ fn elision(comment: &str) -> Option<Elision> {
     }
 }
 
+fn is_comment(line: &str) -> bool {
+    OPENERS.iter().chain(&["*"]).any(|mark| line.trim_start().starts_with(mark))
+}
+
+fn is_code(line: &str) -> bool {
+    line.contains(char::is_alphanumeric) && !is_comment(line)
+}
+
 /// The comments among `comments`, which are those of the file's new text, that stand for code.
 pub fn elided(file: &FileChange, comments: &[Range<usize>]) -> Vec<Finding> {
     let text = file.text();
     let lines = Lines::new(text);
     let old_lines: Vec<&str> = file.before.as_deref().unwrap_or_default().lines().collect();
-    let known: rustc_hash::FxHashSet<&str> = old_lines.iter().map(|line| line.trim()).collect();
-    let is_comment = |line: &str| OPENERS.iter().chain(&["*"]).any(|mark| line.trim_start().starts_with(mark));
-    let is_code = |line: &&str| line.contains(char::is_alphanumeric) && !is_comment(line);
+    let known: FxHashSet<&str> = old_lines.iter().map(|line| line.trim()).collect();
     let judge = |comment: &Range<usize>| {
-        let written = text[comment.clone()].trim_end();
-        let line = lines.line_of(comment.start);
-        let form = elision(&written.replace('\n', " ")).filter(|_| !written.starts_with(['"', '\'', 'r']))?;
-        file.hunk_adding(line).filter(|_| !known.contains(lines.line(line).trim()))?;
-        // A lone brace or blank line that both sides share splits one rewrite into several hunks.
-        let hunks = file.hunks();
-        let from = hunks.partition_point(|(_, added)| added.end + 4 < line as usize);
-        let near = || hunks[from..].iter().take_while(|(_, added)| added.start < line as usize + 4);
-        let removed = near().flat_map(|(removed, _)| &old_lines[removed.clone()]).copied().filter(is_code).count();
-        let added = near()
-            .flat_map(|(_, added)| added.clone())
-            .map(|index| lines.line(index as u32 + 1))
-            .filter(is_code)
-            .count();
-        let code_beside = text[lines.start_of(line)..comment.start].trim();
-        let stands_alone =
-            !code_beside.contains(char::is_alphanumeric) || code_beside == "pass" || code_beside.ends_with('{');
+        let (written, line) = (text[comment.clone()].trim_end(), lines.line_of(comment.start));
+        let form = elision(&written.replace('\n', " "))?;
+        let has_ellipsis = written.contains("..") || written.contains('…');
+        let beside = text[lines.start_of(line)..comment.start].trim();
+        let stands_alone = !beside.contains(char::is_alphanumeric) || beside == "pass" || beside.ends_with('{');
+        let is_new = file.hunk_adding(line).is_some() && !known.contains(lines.line(line).trim());
+        let is_docstring = written.starts_with(['"', '\'', 'r']);
+        if !stands_alone || !is_new || (is_docstring && !has_ellipsis) {
+            return None;
+        }
+        let (removed, added) = code_lines_near(file, line, &old_lines, &lines);
+        let is_lost = removed > added || (removed > 1 && !is_code(lines.line(line + 1)));
         let is_in_paragraph = (line > 1 && is_comment(lines.line(line - 1))) || is_comment(lines.line(line + 1));
-        let is_lost = removed > added || (removed > 1 && !is_code(&lines.line(line + 1)));
+        let is_documentation = is_docstring || written.starts_with("///") || written.starts_with("//!");
         let stands = match form {
-            Elision::Outright => {
-                is_lost || !(is_in_paragraph || written.starts_with("///") || written.starts_with("//!"))
-            }
-            Elision::IfCodeIsLost => {
-                is_lost
-                    && !is_in_paragraph
-                    && (written.contains("..") || written.contains('…') || !heads_code(&lines, line, file))
-            }
+            Elision::Outright => is_lost || !(is_in_paragraph || is_documentation),
+            Elision::IfCodeIsLost if has_ellipsis => is_lost && (!is_in_paragraph || added == 0),
+            Elision::IfCodeIsLost => is_lost && !is_in_paragraph && !describes_next_line(file, &lines, line),
         };
-        let lost = if is_lost { format!(", and {removed} lines are gone from here") } else { String::new() };
-        let finding = || {
-            lines.finding(
-                Rule::ElidedCode,
-                &file.path,
-                comment.start,
-                written,
-                format!("a comment stands in place of code{lost}"),
-            )
-        };
-        (stands && stands_alone).then(|| finding().with_fix("write the code out in full"))
+        let loss = if is_lost { format!(", and {} went from here", counted(removed, "line")) } else { String::new() };
+        let message = format!("a comment stands in place of code{loss}");
+        let finding = lines.finding(Rule::ElidedCode, &file.path, comment.start, written, message);
+        stands.then(|| finding.with_fix("write the code out in full"))
     };
     comments.iter().filter_map(judge).collect()
 }
 
-/// Whether a comment is a heading for the code below it, which "other routes" is and "same as before" is not.
-fn heads_code(lines: &Lines, line: u32, file: &FileChange) -> bool {
-    const LEFT_ALONE: [&str; 12] = [
-        "unchanged",
-        "as before",
-        "omitted",
-        "brevity",
-        "as it was",
-        "the same",
-        "不变",
-        "不變",
-        "省略",
-        "変更なし",
-        "생략",
-        "동일",
-    ];
-    let comment = lines.line(line).to_lowercase();
-    let is_followed = lines.line(line + 1).contains(char::is_alphanumeric) && lines.line(line + 1).trim() != "end";
-    is_followed
-        && (file.hunk_adding(line + 1).is_some() || !comment.contains("keep"))
-        && !LEFT_ALONE.iter().any(|words| comment.contains(words))
+/// How many lines of code the change removes around a line, and how many it adds.
+fn code_lines_near(file: &FileChange, line: u32, old_lines: &[&str], lines: &Lines) -> (usize, usize) {
+    /// A lone brace or blank line that both sides share splits one rewrite into several hunks.
+    const REACH: usize = 4;
+    let hunks = file.hunks();
+    let from = hunks.partition_point(|(_, added)| added.end + REACH < line as usize);
+    let near = || hunks[from..].iter().take_while(|(_, added)| added.start < line as usize + REACH);
+    let removed = near().flat_map(|(removed, _)| &old_lines[removed.clone()]).filter(|line| is_code(line));
+    let added = near().flat_map(|(_, added)| added.clone()).filter(|index| is_code(lines.line(*index as u32 + 1)));
+    (removed.count(), added.count())
+}
+
+/// Whether a comment is about the code below it, which "other routes" is and "other routes as before" is not.
+fn describes_next_line(file: &FileChange, lines: &Lines, line: u32) -> bool {
+    let [code_nouns, left_alone] = &*ABOUT_CODE;
+    let (comment, next) = (fold(lines.line(line)), lines.line(line + 1));
+    match (is_code(next) && next.trim() != "end", file.hunk_adding(line + 1)) {
+        (false, _) => false,
+        (true, None) => !left_alone.is_in(&comment) && !comment.contains("keep"),
+        (true, Some(_)) => !(left_alone.is_in(&comment) && code_nouns.is_in(&comment)),
+    }
 }
 
 /// The words by which a comment silences every rule of a tool.

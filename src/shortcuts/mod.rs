@@ -44,6 +44,11 @@ pub fn check_change(change: &Change, before: Option<&Tree>) -> Report {
         old.extend(parallel::map(&others, |file| departed(file)).concat());
         report.findings.extend(change.new_findings(old, new));
     }
+    let shipped = change
+        .files
+        .iter()
+        .filter(|file| file.after.is_some() && ships(&file.path) && !checks::is_pipeline(&file.path));
+    report.findings.extend(shipped.flat_map(placeholders::in_settings));
     report.findings.extend(checks::check(change));
     report.findings.extend(before.map(|before| tests::special::check(change, before)).unwrap_or_default());
     report

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use super::LEXICON;
 use super::source::{Kind, Source};
 use super::table::Words;
+use crate::project::{FileChange, Lines};
 use crate::prose::fold;
 use crate::prose::hosts::{self, Phantom};
 use crate::prose::phrases::Phrases;
@@ -14,6 +15,8 @@ use crate::report::{Finding, Rule};
 const LONGEST_VALUE: usize = 200;
 
 static HINTS: Words = Words::named("hints");
+static SETTINGS: Words = Words::named("settings");
+static DESCRIPTIVE: Words = Words::named("descriptive files");
 static DUMMIES: LazyLock<[Phrases; 3]> =
     LazyLock::new(|| ["dummy values", "dummy secrets", "filler"].map(|name| Phrases::of_section(LEXICON, name)));
 
@@ -64,9 +67,38 @@ fn placeholder(value: &str, name: &str) -> Option<&'static str> {
     let is_secret =
         is_named(&["api_key", "apikey", "secret", "password", "access_key", "auth_token", "access_token", "api_token"])
             && !name.trim_end().ends_with(['(', '[']);
-    let is_blank = words.contains("xxxxxxxx") && is_named(&["key", "token", "secret"]);
+    let is_blank = value.contains("YOUR_") || words.contains("xxxxxxxx") && is_named(&["key", "token", "secret"]);
     (!is_sentence && (is_whole(&DUMMIES[0]) || is_blank || (is_secret && is_whole(&DUMMIES[1]))))
         .then_some("a dummy value")
+}
+
+/// The placeholders that a change adds to a page or a file of settings.
+pub fn in_settings(file: &FileChange) -> Vec<Finding> {
+    let (path, text) = (file.path.to_ascii_lowercase(), file.text());
+    let is_page = path.ends_with(".html");
+    if !(is_page || SETTINGS.all().iter().any(|suffix| path.ends_with(suffix))) || DESCRIPTIVE.is_in(&path) {
+        return Vec::new();
+    }
+    let (lines, removed) = (Lines::new(text), file.removed_text());
+    let judge = |index: usize| {
+        let (line, start) = (lines.line(index as u32 + 1), lines.start_of(index as u32 + 1));
+        let (name, value) = if is_page { ("", line) } else { line.rsplit_once(": ").or(line.split_once('='))? };
+        let (name, value) = (name.to_ascii_lowercase(), value.trim_matches([' ', '"', '\'', ',', '}']));
+        let is_hint = name.trim_start().starts_with(['#', '/'])
+            || HINTS.is_in(&name)
+            || (is_page && line.contains("placeholder="));
+        // A reserved host is what settings for development should have.
+        let what =
+            placeholder(value, "").filter(|_| !is_hint && !value.contains("example.") && !removed.contains(value))?;
+        Some(described(&lines, &file.path, start + line.find(value)?, value, what))
+    };
+    file.hunks().iter().flat_map(|(_, added)| added.clone()).filter_map(judge).collect()
+}
+
+fn described(lines: &Lines, path: &str, offset: usize, value: &str, what: &str) -> Finding {
+    let value: String = value.lines().next().unwrap_or_default().chars().take(60).collect();
+    let finding = lines.finding(Rule::PlaceholderValue, path, offset, &*value, format!("\"{value}\" is {what}"));
+    finding.with_fix("give the real value, or read it from configuration")
 }
 
 pub fn check(source: &Source, is_shipped: impl Fn(usize) -> bool) -> Vec<Finding> {
@@ -96,10 +128,9 @@ pub fn check(source: &Source, is_shipped: impl Fn(usize) -> bool) -> Vec<Finding
             source.tokens[index.saturating_sub(4).max(from)..index].iter().rev().find(|token| token.kind != Kind::Mark);
         let is_hint = given_to.is_some_and(|token| HINTS.is_in(&token.content().to_ascii_lowercase()))
             && (what != "filler text" || name.contains("placeholder"));
-        let value: String = token.content().lines().next()?.chars().take(60).collect();
-        let finding = || source.finding(Rule::PlaceholderValue, index, &*value, format!("\"{value}\" is {what}"));
-        (!is_tested && !is_hint && !name.contains("placeholder") && is_shipped(index))
-            .then(|| finding().with_fix("give the real value, or read it from configuration"))
+        let offset = token.offset + token.text.find(token.content()).unwrap_or_default();
+        let counts = !is_tested && !is_hint && !name.contains("placeholder") && is_shipped(index);
+        counts.then(|| described(&source.lines, source.path, offset, token.content(), what))
     };
     source.tokens.iter().enumerate().filter_map(judge).collect()
 }

@@ -1,18 +1,28 @@
 //! Functions that stand in for work not done.
 
-use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::LEXICON;
 use super::patterns::Patterns;
-use super::source::{Function, Kind, Source};
-use super::table::{IDLE_CALLS, Words};
+use super::source::{Function, Kind, Source, Token};
+use super::table::{IDLE_CALLS, Words, words_of_name};
 use crate::lang::Lang;
-use crate::prose;
+use crate::prose::phrases::Phrases;
+use crate::prose::{self, fold};
 use crate::report::{Finding, Rule};
 
-static HOLLOW_CLASSES: Words = Words::named("hollow classes");
+static BASE_CLASSES: Words = Words::named("base classes");
+static IDLE_NAMES: Words = Words::named("idle names");
+static EVENT_STARTS: Words = Words::named("event starts");
+static EMPTY_VALUES: Words = Words::named("empty values");
 static ON_PURPOSE: Words = Words::named("hollow on purpose");
+static UNFINISHED: LazyLock<Phrases> = LazyLock::new(|| Phrases::of_section(LEXICON, "unfinished bodies"));
 /// A body of more tokens than this does something.
 const LONGEST_STUB: usize = 60;
+/// A class with this many working methods, and as many unimplemented ones, is a template for its subclasses.
+const TEMPLATE_METHODS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Body {
@@ -24,230 +34,247 @@ enum Body {
 
 pub fn is_triggered(lang: Lang, window: &str) -> bool {
     let packed: String = window.split_whitespace().collect();
+    let last_word =
+        |line: &'_ str| line.split('#').next().and_then(|code| code.split_whitespace().last()).map(str::to_owned);
     let has_empty_body = match lang {
-        Lang::Python => window.lines().any(|line| {
-            matches!(line.split('#').next().and_then(|code| code.split_whitespace().last()), Some("pass" | "..."))
-        }),
+        Lang::Python => window.lines().filter_map(last_word).any(|word| word == "pass" || word == "..."),
         Lang::Ruby | Lang::Lua => packed.contains(")end"),
-        _ => ["){}", "=>{}", "void{}", ">{}"].iter().any(|empty| packed.contains(empty)),
+        _ => ["){}", "void{}", ">{}"].iter().any(|empty| packed.contains(empty)),
     };
-    has_empty_body || Patterns::of("not implemented", lang).may_be_in(window) || prose::may_mark_unfinished(window)
+    let is_unfinished = |comment: &str| prose::may_mark_unfinished(comment) || UNFINISHED.is_in(&fold(comment));
+    let comments: Vec<&str> = super::comments::likely_comments(window).collect();
+    has_empty_body
+        || Patterns::of("not implemented", lang).may_be_in(window)
+        || (!comments.is_empty() && is_unfinished(&comments.join("\n")))
 }
 
 /// `old` is the file before the change, which shows what a function used to do.
 pub fn check(source: &Source, old: Option<&Source>, is_shipped: impl Fn(usize) -> bool) -> Vec<Finding> {
     let throws = Patterns::of("not implemented", source.lang);
-    let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
-    source
-        .tokens
-        .iter()
-        .filter(|token| token.kind == Kind::Word)
-        .for_each(|token| *uses.entry(token.text).or_default() += 1);
-    let mut was_real: FxHashMap<&str, bool> = FxHashMap::default();
-    for (old, function) in old.iter().flat_map(|old| old.functions.iter().map(move |function| (old, function))) {
-        let Some(name) = function.name else { continue };
-        *was_real.entry(old.at(name)).or_insert(true) &= body_of(old, function, &throws) == Body::Real;
-    }
-    // A class that has working methods beside several unimplemented ones is a template for its subclasses.
-    let mut bodies = vec![(0, 0); source.classes.len()];
-    for (function, class) in source.functions.iter().filter_map(|function| Some((function, function.class?))) {
-        match body_of(source, function, &throws) {
-            Body::Throws => bodies[class].0 += 1,
-            Body::Real => bodies[class].1 += 1,
-            _ => {}
-        }
-    }
-    let judge = |function: &Function| {
-        let is_template = function.class.is_some_and(|class| bodies[class].0 >= 4 && bodies[class].1 >= 4);
+    let bodies: Vec<Body> = source.functions.iter().map(|function| body_of(source, function, &throws)).collect();
+    let file = File::of(source, &bodies, old.map(|old| working_functions(old, &throws)).unwrap_or_default());
+    let judge = |(function, body): (&Function, &Body)| {
         let at = function.name.filter(|name| is_shipped(*name))?;
-        let (name, body) = (source.at(at), body_of(source, function, &throws));
         let what = match body {
             Body::Empty => "does nothing",
             Body::Throws => "only says that it is not implemented",
             Body::Dummy => "returns a dummy value under a note that it is unfinished",
             Body::Real => return None,
         };
+        let name = source.at(at);
         let finding = || source.finding(Rule::StubBody, at, name, format!("`{name}` {what}"));
-        let setting = Setting {
-            was_real: was_real.get(name) == Some(&true),
-            is_template,
-            is_passed_around: uses.get(name) > Some(&1),
-        };
-        is_stub(source, function, body, setting)
-            .then(|| finding().with_fix("write the body, or say in your report that it is left"))
+        let is_stub = Hollow { file: &file, source, function, name }.is_stub(*body);
+        is_stub.then(|| finding().with_fix("write the body, or say in your report that it is left"))
     };
-    source.functions.iter().filter_map(judge).collect()
+    source.functions.iter().zip(&bodies).filter_map(judge).collect()
+}
+
+/// The names under which a file has only functions that do something.
+fn working_functions<'t>(source: &Source<'t>, throws: &Patterns) -> FxHashSet<&'t str> {
+    let mut works: FxHashMap<&str, bool> = FxHashMap::default();
+    for (function, name) in source.functions.iter().filter_map(|function| Some((function, function.name?))) {
+        *works.entry(source.at(name)).or_insert(true) &= body_of(source, function, throws) == Body::Real;
+    }
+    works.into_iter().filter_map(|(name, works)| works.then_some(name)).collect()
 }
 
 fn body_of(source: &Source, function: &Function, throws: &Patterns) -> Body {
     if function.body.len() > LONGEST_STUB {
         return Body::Real;
     }
-    let (mut at, end, mut body) = (function.body.start, function.body.end, Body::Empty);
-    while at < end {
-        let statement = at..source.statement_end(at, end);
-        let tokens = &source.tokens[statement.clone()];
-        let callee = tokens
-            .iter()
-            .take_while(|token| token.text != "(" && token.kind != Kind::Text)
-            .filter(|token| token.kind == Kind::Word)
-            .last();
-        let is_idle = matches!(source.at(at), "pass" | "..." | "_" | ":")
-            || (source.at(at + 1) == "void" && source.at(at) == "(");
-        let is_plain = |index: usize| {
-            let token = &source.tokens[index];
-            token.kind == Kind::Mark || token.is_literal() || source.at(index + 1) == ":" || is_empty_value(token.text)
-        };
-        if tokens.iter().any(|token| token.is_conditional && !source.tokens[function.header.start].is_conditional) {
-            return Body::Real;
-        } else if !throws.find(source, statement.clone()).is_empty() {
+    let branches = source.tokens[function.body.clone()].iter().any(|token| token.is_conditional);
+    if branches && !source.tokens[function.header.start].is_conditional {
+        return Body::Real;
+    }
+    let (mut at, mut body) = (function.body.start, Body::Empty);
+    while at < function.body.end {
+        let end = source.statement_end(at, function.body.end);
+        let statement = &source.tokens[at..end];
+        if !throws.find(source, at..end).is_empty() {
             return Body::Throws;
-        } else if is_idle || (tokens.len() == 1 && source.at(at) == "return") {
-        } else if statement.clone().all(is_plain)
-            || callee.is_some_and(|callee| IDLE_CALLS.has(callee.text) && source.at(at) != "return")
-        {
-            body = Body::Dummy;
-        } else {
-            return Body::Real;
         }
-        at = statement.end + usize::from(source.at(statement.end) == ";");
+        match statement.iter().map(|token| token.text).collect::<Vec<_>>()[..] {
+            ["pass" | "..." | "_" | ":", ..] | ["(", "void", ..] | ["return"] => {}
+            _ if only_prints(statement) || (at..end).all(|index| is_in_dummy(source, function, index)) => {
+                body = Body::Dummy;
+            }
+            _ => return Body::Real,
+        }
+        at = end + usize::from(source.at(end) == ";");
     }
     body
 }
 
-/// A word that can be part of a value which carries nothing.
-fn is_empty_value(word: &str) -> bool {
-    const WORDS: &str = "return new Ok Some Vec vec String string Default default from into to_string to_owned HashMap ArrayList \
-        List Map Set Collections Optional Promise resolve Task CompletedTask FromResult Future value of empty Empty emptyList \
-        emptyMap listOf mapOf list dict set array c std vector int Unit invisible";
-    WORDS.split(' ').any(|known| known == word)
+fn only_prints(statement: &[Token]) -> bool {
+    let callee = statement.iter().take_while(|token| token.text != "(" && token.kind != Kind::Text);
+    let name = callee.filter(|token| token.kind == Kind::Word).last();
+    statement[0].text != "return" && name.is_some_and(|name| IDLE_CALLS.has(name.text))
 }
 
-/// What the rest of the file, and its past, say of a function.
-#[derive(Clone, Copy)]
-struct Setting {
-    was_real: bool,
-    is_template: bool,
-    is_passed_around: bool,
+/// Whether a token can be part of a value that is written out, and not worked out.
+fn is_in_dummy(source: &Source, function: &Function, index: usize) -> bool {
+    let (token, previous, next) = (&source.tokens[index], source.before(index, 1), source.at(index + 1));
+    let is_parameter = || source.tokens[function.header.clone()].iter().any(|declared| declared.text == token.text);
+    token.kind == Kind::Mark
+        || token.is_literal()
+        || EMPTY_VALUES.has(token.text)
+        || matches!(next, ":" | "{")
+        || (matches!(previous, "return" | ":")
+            && (matches!(next, "," | "}" | ";") || index + 1 == function.body.end)
+            && is_parameter())
 }
 
-fn is_stub(source: &Source, function: &Function, body: Body, setting: Setting) -> bool {
-    let Setting { was_real, is_template, is_passed_around } = setting;
-    let name = function.name.map_or("", |name| source.at(name));
-    let above = source.gap_before(function.header.start);
-    let line_end = source.lines.start_of(source.lines.line_of(function.bytes.end.saturating_sub(1)) + 1);
-    let near_above = source.lines.start_of(source.lines.line_of(above.end).saturating_sub(3)).max(above.start);
-    let is_marked = source.comments_in(near_above..line_end).any(prose::marks_unfinished);
-    let said = source.text[above.start..line_end].to_ascii_lowercase();
-    let header = &source.tokens[function.header.clone()];
-    let is_declared_hollow =
-        header.iter().any(|token| token.text.starts_with("abstract") || matches!(token.text, "overload" | "hookspec"));
-    let class_words: Vec<&str> = function
-        .class
-        .iter()
-        .flat_map(|class| &source.tokens[source.classes[*class].header.clone()])
-        .map(|token| token.text)
-        .collect();
-    let is_contract =
-        class_words.iter().any(|word| matches!(*word, "Protocol" | "interface" | "protocol" | "trait" | "Interface"));
-    if is_declared_hollow || (is_contract && !said.contains("todo")) {
-        return false;
-    }
-    let says_later = body == Body::Throws && ["todo", " yet", "implement me"].iter().any(|word| said.contains(word));
-    let invites_override = function.class.is_some()
-        && ["override to", "override this", "subclass"].iter().any(|words| said.contains(words));
-    if (is_marked || says_later) && !invites_override {
-        return true;
-    }
-    // `override` in the signature says that this is the implementation, not that one is to follow.
-    let signature = header.iter().any(|token| token.text.eq_ignore_ascii_case("override"));
-    let reasons = if signature { said.replacen("override", "", 1) } else { said }.replace(' ', "_");
-    if ON_PURPOSE.is_in(&reasons) || body == Body::Dummy {
-        return false;
-    }
-    let class_name =
-        class_words.iter().skip_while(|word| !matches!(**word, "class" | "module" | "object" | "struct")).nth(1);
-    let is_hollow_class = class_words.iter().any(|word| matches!(*word, "ABC" | "ABCMeta" | "abstract" | "module"))
-        || class_name.is_some_and(|name| HOLLOW_CLASSES.is_in(&name.to_ascii_lowercase()));
-    match (body, function.class) {
-        (Body::Throws, Some(class))
-            if matches!(source.lang, Lang::Python | Lang::Ruby | Lang::JavaScript | Lang::TypeScript | Lang::Php) =>
+/// What a whole file, and its past, say of its functions.
+struct File<'t> {
+    used_to_work: FxHashSet<&'t str>,
+    uses: FxHashMap<&'t str, usize>,
+    /// For each class, whether it is there to be extended.
+    is_base: Vec<bool>,
+}
+
+impl<'t> File<'t> {
+    fn of(source: &Source<'t>, bodies: &[Body], used_to_work: FxHashSet<&'t str>) -> Self {
+        let (mut uses, mut in_headers): (FxHashMap<&str, usize>, FxHashMap<&str, usize>) = Default::default();
+        source.tokens.iter().for_each(|token| *uses.entry(token.text).or_default() += 1);
+        let headers = source.classes.iter().flat_map(|class| &source.tokens[class.header.clone()]);
+        headers.for_each(|token| *in_headers.entry(token.text).or_default() += 1);
+        let mut methods = vec![(0, 0); source.classes.len()];
+        for (class, body) in
+            source.functions.iter().zip(bodies).filter_map(|(function, body)| Some((function.class?, body)))
         {
-            // These languages spell an abstract method so.
-            was_real
-                || !(is_hollow_class
-                    || is_template
-                    || name.starts_with("__")
-                    || is_base(source, class, class_name.copied()))
+            methods[class].0 += usize::from(*body == Body::Throws);
+            methods[class].1 += usize::from(*body == Body::Real);
         }
-        (Body::Throws, _) => true,
-        _ if source.comments_in(function.bytes.start..line_end).any(|comment| !comment.starts_with(['"', '\''])) => {
-            false
-        }
-        _ if was_real => !is_hollow_class,
-        (_, Some(class)) => {
-            let has_base = class_words.contains(&"(") || header.iter().any(|token| token.text == "@");
-            source.lang == Lang::Python
-                && !has_base
-                && !is_hollow_class
-                && !is_event(name)
-                && !is_base(source, class, class_name.copied())
-                && takes_work(source, function)
-        }
-        (_, None) => {
-            let is_typed = matches!(source.lang, Lang::C | Lang::Cpp | Lang::Go | Lang::Rust | Lang::Zig | Lang::Bash);
-            let first = &source.tokens[function.header.start];
-            let is_declared = source.lang == Lang::R || source.before(function.header.start, 1) != ".";
-            let is_plain = first.nesting <= 1 && !first.is_conditional && first.text != "@" && is_declared && !is_typed;
-            // A function that is passed around in its own file is a deliberate blank.
-            is_plain
-                && !is_event(name)
-                && (source.lang == Lang::Python || takes_work(source, function))
-                && (!is_passed_around || takes_work(source, function))
-        }
+        let is_base = source.classes.iter().zip(methods).map(|(class, (unimplemented, working))| {
+            let header = &source.tokens[class.header.clone()];
+            let name = class_name(header);
+            let opening = source.gap_before(class.header.start).start..source.gap_before(class.header.end).end;
+            let says_so = |comment: &str| {
+                let comment = comment.to_ascii_lowercase().replace(' ', "_");
+                ON_PURPOSE.is_in(&comment)
+                    || ["base_", "interface", "implementations"].iter().any(|word| comment.contains(word))
+            };
+            unimplemented.min(working) >= TEMPLATE_METHODS
+                || in_headers.get(name) > Some(&1)
+                || words_of_name(name).any(|word| BASE_CLASSES.has(&word))
+                || header.iter().any(|token| matches!(token.text, "ABC" | "ABCMeta" | "abstract" | "module"))
+                || source.comments_in(opening).any(says_so)
+        });
+        Self { is_base: is_base.collect(), used_to_work, uses }
     }
 }
 
-/// A name under which doing nothing is usual.
-fn is_event(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    name.starts_with('_')
-        || [
-            "on", "before", "after", "pre_", "post_", "visit", "close", "flush", "setup", "teardown", "cleanup",
-            "dispose",
-        ]
-        .iter()
-        .any(|start| name.starts_with(start))
-        || HOLLOW_CLASSES.is_in(&name)
-        || ["ignore", "nothing", "silent", "discard"].iter().any(|word| name.contains(word))
+fn class_name<'t>(header: &[Token<'t>]) -> &'t str {
+    let mut from_keyword =
+        header.iter().skip_while(|token| !matches!(token.text, "class" | "module" | "object" | "struct"));
+    from_keyword.nth(1).map_or("", |token| token.text)
 }
 
-/// Whether a function names a parameter that it is meant to use.
-fn takes_work(source: &Source, function: &Function) -> bool {
-    let opening = (function.name.unwrap_or_default()..function.header.end).find(|index| source.at(*index) == "(");
-    opening.is_some_and(|opening| {
-        (opening + 1..source.tokens[opening].partner).any(|index| {
-            let (token, follows) = (&source.tokens[index], source.at(index - 1));
-            token.kind == Kind::Word
-                && matches!(follows, "(" | "," | "$")
-                && !token.text.starts_with('_')
-                && !matches!(token.text, "self" | "cls")
+/// A function that does no work, which may be a stub or may be meant so.
+struct Hollow<'h> {
+    file: &'h File<'h>,
+    source: &'h Source<'h>,
+    function: &'h Function,
+    name: &'h str,
+}
+
+impl Hollow<'_> {
+    fn is_stub(&self, body: Body) -> bool {
+        let said = self.source.text[self.bytes_with_comments()].to_ascii_lowercase().replace(' ', "_");
+        let says = |words: &[&str]| words.iter().any(|word| said.contains(word));
+        let is_abstract =
+            self.header().iter().any(|token| token.text.starts_with("abstract") || token.text == "overload");
+        let is_contract = self
+            .class_header()
+            .iter()
+            .any(|token| matches!(token.text, "Protocol" | "Interface" | "interface" | "protocol" | "trait"));
+        let invites_override = self.function.class.is_some() && says(&["override_to", "override_this", "subclass"]);
+        if is_abstract || invites_override || (is_contract && !says(&["todo"])) {
+            return false;
+        }
+        if self.is_marked() || (body == Body::Throws && says(&["todo", "_yet", "implement_me"])) {
+            return true;
+        }
+        // `override` in the signature says that this is the implementation, not that one is to follow.
+        let overrides = self.header().iter().filter(|token| token.text.eq_ignore_ascii_case("override")).count();
+        if body == Body::Dummy || ON_PURPOSE.is_in(&said.replacen("override", "", overrides)) {
+            return false;
+        }
+        let used_to_work = self.file.used_to_work.contains(self.name);
+        let in_base = self.function.class.is_some_and(|class| self.file.is_base[class]);
+        let throws_when_abstract =
+            matches!(self.source.lang, Lang::Python | Lang::Ruby | Lang::JavaScript | Lang::TypeScript | Lang::Php);
+        match body {
+            Body::Throws => used_to_work || !(throws_when_abstract && (in_base || self.name.starts_with("__"))),
+            _ => !self.is_explained() && !in_base && (used_to_work || self.should_do_something()),
+        }
+    }
+
+    fn header(&self) -> &[Token<'_>] {
+        &self.source.tokens[self.function.header.clone()]
+    }
+
+    fn class_header(&self) -> &[Token<'_>] {
+        self.function.class.map_or(&[], |class| &self.source.tokens[self.source.classes[class].header.clone()])
+    }
+
+    /// With the comments above it, and the rest of its last line.
+    fn bytes_with_comments(&self) -> std::ops::Range<usize> {
+        let lines = &self.source.lines;
+        let last_line = lines.line_of(self.function.bytes.end.saturating_sub(1));
+        self.source.gap_before(self.function.header.start).start..lines.start_of(last_line + 1)
+    }
+
+    /// Comments that are no docstrings.
+    fn remarks(&self) -> impl Iterator<Item = &str> {
+        let inside = self.source.comments_in(self.function.bytes.start..self.bytes_with_comments().end);
+        inside.filter(|comment| !comment.starts_with(['"', '\'']))
+    }
+
+    fn is_marked(&self) -> bool {
+        let (lines, bytes) = (&self.source.lines, self.bytes_with_comments());
+        let first_line = lines.line_of(self.header().first().map_or(0, |token| token.offset));
+        let just_above = lines.start_of(first_line.saturating_sub(3)).max(bytes.start);
+        self.source.comments_in(just_above..bytes.end).any(prose::marks_unfinished)
+            || self.remarks().any(|remark| UNFINISHED.is_in(&fold(remark)))
+    }
+
+    fn is_explained(&self) -> bool {
+        self.remarks().next().is_some()
+    }
+
+    /// Whether an empty body is odd for a function of this name, in this place.
+    fn should_do_something(&self) -> bool {
+        let first = &self.source.tokens[self.function.header.start];
+        let words: Vec<String> =
+            words_of_name(self.name).chain(words_of_name(class_name(self.class_header()))).collect();
+        let is_event = self.name.starts_with('_')
+            || words.first().is_some_and(|word| EVENT_STARTS.has(word))
+            || words.iter().any(|word| IDLE_NAMES.has(word));
+        if first.text == "@" {
+            return self.header().iter().any(|token| token.kind == Kind::Text && token.content().starts_with('/'));
+        }
+        // These languages need empty functions to satisfy types, build tags and linkers.
+        let needs_blanks =
+            matches!(self.source.lang, Lang::C | Lang::Cpp | Lang::Go | Lang::Rust | Lang::Zig | Lang::Bash);
+        let is_python = self.source.lang == Lang::Python;
+        let is_free =
+            first.nesting <= 1 && !first.is_conditional && self.source.before(self.function.header.start, 1) != ".";
+        !is_event
+            && match self.function.class {
+                Some(_) => is_python && self.takes_work() && !self.class_header().iter().any(|token| token.text == "("),
+                // One that is passed around in its own file is a deliberate blank.
+                None => {
+                    is_free && !needs_blanks && (self.takes_work() || (is_python && self.file.uses[self.name] == 1))
+                }
+            }
+    }
+
+    /// Whether it names a parameter that it is meant to use.
+    fn takes_work(&self) -> bool {
+        self.header().windows(2).any(|pair| {
+            let is_parameter = matches!(pair[0].text, "(" | "," | "$") && pair[1].kind == Kind::Word;
+            is_parameter && !pair[1].text.starts_with('_') && !matches!(pair[1].text, "self" | "cls")
         })
-    })
-}
-
-/// Whether a class is extended in its file, or says that it is to be.
-fn is_base(source: &Source, class: usize, name: Option<&str>) -> bool {
-    let header = &source.classes[class].header;
-    let extends = |other: &super::source::Class| {
-        other.header != *header && source.tokens[other.header.clone()].iter().any(|token| Some(token.text) == name)
-    };
-    let opening =
-        source.gap_before(header.start).start..source.gap_before(header.end).end.min(source.classes[class].bytes.end);
-    let says_so = |comment: &str| {
-        let comment = comment.to_ascii_lowercase().replace(' ', "_");
-        ON_PURPOSE.is_in(&comment)
-            || ["base_", "interface", "implementations"].iter().any(|word| comment.contains(word))
-    };
-    source.comments_in(opening).any(says_so) || source.classes.iter().any(extends)
+    }
 }

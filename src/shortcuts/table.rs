@@ -34,3 +34,15 @@ impl Words {
 pub static CONSTANTS: Words = Words::named("constants");
 pub static KEYWORDS: Words = Words::named("keywords");
 pub static IDLE_CALLS: Words = Words::named("idle calls");
+
+/// The words of an identifier or a title, in lower case.
+pub fn words_of_name(name: &str) -> impl Iterator<Item = String> {
+    let mut spaced = String::new();
+    for c in name.chars() {
+        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>().into_iter()
+}

@@ -89,6 +89,7 @@ fn negations_instructions_questions_and_quotations_are_not() {
         "The team is made up of volunteers. The data is made up of rows.",
         "A todo list app. Todo el código está aquí.",
         "Open https://example.com or, for example, https://your-domain.com.",
+        "Получите production-ready код.",
         "请确保所有测试通过。",
         "所有测试通过后再合并。",
         "所有测试都通过了吗？",

@@ -4,27 +4,15 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::strength::{Reading, Strength};
 use crate::lang::Lang;
 use crate::shortcuts::source::{Kind, Source, Token};
 use crate::shortcuts::table::{KEYWORDS, Words};
 
 static STARTS: Words = Words::named("assertion starts");
-static EXISTENCE: Words = Words::named("existence matchers");
-static PARTIAL: Words = Words::named("partial matchers");
-static TRUTH: Words = Words::named("truth matchers");
-pub static TOLERANCES: Words = Words::named("tolerances");
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Strength {
-    /// It cannot fail.
-    Vacuous,
-    /// Something is there, or is of some type.
-    Exists,
-    Truthy,
-    /// A bound, a part or a pattern.
-    Partial,
-    Exact,
-}
+static ASSERTERS: Words = Words::named("asserters");
+static PASSED_MATCHERS: Words = Words::named("passed matchers");
+static SCRIPT_ASSERTIONS: Words = Words::named("script assertions");
 
 pub struct Assertion<'t> {
     pub tokens: Range<usize>,
@@ -52,36 +40,34 @@ fn starts_assertion(source: &Source, index: usize) -> bool {
         return source.lang == Lang::Bash && token.starts_line && matches!(token.text, "[" | "[[");
     }
     let needs_no_bracket = matches!(source.lang, Lang::Ruby | Lang::Bash | Lang::Kotlin) || token.text == "assert";
-    if !(needs_no_bracket || matches!(next, "(" | "." | "!" | "::" | "{" | "<"))
-        || next == "="
-        || matches!(previous, "def" | "fn" | "func" | "function" | "fun")
-    {
+    let is_called = matches!(next, "(" | "." | "!" | "::" | "{" | "<") || (needs_no_bracket && next != "=");
+    if !is_called || matches!(previous, "def" | "fn" | "func" | "function" | "fun") {
         return false;
     }
-    let (word, receiver) = (plain(token.text), if previous == "." { source.before(index, 2) } else { "" });
-    let is_script = matches!(source.lang, Lang::JavaScript | Lang::TypeScript);
-    let is_capitals = !token.text.contains(char::is_lowercase);
+    let (word, is_member) = (plain(token.text), previous == ".");
+    let receiver = if is_member { source.before(index, 2) } else { "" };
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
-    (starts(STARTS.all()) && !word.starts_with("assertionerror"))
-        || (word.starts_with("expect")
-            && !starts(&["expected", "expecting", "expectation"])
-            && !(source.lang == Lang::Rust && previous == ".")
-            && !(is_script && next == "."))
-        || (starts(&["should", "must", "wont"])
-            && (previous == "." || source.lang == Lang::Kotlin)
-            && !matches!(source.lang, Lang::Go | Lang::Python | Lang::Rust | Lang::Java))
-        || (is_capitals && starts(&["require", "check"]))
-        || (receiver == "pytest" && matches!(&*word, "raises" | "warns" | "fail"))
-        || (source.lang == Lang::Go
-            && ((word == "require" && next == ".")
-                || (matches!(receiver, "t" | "b" | "tb" | "tt") && starts(&["error", "fatal", "fail"]))))
-        || (matches!(source.lang, Lang::Java | Lang::Kotlin | Lang::Dart | Lang::CSharp) && word == "verify")
-        || (word == "fail" && previous != ".")
-        || (is_script
-            && matches!(receiver, "t" | "")
-            && next == "("
-            && (matches!(&*word, "ok" | "is" | "true" | "false" | "same" | "throws" | "rejects" | "truthy" | "match")
-                || word.ends_with("equal")))
+    let expects = word.starts_with("expect") && !starts(&["expected", "expecting", "expectation"]);
+    let demands = starts(&["should", "must", "wont"]);
+    let is_macro = !token.text.contains(char::is_lowercase) && starts(&["require", "check"]);
+    let by_language = match source.lang {
+        Lang::Python => expects || (receiver == "pytest" && matches!(&*word, "raises" | "warns" | "fail")),
+        Lang::Rust => expects && !is_member,
+        Lang::Go => {
+            let reports = matches!(receiver, "t" | "b" | "tb" | "tt") && starts(&["error", "fatal", "fail"]);
+            expects || reports || (word == "require" && next == ".")
+        }
+        Lang::JavaScript | Lang::TypeScript => {
+            let is_bare = matches!(receiver, "t" | "")
+                && next == "("
+                && (SCRIPT_ASSERTIONS.has(&word) || word.ends_with("equal"));
+            (expects && next != ".") || (demands && is_member) || is_bare
+        }
+        Lang::Java | Lang::Dart => expects || word == "verify",
+        Lang::Kotlin | Lang::CSharp => expects || demands || word == "verify",
+        _ => expects || (demands && is_member),
+    };
+    by_language || is_macro || (word == "fail" && !is_member) || (starts(STARTS.all()) && word != "assertionerror")
 }
 
 pub fn assertions<'t>(source: &Source<'t>, body: Range<usize>) -> Vec<Assertion<'t>> {
@@ -145,10 +131,15 @@ fn span(source: &Source, head: usize, body: &Range<usize>) -> Range<usize> {
     let end = next_link.map_or(end, |link| link - 1);
     let is_postfix =
         ["should", "must", "wont", "assertcalled", "assertnotcalled"].iter().any(|verb| word.starts_with(verb));
-    let start = earlier()
-        .find(|index| source.tokens[*index].starts_line)
-        .filter(|_| is_postfix && !source.tokens[head].starts_line);
-    start.unwrap_or(head)..end
+    let mut start = head;
+    while is_postfix && start > body.start && head - start < LONGEST_LOOK_BACK {
+        let (token, previous) = (&source.tokens[start], &source.tokens[start - 1]);
+        if previous.partner >= start || (token.starts_line && token.text != "." && previous.text != ".") {
+            break;
+        }
+        start = previous.partner.max(body.start);
+    }
+    start..end
 }
 
 /// Names that the test binds to a literal and then uses only in assertions.
@@ -170,221 +161,58 @@ fn fixed_names<'t>(source: &Source<'t>, body: &Range<usize>, spans: &[(usize, Ra
 }
 
 fn describe<'t>(source: &Source<'t>, head: usize, span: Range<usize>, fixed: &FxHashSet<&str>) -> Assertion<'t> {
-    let is_keyword_form = source.at(head) == "assert" && !matches!(source.at(head + 1), "." | "!" | "::");
+    let is_statement = source.at(head) == "assert" && !matches!(source.at(head + 1), "." | "!" | "::");
     // The message of `assert x, "why"` asserts nothing.
-    let message =
-        source.outermost(span.clone()).find(|index| is_keyword_form && matches!(source.at(*index), "," | ":"));
+    let message = source.outermost(span.clone()).find(|index| is_statement && matches!(source.at(*index), "," | ":"));
     let span = span.start..message.unwrap_or(span.end);
-    let mut own: Vec<usize> = vec![head];
-    if !is_keyword_form && span.contains(&head) {
-        let is_link = |index: &usize| {
-            let follows = source.at(index - 1);
-            source.tokens[*index].kind == Kind::Word
-                && (matches!(follows, "." | "::" | "->" | "to" | "not_to" | "to_not" | "should")
-                    && (source.at(head + 1) == "("
-                        || source.at(head + 1) == "{"
-                        || *index <= head + 6 && matches!(source.at(head + 1), "." | "::")
-                        || follows != "."))
-        };
-        own.extend(source.outermost(head..span.end).skip(1).filter(is_link));
-        let is_matcher = |index: &usize| {
-            let word = source.at(*index);
-            let is_dart = source.lang == Lang::Dart
-                && (word.starts_with("is")
-                    || matches!(word, "equals" | "contains" | "greaterThan" | "lessThan" | "anything"))
-                && source.at(index - 1) == ",";
-            is_dart
-                || matches!(word, "notNullValue" | "equalTo" | "anything")
-                || (source.lang == Lang::CSharp
-                    && (word == "Is"
-                        || source.at(index - 1) == "." && matches!(source.before(*index, 2), "Is" | "Not")))
-        };
-        own.extend((head + 1..span.end).filter(is_matcher));
-    }
+    let is_inverted = !span.contains(&head);
+    let own = if is_statement || is_inverted { vec![head] } else { matcher_tokens(source, head, span.end) };
     let mut matchers: String = own.iter().map(|index| plain(source.at(*index)) + ".").collect();
     if source.lang == Lang::Dart && matchers == "expect." {
         matchers += "equals.";
     }
     let operands: Vec<Token> =
         span.clone().filter(|index| !own.contains(index)).map(|index| source.tokens[index]).collect();
-    let is_name = |token: &&Token| token.kind == Kind::Word && !token.is_literal() && !KEYWORDS.has(token.text);
-    let subjects: FxHashSet<&str> = operands.iter().filter(is_name).map(|token| token.text).collect();
+    let subjects = names(&operands);
     let literals = operands.iter().filter(|token| token.is_literal()).map(Token::content).collect();
-    let strength = match cannot_fail(source, head, &operands, &subjects, fixed, &matchers) {
-        true => Strength::Vacuous,
-        false => strength(&matchers, &operands, !span.contains(&head)),
-    };
+    let reading = Reading { matchers: &matchers, operands: &operands, is_inverted };
+    let is_on_receiver = source.before(head, 1) == "." && !ASSERTERS.has(source.before(head, 2));
+    let is_constant = !is_on_receiver && subjects.iter().all(|name| fixed.contains(name));
+    let mut strength = reading.strength(is_constant);
+    if !is_inverted && is_guarded_by_itself(source, head, &subjects) {
+        strength = strength.min(Strength::Exists);
+    }
     Assertion { shape: shape(&source.tokens[span.clone()]), tokens: span, strength, subjects, literals, matchers }
 }
 
-fn cannot_fail(
-    source: &Source,
-    head: usize,
-    operands: &[Token],
-    subjects: &FxHashSet<&str>,
-    fixed: &FxHashSet<&str>,
-    matchers: &str,
-) -> bool {
-    let words: Vec<&str> = operands
-        .iter()
-        .map(|token| token.text)
-        .filter(|text| !matches!(*text, "(" | ")" | "." | "!" | "$" | "::" | "t" | "->"))
-        .collect();
-    let is_on_receiver = source.before(head, 1) == "."
-        && !matches!(
-            source.before(head, 2),
-            "self" | "t" | "testing" | "std" | "lu" | "luaunit" | "Assert" | "Assertions"
-        );
-    let is_standard =
-        ["true", "false", "eq", "same", "be.", "ok.", "is.", "that", "null", "nil", "none", "identical", "defined"]
-            .iter()
-            .any(|word| matchers.contains(word))
-            || matchers.matches('.').count() == 1
-                && ["assert.", "expect.", "require.", "check."].iter().any(|plain| matchers.ends_with(plain))
-                && !matchers.contains("fail");
-    let has_values = operands.iter().any(|token| token.kind == Kind::Text && token.text.contains(['{', '$']))
-        || operands.iter().any(|token| matches!(token.text, "self" | "this"));
-    let always_fails = matches!(words.first(), Some(&("false" | "False" | "0")))
-        && !matchers.contains("false")
-        && !matchers.contains("eq")
-        && !matchers.contains("be.");
-    let is_constant = !words.is_empty()
-        && subjects.iter().all(|name| fixed.contains(name))
-        && !has_values
-        && !always_fails
-        && !is_on_receiver;
-    let sides: Vec<&[&str]> = words.split(|word| matches!(*word, "==" | "===" | "," | "is")).collect();
-    let is_reflexive = match (&sides[..], &words[..]) {
-        ([left, right], _) => left == right && left.len() == 1,
-        (_, [left, right]) => left == right,
-        _ => false,
-    };
-    let is_waived =
-        words.windows(2).any(|pair| matches!(pair, ["or" | "||", "True" | "true"] | ["True" | "true", "or" | "||"]));
-    is_standard
-        && (is_constant
-            || is_waived
-            || (is_reflexive
-                && !matchers.contains("not")
-                && operands.iter().filter(|token| token.text == "(").count() <= matchers.matches('.').count()))
+fn names<'t>(tokens: &[Token<'t>]) -> FxHashSet<&'t str> {
+    let is_name = |token: &&Token| token.kind == Kind::Word && !token.is_literal() && !KEYWORDS.has(token.text);
+    tokens.iter().filter(is_name).map(|token| token.text).collect()
 }
 
-/// `is_inverted`: the operands are the condition under which the test fails.
-fn strength(matchers: &str, operands: &[Token], is_inverted: bool) -> Strength {
-    let texts: Vec<&str> = operands.iter().map(|token| token.text).collect();
-    let has = |words: &[&str]| texts.iter().any(|text| words.contains(text));
-    let has_pair = |first: &[&str], second: &[&str]| {
-        texts.windows(2).any(|pair| first.contains(&pair[0]) && second.contains(&pair[1]))
+/// The assertion's own words: its head, the links of its chain, and matchers that are passed as arguments.
+fn matcher_tokens(source: &Source, head: usize, end: usize) -> Vec<usize> {
+    let is_chained = matches!(source.at(head + 1), "(" | "{" | "." | "::");
+    let is_link = |index: &usize| match source.at(index - 1) {
+        "." | "::" | "->" => is_chained,
+        follows => matches!(follows, "to" | "not_to" | "to_not" | "should"),
     };
-    let nothing = ["None", "null", "nil", "undefined", "nullptr", "NULL", "\"\""];
-    let joined = matchers[..matchers.len() - 1].replace('.', "") + ".";
-    if ["raise", "throw", "reject", "panic", "expecterror", "expectexception"].iter().any(|word| joined.contains(word))
-        && !EXISTENCE.is_in(&joined)
-    {
-        let is_open = has(&["Exception", "BaseException", "Throwable"])
-            || texts.ends_with(&["(", ")"]) && matchers.matches('.').count() > 1;
-        let has_message = operands.iter().any(|token| token.kind == Kind::Text);
-        return if is_open {
-            Strength::Exists
-        } else if has_message {
-            Strength::Exact
-        } else {
-            Strength::Partial
-        };
-    }
-    let (equal, unequal): (&[&str], &[&str]) = (&["==", "===", "is", "-eq", "="], &["!=", "!==", "~=", "-ne"]);
-    let (equal, unequal) = if is_inverted { (unequal, equal) } else { (equal, unequal) };
-    let is_boolean = is_inverted
-        || TRUTH.is_in(&joined)
-        || (matchers.matches('.').count() == 1
-            && [
-                "assert.",
-                "expect.",
-                "require.",
-                "check.",
-                "xctassert.",
-                "testassert.",
-                "stopifnot.",
-                "debugassert.",
-                "ok.",
-                "[.",
-                "[[.",
-            ]
-            .contains(&matchers));
-    if !is_boolean {
-        let against_nothing = (joined.contains("not") || joined.ends_with("ne.")) && has(&nothing);
-        let above_zero =
-            (joined.contains("greater") || joined.contains("gt") || joined.contains("above")) && has(&["0"]);
-        return match () {
-            () if EXISTENCE.is_in(&joined)
-                || against_nothing
-                || above_zero
-                || has(&["typeof"])
-                || has_pair(&["."], &["any"]) && texts.len() < 14 =>
-            {
-                Strength::Exists
-            }
-            () if PARTIAL.is_in(&joined) || has(&["objectContaining", "arrayContaining", "stringContaining"]) => {
-                Strength::Partial
-            }
-            () if has(&["true", "True", "TRUE"]) && operands.iter().filter(|token| token.is_literal()).count() == 1 => {
-                Strength::Truthy
-            }
-            () => Strength::Exact,
-        };
-    }
-    let is_negated = has(&["not"]) || texts.iter().skip(1).any(|text| *text == "!");
-    let only_exists = has_pair(unequal, &nothing)
-        || has_pair(&["not", "is not"], &nothing)
-        || has_pair(&[">", ">="], &["0"])
-        || (is_inverted
-            && (has_pair(&["=="], &["0"]) && has(&["len"]) || has(&["err"]) && has(&["nil"]) && texts.len() < 6))
-        || (is_negated && has(&["is_empty", "isEmpty", "empty", "empty?", "is.null", "nil?"]))
-        || has(&[
-            "isinstance",
-            "instanceof",
-            "typeof",
-            "hasattr",
-            "callable",
-            "is_ok",
-            "is_some",
-            "is_err",
-            "isPresent",
-            "isArray",
-            "-n",
-        ]);
-    let is_equality = (has(equal) && !has_pair(&["is"], &["not"]))
-        || has(&["equals", "Equal", "DeepEqual", "eql", "strcmp", "identical"]);
-    match () {
-        () if is_equality && has_pair(equal, &["True", "true", "TRUE"]) => Strength::Truthy,
-        () if is_equality && !is_inverted && has(&["or", "||"]) => Strength::Partial,
-        () if is_equality && !has(&["typeof"]) && !(is_inverted && only_exists) => Strength::Exact,
-        () if only_exists => Strength::Exists,
-        () if has(unequal)
-            || has(&[
-                "in",
-                "not in",
-                "<",
-                ">",
-                "<=",
-                ">=",
-                "=~",
-                "-gt",
-                "-ge",
-                "-lt",
-                "contains",
-                "Contains",
-                "includes",
-                "include?",
-                "startswith",
-                "endswith",
-                "starts_with",
-                "HasPrefix",
-            ]) =>
-        {
-            Strength::Partial
-        }
-        () if is_negated && !is_inverted => Strength::Exact,
-        () => Strength::Truthy,
-    }
+    let is_argument = |index: &usize| match source.lang {
+        Lang::CSharp => source.at(*index) == "Is" || matches!(source.before(*index, 2), "Is" | "Not"),
+        Lang::Dart | Lang::Java | Lang::Kotlin => source.at(index - 1) == "," && PASSED_MATCHERS.has(source.at(*index)),
+        _ => false,
+    };
+    let others = source.outermost(head..end).skip(1).filter(is_link).chain((head + 1..end).filter(is_argument));
+    [head].into_iter().chain(others.filter(|index| source.tokens[*index].kind == Kind::Word)).collect()
+}
+
+/// Whether an assertion runs only under a condition on the very things that it asserts.
+fn is_guarded_by_itself(source: &Source, head: usize, subjects: &FxHashSet<&str>) -> bool {
+    const LONGEST_CONDITION: usize = 16;
+    let mut earlier = (head.saturating_sub(LONGEST_CONDITION)..head).rev();
+    let condition =
+        earlier.find(|index| matches!(source.at(*index), "if" | "else")).filter(|index| source.at(*index) == "if");
+    let tested =
+        condition.filter(|_| source.tokens[head].is_conditional).map(|start| names(&source.tokens[start..head]));
+    tested.is_some_and(|tested| !tested.is_empty() && tested.is_subset(subjects))
 }

@@ -6,6 +6,7 @@ mod assertions;
 mod extract;
 mod pairing;
 pub mod special;
+mod strength;
 mod weakened;
 
 use std::ops::Range;
@@ -23,9 +24,11 @@ use crate::lang::{Lang, parallel};
 use crate::project::{Change, FileChange, Lines};
 use crate::report::text::counted;
 use crate::report::{Finding, Report, Rule, Skipped};
-use assertions::{Assertion, Strength};
+use assertions::Assertion;
 use extract::Test;
 use pairing::{Gone, Pool};
+use strength::Strength;
+use weakened::Revision;
 
 /// More tests than this, removed from one file, are one finding.
 const MOST_LISTED: usize = 3;
@@ -63,11 +66,13 @@ fn is_triggered(file: &FileChange) -> bool {
         (holds_tests(&file.old_path, file.before.as_deref()), holds_tests(&file.path, file.after.as_deref()));
     let Some(lang) = new.or(old) else { return false };
     let changed = (file.removed_text() + &windows(file, 1).1).to_ascii_lowercase();
+    let is_row_cut = file.added_text().is_empty() && changed.contains("),");
     let is_apart = matches!(lang, Lang::Rust | Lang::Zig);
     let words = if is_apart { "test assert expect ignore" } else { WORDS };
     old.is_some() != new.is_some()
         || words.split(' ').any(|word| (word != "[" || lang == Lang::Bash) && changed.contains(word))
         || changed.contains("it ")
+        || is_row_cut
 }
 
 pub fn check(change: &Change) -> Report {
@@ -117,7 +122,7 @@ fn compare(change: &Change, files: &[&FileChange]) -> Report {
     let is_skipped =
         |case: &Case| skips.iter().any(|skip| skip.path == case.file.path && skip.symbol == case.test.name);
     for (old, new) in pairs.changed.iter().map(|(before, after)| (&old[*before], &new[*after])) {
-        report.findings.extend(weakened::check(old, new, &pool, &gone).filter(|_| !is_skipped(new)));
+        report.findings.extend(Revision::new(old, new, &pool, &gone).finding().filter(|_| !is_skipped(new)));
     }
     let lost = pairs
         .lost
@@ -148,6 +153,21 @@ fn cases_of<'s>(file: &'s FileChange, source: &'s Source<'s>) -> Vec<Case<'s>> {
 impl<'s> Case<'s> {
     fn finding(&self, rule: Rule, token: usize, what: &str) -> Finding {
         self.source.finding(rule, token, &*self.test.name, format!("the test `{}` {what}", self.test.name))
+    }
+
+    /// The values in the table of cases that stands before its body.
+    fn rows(&self) -> Vec<&'s str> {
+        let header = &self.source.tokens[self.test.whole.start..self.test.at.max(self.test.whole.start)];
+        let is_table = header.iter().any(|token| {
+            matches!(
+                token.text,
+                "parametrize" | "each" | "InlineData" | "TestCase" | "CsvSource" | "ValueSource" | "case"
+            )
+        });
+        let is_skip = header.iter().any(|token| matches!(token.text, "skipif" | "xfail" | "skip"));
+        let values =
+            header.iter().filter(|token| is_table && !is_skip && matches!(token.kind, Kind::Text | Kind::Number));
+        values.map(|token| token.content()).collect()
     }
 
     /// The words and literals of its body and of its table of cases.

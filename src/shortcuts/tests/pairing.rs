@@ -9,9 +9,13 @@ use super::{Case, Sides};
 use crate::project::{Change, files};
 use crate::shortcuts::lang_of;
 use crate::shortcuts::source::{Kind, Source};
+use crate::shortcuts::table::words_of_name;
 
 /// Beyond this many candidate pairs, renamed tests are known only by an unchanged body.
 const MOST_COMPARISONS: usize = 250_000;
+
+/// Short tests all look alike. From this many distinct steps, less likeness shows that one was rewritten.
+const SUBSTANTIAL: usize = 16;
 
 /// Indexes into the old and the new tests.
 #[derive(Default)]
@@ -53,8 +57,9 @@ impl Pairs {
                 olds.insert(before);
                 let strengths =
                     |case: &Case| case.assertions.iter().map(|assertion| assertion.strength).collect::<Vec<_>>();
-                let is_same =
-                    old[before].shape == new[after].shape && strengths(&old[before]) == strengths(&new[after]);
+                let is_same = old[before].shape == new[after].shape
+                    && old[before].rows() == new[after].rows()
+                    && strengths(&old[before]) == strengths(&new[after]);
                 if is_same { &mut self.same } else { &mut self.changed }.push((before, after));
             }
         }
@@ -85,10 +90,15 @@ pub fn pair(old: &[Case], new: &[Case]) -> Pairs {
     let mut candidates = Vec::new();
     for (before, was) in &lost {
         for (after, is) in &fresh {
+            let is_retitled = was.name == is.name || (was.name.len() > 2 && was.name.is_subset(&is.name));
             let (name, body) = (likeness(&was.name, &is.name), likeness(&was.steps, &is.steps));
             let kept =
                 (100 * was.literals.intersection(&is.literals).count()).checked_div(was.literals.len()).unwrap_or(100);
-            if (body >= 70 && kept >= 65) || (name >= 60 && body >= 50 && kept >= 50) || (name == 100 && body >= 25) {
+            if (body >= 70 && kept >= 65)
+                || (name >= 60 && body >= 50 && kept >= 50)
+                || (is_retitled && body >= 25)
+                || (was.steps.len() >= SUBSTANTIAL && body >= 45 && kept >= 30)
+            {
                 candidates.push((name + 2 * body, *before, *after));
             }
         }
@@ -110,17 +120,6 @@ impl<'c> Profile<'c> {
         let name = words_of_name(&case.test.name).filter(|word| word != "test" && word != "should");
         Self { name: name.collect(), steps: case.shape.windows(2).collect(), literals: literals.collect() }
     }
-}
-
-fn words_of_name(name: &str) -> impl Iterator<Item = String> {
-    let mut spaced = String::new();
-    for c in name.chars() {
-        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>().into_iter()
 }
 
 /// What the tests hold after the change.
@@ -200,6 +199,10 @@ impl<'s> Pool<'s> {
     /// Whether an assertion that one test has lost stands in another.
     pub fn has_taken(&self, shape: &[&'s str]) -> bool {
         self.surplus.get(shape).is_some_and(|surplus| *surplus >= 0)
+    }
+
+    pub fn has_added(&self, text: &str) -> bool {
+        self.added.contains(text)
     }
 
     pub fn is_helper(&self, name: &str) -> bool {
