@@ -59,6 +59,9 @@ pub struct Predicate {
     pub claims: Vec<Claim>,
     /// Changed source files that no passing test run saw.
     pub uncovered: Vec<String>,
+    /// The definitions that the change adds, removes, changes or gives a new signature.
+    #[serde(default)]
+    pub structure: Vec<Difference>,
     pub notes: Vec<String>,
     /// The log's head; null if the log could not be written.
     pub log: Option<Head>,
@@ -187,4 +190,18 @@ pub fn anchors(root: &Path) -> Vec<(String, Head)> {
     let mut anchors: Vec<(String, Head)> = listed.filter_map(anchor).collect();
     anchors.sort_by_key(|(_, head)| head.seq);
     anchors
+}
+
+/// How one definition differs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    /// `added`, `removed`, `changed` or `re-signed`.
+    pub change: String,
+    pub path: String,
+    pub name: String,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
 }

@@ -3,19 +3,37 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
+use super::scope::{self, Scope, Scoped};
 use crate::claims::{self, Evidence};
 use crate::project::{Change, Project};
-use crate::report::{ClaimKind, Finding, Report, Rule};
-use crate::shortcuts;
+use crate::report::{Claim, ClaimKind, Finding, Report, Rule, Verdict};
+use crate::{graph, shortcuts};
 
 /// The settled report on the claims of one message. Nothing is logged.
 pub fn judge_message(project: &Project, message: &str, strict: bool) -> Report {
     let evidence = Evidence::gather(project);
-    let claims = evidence.judge(claims::find(project, message, &prose_findings(project, message)), None).claims;
+    let mut claims = evidence.judge(claims::find(project, message, &prose_findings(project, message)), None).claims;
+    name_affected_tests(project, &mut claims);
     let mut report = Report { claims, notes: evidence.notes, ..Report::default() };
     report.notes.extend(report.claims.is_empty().then(|| "the message makes no claim".to_owned()));
     report.settle(strict);
     report
+}
+
+/// Adds the tests that the change reaches to the reason of each stale or partial claim about tests.
+pub fn name_affected_tests(project: &Project, claims: &mut [Claim]) {
+    /// Finding them reads every source file, which in a larger project would keep an agent waiting.
+    const MOST_FILES: usize = 5000;
+    let wants_tests =
+        |claim: &Claim| claim.kind == ClaimKind::Tests && matches!(claim.verdict, Verdict::Stale | Verdict::Partial);
+    if !claims.iter().any(wants_tests) || project.tree().files().len() > MOST_FILES {
+        return;
+    }
+    let Ok(Scoped { change, base: Some(_), .. }) = scope::read(project, &Scope::Base(None)) else { return };
+    let tests = graph::tests_reached(project, &change);
+    for claim in claims.iter_mut().filter(|claim| wants_tests(claim) && !tests.is_empty()) {
+        claim.reason += &format!("; the change reaches {}", claims::listed(&tests));
+    }
 }
 
 /// What the prose check finds in a message, under the project's policy.
@@ -34,6 +52,7 @@ pub fn add(
     if let Some(message) = message {
         let prose = prose_findings(project, message);
         report.claims = evidence.judge(claims::find(project, message, &prose), None).claims;
+        name_affected_tests(project, &mut report.claims);
         // Its overclaims are among the claims already, where the log can back them.
 
         report

@@ -21,7 +21,7 @@ use crate::claims::Evidence;
 use crate::lang::parallel;
 use crate::project::{self, Project, files, state};
 use crate::report::{Report, text};
-use crate::shortcuts;
+use crate::{graph, shortcuts};
 
 pub struct Request {
     pub task: String,
@@ -90,6 +90,13 @@ pub fn issue(project: &Project, actor: &str, request: Request) -> Result<Issued>
         [gate].into_iter().chain(observed).chain(asserted.into_iter().map(as_asserted)).collect();
     let logged = audit::check_of("gate", &report);
     let undermined = shortcuts::undermining(&report.findings);
+    let mut structure = if scoped.base.is_some() { graph::structure::of_change(&scoped.change) } else { Vec::new() };
+    // A default value may be a secret.
+    for signature in
+        structure.iter_mut().flat_map(|difference| difference.before.iter_mut().chain(&mut difference.after))
+    {
+        *signature = redact(signature);
+    }
     let mut writer = Writer::open(&project.root).ok();
     let predicate = Predicate {
         task: redact(&task),
@@ -102,6 +109,7 @@ pub fn issue(project: &Project, actor: &str, request: Request) -> Result<Issued>
         findings: logged.findings,
         claims: logged.claims,
         uncovered,
+        structure,
         notes: undermined.iter().chain(&notes).map(|note| redact(note)).collect(),
         log: writer.as_ref().map(|writer| writer.head.clone()),
     };

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::structure::{self, Difference, Structure};
+use super::structure::{self, Structure};
 use super::{Answer, ReadChange, symbols};
-use crate::audit;
+use crate::audit::{self, statement::Difference};
 use crate::lang::Files;
 use crate::names;
 use crate::project::{Change, Project, state};

@@ -21,7 +21,7 @@ use serde::Deserialize;
 use crate::project::{Change, Project};
 
 pub use affected::tests_reached;
-pub use answer::{Answer, Page, Paged};
+pub use answer::{Answer, Page};
 
 /// One question. The command line and the MCP tools both fill this in.
 #[derive(Debug, Clone, clap::Subcommand, Deserialize)]

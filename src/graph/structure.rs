@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::symbols::{self, Symbol};
+use crate::audit::statement::Difference;
 use crate::lang::parallel;
 use crate::project::{Change, files};
 
@@ -18,19 +19,6 @@ pub struct Shape {
 
 /// By path, then by qualified name. Overloads are one entry.
 pub type Structure = BTreeMap<String, BTreeMap<String, Shape>>;
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Difference {
-    /// `added`, `removed`, `changed` or `re-signed`.
-    pub change: String,
-    pub path: String,
-    pub name: String,
-    pub kind: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub before: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub after: Option<String>,
-}
 
 pub(super) fn shapes(symbols: &[Symbol], text: &str) -> BTreeMap<String, Shape> {
     let mut shapes: BTreeMap<String, Shape> = BTreeMap::new();

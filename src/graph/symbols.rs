@@ -159,7 +159,13 @@ fn header(text: &str, start: usize, name_end: usize, end: usize) -> String {
     let length = rest.char_indices().find(is_end).map_or(rest.len(), |(at, _)| at);
     let header = text.get(start.max(name_end.saturating_sub(LONGEST))..name_end + length).unwrap_or_default();
     let folded = header.split_whitespace().collect::<Vec<_>>().join(" ");
-    folded.replace("( ", "(").replace(", )", ")").replace(" )", ")").trim_end_matches(':').to_owned()
+    folded
+        .replace("( ", "(")
+        .replace(", )", ")")
+        .replace(" )", ")")
+        .trim_end_matches(" ...")
+        .trim_end_matches(':')
+        .to_owned()
 }
 
 /// The symbols of a text that may be on no disk. Empty if it is no source code, or cannot be lowered.

@@ -89,6 +89,7 @@ impl Session<'_> {
             return Judgement::default();
         }
         let mut judgement = Evidence::gather(self.project).judge(found, Some(self.actor));
+        crate::gate::evidence::name_affected_tests(self.project, &mut judgement.claims);
         let rests_on_log = |claim: &&mut Claim| claim.verdict == Verdict::Unbacked && claim.kind != ClaimKind::Oversold;
         for claim in judgement.claims.iter_mut().filter(rests_on_log).filter(|_| !self.turn.is_watched) {
             claim.verdict = Verdict::Unknown;

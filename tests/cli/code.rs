@@ -67,7 +67,10 @@ fn calls_and_impact_follow_the_graph() {
     let calls = rows(&ask(&shop, &["calls", "Cart.save"]), &["direction", "name"]);
     assert_eq!(calls, ["caller run", "caller test_cart", "callee tax"]);
     assert_eq!(rows(&ask(&shop, &["impact", "tax", "--depth", "1"]), &["name"]), ["Cart.save"]);
-    assert_eq!(rows(&ask(&shop, &["impact", "tax"]), &["depth", "name"]), ["1 Cart.save", "2 run", "2 test_cart", "3 (top level)"]);
+    assert_eq!(
+        rows(&ask(&shop, &["impact", "tax"]), &["depth", "name"]),
+        ["1 Cart.save", "2 run", "2 test_cart", "3 (top level)"]
+    );
     shop.guard(&["code", "calls", "tax", "--mermaid"]).exits(0).says("flowchart LR").says("[\"Cart.save\"] --> ");
 }
 
@@ -85,7 +88,8 @@ fn affected_lists_the_tests_that_a_change_reaches() {
 
 #[test]
 fn conflicts_accept_layers_and_fail_on_clashes() {
-    let project = Sandbox::plain(&[("app/db/order.py", "class Order: ...\n"), ("app/domain/order.py", "class Order: ...\n")]);
+    let project =
+        Sandbox::plain(&[("app/db/order.py", "class Order: ...\n"), ("app/domain/order.py", "class Order: ...\n")]);
     project.guard(&["code", "conflicts"]).exits(0).says("Order: accepted (in different layers)");
     project.write("app/billing.py", "class Invoice: ...\n");
     project.write("app/mail.py", "class Invoice: ...\n");
@@ -112,8 +116,12 @@ fn similar_sees_through_renamed_locals() {
         )
     };
     let other = "def other(a, b):\n    while a < b:\n        a, b = b - a // 2, a + 1\n        print(a, b, a * b, a - b, [a], {b})\n    return {a: b}\n";
-    let project = Sandbox::plain(&[("a.py", &function("first", "kept")), ("b.py", &function("second", "out")), ("c.py", other)]);
-    project.guard(&["code", "similar"]).exits(0).says("1.00 alike:\n    a.py:1: function first\n    b.py:1: function second\n");
+    let project =
+        Sandbox::plain(&[("a.py", &function("first", "kept")), ("b.py", &function("second", "out")), ("c.py", other)]);
+    project
+        .guard(&["code", "similar"])
+        .exits(0)
+        .says("1.00 alike:\n    a.py:1: function first\n    b.py:1: function second\n");
     assert_eq!(ask(&project, &["similar"])["total"], 1);
     project.guard(&["code", "similar", "--threshold", "2"]).exits(2).says("from 0.5 to 1");
 }
@@ -175,7 +183,9 @@ fn other_languages_are_answered_by_identity_too() {
         ("use.ts", "import { double as twice } from './lib';\ntwice(1);\n"),
     ]);
     assert_eq!(rows(&ask(&project, &["usages", "A.Run"]), &["line", "certainty"]), ["10 proved"]);
-    assert!(rows(&ask(&project, &["usages", "double"]), &["path", "line", "role"]).contains(&"use.ts 2 call".to_owned()));
+    assert!(
+        rows(&ask(&project, &["usages", "double"]), &["path", "line", "role"]).contains(&"use.ts 2 call".to_owned())
+    );
 }
 
 #[test]
@@ -186,7 +196,11 @@ fn a_stale_claim_names_the_tests_to_run_and_a_receipt_carries_the_structure() {
     shop.commit("tests");
     shop.guard(&["run", "--", "python3", "-B", "-m", "unittest"]).exits(0);
     shop.write("shop/cart.py", shop.read("shop/cart.py").replace("return amount", "return amount * 2"));
-    shop.guard_with_input(&["claims", "-"], "All tests pass.").exits(1).says("stale").says("the change reaches tests/test_cart.py");
-    let receipt: Value = serde_json::from_str(&shop.read(shop.json(&["receipt", "tax"])["path"].as_str().unwrap())).unwrap();
+    shop.guard_with_input(&["claims", "-"], "All tests pass.")
+        .exits(1)
+        .says("stale")
+        .says("the change reaches tests/test_cart.py");
+    let receipt: Value =
+        serde_json::from_str(&shop.read(shop.json(&["receipt", "tax"])["path"].as_str().unwrap())).unwrap();
     assert_eq!(receipt["predicate"]["structure"][0]["name"], "tax");
 }

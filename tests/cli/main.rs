@@ -3,6 +3,7 @@
 mod cases;
 mod changes;
 mod ci_formats;
+mod code;
 mod gate;
 mod sandbox;
 mod scan;
