@@ -12,7 +12,7 @@ mod reference;
 mod runners;
 mod scripts;
 mod selection;
-mod shell;
+pub mod shell;
 mod status;
 mod summary;
 mod usual;
