@@ -68,10 +68,10 @@ impl Language for Rust {
 
     fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
         let Some(first) = module.places.first() else { return standard::members(module, name, files) };
-        let package = Package::around(first, files);
+        let package = || Package::around(first, files);
         match module.name.split('\t').collect::<Vec<_>>()[..] {
             [EXPANSION, invoked, place, given] => {
-                return expansion::names_made([invoked, place, given], name, &package, files);
+                return expansion::names_made([invoked, place, given], name, &package(), files);
             }
             [DERIVED, item, given] => return expansion::names_derived(item, given, name),
             _ => {}
@@ -84,8 +84,8 @@ impl Language for Rust {
             }
         }
         // An exported macro is a member of the crate's root, wherever it is written.
-        if let Some(name) = name.filter(|name| !standard::is_everywhere(name) && package.is_target(first)) {
-            reach.scopes.extend(package.defining_macro(name, files).into_iter().map(|file| file.scope(MACROS)));
+        if let Some(name) = name.filter(|name| !standard::is_everywhere(name) && package().is_target(first)) {
+            reach.scopes.extend(package().defining_macro(name, files).into_iter().map(|file| file.scope(MACROS)));
         }
         reach
     }
