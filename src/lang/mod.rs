@@ -20,6 +20,7 @@ mod ruby;
 mod rust;
 pub mod syntax;
 pub mod table;
+mod zig;
 
 pub use builder::Builder;
 pub use language::{
@@ -36,6 +37,7 @@ impl Lang {
             Self::Go => Some(&go::Go),
             Self::Java => Some(&java::Java),
             Self::Rust => Some(&rust::Rust),
+            Self::Zig => Some(&zig::Zig),
             Self::JavaScript => Some(&javascript::JavaScript { is_typescript: false }),
             Self::TypeScript => Some(&javascript::JavaScript { is_typescript: true }),
             Self::Php => Some(&php::Php),

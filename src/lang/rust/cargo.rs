@@ -249,7 +249,10 @@ impl Package {
             let near = &before[before.floor_char_boundary(before.len().saturating_sub(600))..];
             let mut lines = near.rsplit(['{', '}']).next().unwrap_or_default().lines().map(str::trim_start);
             let opens = |rest: &str| rest.is_empty() || rest.starts_with([' ', '<']);
-            lines.any(|line| line.rsplit(['#', ';', ']']).any(|part| part.trim_start().trim_start_matches("unsafe ").strip_prefix("impl").is_some_and(opens)))
+            lines.any(|line| {
+                line.rsplit(['#', ';', ']'])
+                    .any(|part| part.trim_start().trim_start_matches("unsafe ").strip_prefix("impl").is_some_and(opens))
+            })
         };
         self.search(class, "impl", is_head, files)
     }

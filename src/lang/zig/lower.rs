@@ -10,9 +10,28 @@ use crate::lang::{Builder, Lang, Refusal, Source};
 /// A container's fields are not in reach by bare name, as its declarations are.
 const FIELD: Spaces = Spaces::MACRO;
 const PRIMITIVES: [&str; 22] = [
-    "_", "anyerror", "anyframe", "anyopaque", "bool", "c_char", "c_int", "c_long", "c_longdouble", "c_longlong",
-    "c_short", "c_uint", "c_ulong", "c_ulonglong", "c_ushort", "comptime_float", "comptime_int", "isize", "noreturn",
-    "type", "usize", "void",
+    "_",
+    "anyerror",
+    "anyframe",
+    "anyopaque",
+    "bool",
+    "c_char",
+    "c_int",
+    "c_long",
+    "c_longdouble",
+    "c_longlong",
+    "c_short",
+    "c_uint",
+    "c_ulong",
+    "c_ulonglong",
+    "c_ushort",
+    "comptime_float",
+    "comptime_int",
+    "isize",
+    "noreturn",
+    "type",
+    "usize",
+    "void",
 ];
 
 struct Lowering {
@@ -116,7 +135,8 @@ impl Lowering {
         // A function that makes a type, and has just one way to return it.
         let returned = body.last().first().present().filter(|last| last.is("return_expression")).map(Syntax::first);
         if let Some(made) = returned.filter(|made| is_container(*made)) {
-            let returns_early = body.descendants().any(|other| other.is("return") && other.span().end < made.parent().span().start);
+            let returns_early =
+                body.descendants().any(|other| other.is("return") && other.span().end < made.parent().span().start);
             let class = self.out.defs[first_def..].iter().position(|def| def.extent == made.span());
             if let Some(offset) = class.filter(|_| !returns_early) {
                 let class = self.out.implied(Node::Def(DefId((first_def + offset) as u32)));
@@ -133,7 +153,11 @@ impl Lowering {
         let mut parameters = Vec::new();
         for parameter in function.child("parameters").children() {
             let (name, declared) = (parameter.field("name"), Some(self.expression(parameter.field("type"))));
-            self.out.define(Def { spaces: Spaces::VALUE, declared, ..Def::new(identifier(name), DefKind::Parameter, name) });
+            self.out.define(Def {
+                spaces: Spaces::VALUE,
+                declared,
+                ..Def::new(identifier(name), DefKind::Parameter, name)
+            });
             let listed = if parameter.has("...") { Parameter::rest } else { Parameter::positional };
             parameters.push(listed(identifier(name)));
         }
@@ -143,7 +167,8 @@ impl Lowering {
     /// To the grammar an assignment is a declaration too, with no keyword. `in_container` tells, outside functions,
     /// whether the container has values.
     fn variables(&mut self, node: Syntax, in_container: Option<bool>) {
-        let is_bound = |part: &Syntax| part.preceding().next().is_some_and(|before| before.is("const") || before.is("var"));
+        let is_bound =
+            |part: &Syntax| part.preceding().next().is_some_and(|before| before.is("const") || before.is("var"));
         let names: Vec<Syntax> = node.children().filter(is_bound).collect();
         let assigned = node.children().last().filter(|last| node.has("=") && last.role().is_empty() && !is_bound(last));
         if let ([name], Some(container)) = (&names[..], assigned.filter(|value| is_container(*value))) {
@@ -163,10 +188,16 @@ impl Lowering {
         for &name in &names {
             let def = named(name, DefKind::Variable, node);
             // Another name for a function may be called as a method, with one argument less.
-            let may_be_method = in_container == Some(true) && node.has("pub") && def.name.starts_with(char::is_lowercase);
-            let (declared, value) = if names.len() > 1 || may_be_method { (None, None) } else { (declared, Some(value)) };
+            let may_be_method =
+                in_container == Some(true) && node.has("pub") && def.name.starts_with(char::is_lowercase);
+            let (declared, value) =
+                if names.len() > 1 || may_be_method { (None, None) } else { (declared, Some(value)) };
             let visible_from = if in_container.is_some() { 0 } else { name.span().start };
-            let kind = if value.is_some_and(|value| matches!(self.out[value].node, Node::Module(_))) { DefKind::Import } else { def.kind };
+            let kind = if value.is_some_and(|value| matches!(self.out[value].node, Node::Module(_))) {
+                DefKind::Import
+            } else {
+                def.kind
+            };
             self.out.define(Def { kind, declared, value, visible_from, ..def });
         }
     }
@@ -201,8 +232,13 @@ impl Lowering {
                 }
                 value
             }
-            "pointer_type" | "nullable_type" | "error_union_type" | "parenthesized_expression" | "try_expression"
-            | "null_coercion_expression" | "dereference_expression" => {
+            "pointer_type"
+            | "nullable_type"
+            | "error_union_type"
+            | "parenthesized_expression"
+            | "try_expression"
+            | "null_coercion_expression"
+            | "dereference_expression" => {
                 let last = node.children().map(|part| self.expression(part)).last().unwrap_or_default();
                 if node.has("[") { ExprId::UNKNOWN } else { last }
             }
