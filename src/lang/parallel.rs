@@ -11,11 +11,8 @@ static POOL: LazyLock<Option<rayon::ThreadPool>> =
     LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
 
 /// Runs `work` on a deep stack. Every door enters the checks through this.
-pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|threads| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, work);
-        thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+pub fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(STACK_BYTES, work)
 }
 
 /// `work` on each item, in order. One item starts no thread, which keeps the hook quick.
