@@ -1,4 +1,4 @@
-//! Built-in classes of which a table gives only the names of the members.
+//! What tables give by name alone: built-in classes with their members, and lists of words.
 
 use std::path::Path;
 
@@ -25,4 +25,9 @@ pub fn class_file<'i>(name: &str, lang: Lang, files: &'i dyn Files) -> Option<&'
 /// The class of a file that `class_facts` made.
 pub fn class_value(file: &File) -> ExprRef<'_> {
     file.expr(file.facts[DefId(0)].value.unwrap_or_default())
+}
+
+/// The words of every line of `text` that starts with `LIST:`.
+pub fn words(text: &'static str, list: &str) -> impl Iterator<Item = &'static str> {
+    text.lines().filter_map(move |line| line.strip_prefix(list)?.strip_prefix(':')).flat_map(str::split_whitespace)
 }

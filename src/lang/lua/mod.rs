@@ -24,7 +24,7 @@ static POLICY: Policy =
 pub struct Lua;
 
 fn elsewhere(list: &str) -> impl Iterator<Item = &'static str> {
-    ELSEWHERE.lines().filter_map(move |line| line.strip_prefix(list)?.strip_prefix(':')).flat_map(str::split_whitespace)
+    listed::words(ELSEWHERE, list)
 }
 
 impl Language for Lua {

@@ -1,7 +1,8 @@
 //! Statements and expressions.
 
-use super::extract::{ALIAS, Extractor, is_name};
+use super::extract::{ALIAS, EXTENSION, Extractor, is_name};
 use crate::lang::facts::{Arguments, Def, DefKind, Doubt, ExprId, Marks, Node, ScopeId, Spaces};
+use crate::lang::lowering::words;
 use crate::lang::parsed::Syntax;
 
 const ALWAYS_SET: [&str; 12] = [
@@ -240,6 +241,9 @@ impl<'t> Extractor<'t> {
             }
             "extract" | "eval" | "parse_str" => self.open_scope(),
             "method_exists" | "property_exists" => self.facts.supply(spelled(arguments.last())),
+            "extension_loaded" => {
+                self.facts.note(EXTENSION, &words(arguments.text()).next().unwrap_or("?").to_lowercase())
+            }
             "class_alias" => self.facts.note(ALIAS, arguments.children().nth(1).map_or("", spelled)),
             "defined" | "is_callable" => {
                 let last = spelled(arguments.first()).rsplit([':', '\'', '"']).find(|part| part.len() > 1);

@@ -15,6 +15,9 @@ pub const HAS_FOREIGN_INTERFACE: &str = "foreign-interface";
 /// Notes the name that `class_alias` gives.
 pub const ALIAS: &str = "alias";
 
+/// Notes an extension that the file tests for.
+pub const EXTENSION: &str = "extension";
+
 /// What is gathered within one function.
 #[derive(Default)]
 pub struct Frame {

@@ -5,7 +5,7 @@ mod expressions;
 mod extract;
 
 use self::composer::Composer;
-use self::extract::{ALIAS, HAS_FOREIGN_INTERFACE, NAMESPACE};
+use self::extract::{ALIAS, EXTENSION, HAS_FOREIGN_INTERFACE, NAMESPACE};
 use super::facts::{DefKind, Doubt, Facts, Marks, Node, Reason, ScopeId, Spaces};
 use super::table::Table;
 use super::{
@@ -33,7 +33,7 @@ pub struct Php;
 
 /// The words of one list in `elsewhere.txt`.
 fn elsewhere(list: &str) -> impl Iterator<Item = &'static str> {
-    ELSEWHERE.lines().filter_map(move |line| line.strip_prefix(list)?.strip_prefix(':')).flat_map(str::split_whitespace)
+    listed::words(ELSEWHERE, list)
 }
 
 fn namespaces(file: &File) -> impl Iterator<Item = (ScopeRef<'_>, &str)> {
@@ -195,7 +195,11 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         };
     }
     let is_hosted = || elsewhere("hosts").any(|sign| !files.paths_mentioning(sign).is_empty());
-    let extensions = composer.required.iter().filter_map(|name| name.strip_prefix("ext-"));
+    let extensions = composer
+        .required
+        .iter()
+        .filter_map(|name| name.strip_prefix("ext-"))
+        .chain(miss.at.file.facts.noted(EXTENSION));
     if elsewhere("names").any(|name| name == lowered)
         || elsewhere("prefixes").any(|prefix| lowered.starts_with(prefix))
         || { extensions }.any(|extension| lowered.starts_with(extension))
@@ -206,8 +210,22 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     // Packages without PSR-4, and frameworks' aliases, give global classes that guard does not find.
     let uses_packages = composer.required.iter().any(|name| name.contains('/'));
     let includes = miss.at.file.facts.scopes.iter().any(|scope| scope.doubt.is_some());
+    // With no record of what is installed, a function that other files call too may be a package's.
+    let is_shared = || {
+        files.mentioning(miss.name, Lang::Php).iter().any(|file| {
+            file.path != miss.at.file.path && file.facts.exprs.iter().any(|it| it.name() == Some(miss.name))
+        })
+    };
+    let uses_helpers = || elsewhere("helpers").any(|vendor| !files.paths_mentioning(vendor).is_empty());
+    if !composer.is_installed && uses_helpers() {
+        return Some(Doubt::Fair(Reason::Unread));
+    }
+    let imports = miss.at.file.facts.defs.iter().any(|def| def.kind == DefKind::Import);
+    let may_be_packaged =
+        (composer.required.is_empty() && imports && is_shared()).then_some(Doubt::Slight(Reason::Unread));
     (composer.lacks_packages() || (!is_function && (uses_packages || includes || miss.module.is_some())))
         .then_some(Doubt::Fair(Reason::Unread))
+        .or(may_be_packaged)
 }
 
 fn of_member(miss: &Miss) -> Option<Doubt> {

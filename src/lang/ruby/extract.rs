@@ -12,6 +12,8 @@ use crate::lang::{Builder, Lang, Refusal};
 
 /// Notes `DEF FULL::NAME` for each class and module.
 pub const CLASS: &str = "class";
+/// Marks a constant that names a superclass.
+pub const BASE: &str = "<";
 pub const REQUIRES: &str = "requires";
 /// Notes that the file makes constants at run time.
 pub const MAKES_CONSTANTS: &str = "makes-constants";
@@ -79,7 +81,8 @@ struct Place {
 struct Extractor<'t> {
     facts: Builder,
     place: Place,
-    nesting: Vec<&'t str>,
+    /// The full names of the classes around here, outermost first.
+    nesting: Vec<String>,
     /// The local variables so far, each with its scope. As in Ruby's parser, any other bare word is a call.
     locals: FxHashSet<(ScopeId, &'t str)>,
 }
@@ -222,7 +225,8 @@ impl<'t> Extractor<'t> {
             return ExprId::UNKNOWN;
         }
         self.facts.add(Node::Name { name: first.text().into(), scope: ScopeId::FILE, spaces: Spaces::TYPE }, first);
-        self.facts.implied(Node::Module(format!("{} {}", self.nesting.join("::"), node.text()).into()))
+        let role = if node.parent().is("superclass") { BASE } else { "" };
+        self.facts.implied(Node::Module(format!("{} {role}{}", self.nesting.join(" "), node.text()).into()))
     }
 
     fn bind_all(&mut self, node: Syntax<'t>, kind: DefKind) {
@@ -297,8 +301,12 @@ impl<'t> Extractor<'t> {
         if base.is_none() && written.is("scope_resolution") {
             self.facts.doubt(body, Doubt::Fair(Reason::Unread));
         }
-        self.nesting.push(written.text().trim_start_matches(':'));
-        self.facts.note(CLASS, &format!("{} {}", class.0, self.nesting.join("::")));
+        let full = match self.nesting.last() {
+            Some(outer) if !written.text().starts_with(':') => format!("{outer}::{}", written.text()),
+            _ => written.text().trim_start_matches(':').to_owned(),
+        };
+        self.facts.note(CLASS, &format!("{} {full}", class.0));
+        self.nesting.push(full);
         self.within(Place { class: Some(class), is_class_side: true, ..Place::default() }, |it| {
             it.enter_code(ScopeKind::Block);
             it.walk(node.field("body"));

@@ -2,8 +2,8 @@
 
 mod extract;
 
-use self::extract::{CLASS, MAKES_CONSTANTS, REQUIRES};
-use super::facts::{Def, DefId, DefKind, Doubt, Facts, Node, Reason, ScopeKind, Spaces};
+use self::extract::{BASE, CLASS, MAKES_CONSTANTS, REQUIRES};
+use super::facts::{Def, DefId, DefKind, Doubt, Facts, Flags, Node, Reason, ScopeKind, Spaces};
 use super::table::Table;
 use super::{
     BUNDLED, Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source,
@@ -18,6 +18,8 @@ const LIBRARIES: Table = Table::lines(include_str!("../../../config/ruby/librari
 const METHODS: Table = Table::lines(include_str!("../../../config/ruby/methods.txt"));
 /// What common gems add to every object and class.
 const FROM_GEMS: &str = include_str!("../../../config/ruby/from_gems.txt");
+
+const NATIVE: [Lang; 4] = [Lang::C, Lang::Cpp, Lang::Java, Lang::Rust];
 
 /// Notes a class that the file mixes something into from outside.
 const OPENS: &str = "opens";
@@ -64,6 +66,10 @@ fn gems(from: &File, files: &dyn Files) -> Option<String> {
     (!lists.is_empty()).then(|| squashed(&lists.concat()))
 }
 
+fn is_in_test(file: &File, files: &dyn Files) -> bool {
+    relative_to(files.tree().root(), &file.path).is_some_and(|path| is_test(&path))
+}
+
 fn squashed(text: &str) -> String {
     text.to_lowercase().replace(['_', '-', '/'], "")
 }
@@ -89,15 +95,14 @@ impl Language for Ruby {
         CONSTANTS.get(path).filter(|methods| !methods.is_empty())
     }
 
-    /// `import` is the lexical nesting, a space, and a constant as written.
+    /// `import` is the classes around a constant and then the constant as written, with spaces between.
     fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
-        let (nesting, written) = import.split_once(' ').unwrap_or_default();
+        let (nesting, written) = import.rsplit_once(' ').unwrap_or_default();
+        let (is_base, written) = (written.starts_with(BASE), written.trim_start_matches(BASE));
         let nesting = if written.starts_with("::") { "" } else { nesting };
         let written = written.trim_start_matches(':');
-        let prefixes = nesting.rmatch_indices("::").map(|(end, _)| &nesting[..end + 2]);
-        let inner = format!("{nesting}::");
-        let full_names: Vec<String> =
-            [&*inner].into_iter().chain(prefixes).chain([""]).map(|it| format!("{it}{written}")).collect();
+        let nested = nesting.split_whitespace().rev().map(|outer| format!("{outer}::{written}"));
+        let full_names: Vec<String> = nested.chain([written.to_owned()]).collect();
         let last = written.rsplit(':').next().unwrap_or(written);
         let mentioning = mentioning(last, files);
         // A constant of that name that is no class may stand in between.
@@ -111,6 +116,10 @@ impl Language for Ruby {
         let named =
             |full: &String| openings.iter().filter(|(_, name)| name == full).map(|(class, _)| *class).max_by_key(size);
         let own = full_names.iter().filter(|full| !CONSTANTS.has(full)).find_map(named);
+        // No module is a superclass: the name then means a class that is defined out of sight.
+        if is_base && own.is_some_and(|class| class.get().flags.has(Flags::INTERFACE)) {
+            return Located::Unknown;
+        }
         let own = own.and_then(|class| Some(class.file.expr(class.get().value?)));
         // Through an included module or a base class, the name may still mean a class of the project.
         let is_namesake = openings.iter().any(|(class, name)| class.get().name == last && *name != written);
@@ -144,7 +153,10 @@ impl Language for Ruby {
         };
         let gems = gems(from, files);
         let has_rails = gems.as_ref().is_some_and(|gems| gems.contains("rails") || gems.contains("activesupport"));
+        // An extension defines its methods and constants by name.
+        let is_native = |path: &&str| Lang::of_path(path).is_some_and(|lang| NATIVE.contains(&lang));
         if mentioning(name, files).iter().any(defines)
+            || files.paths_mentioning(name).iter().any(is_native)
             || FROM_GEMS.lines().skip(1).flat_map(str::split_whitespace).any(|it| it == name)
         {
             return Some(Doubt::DYNAMIC);
@@ -162,7 +174,7 @@ impl Language for Ruby {
         let is_leaned_on = || from.facts.exprs.iter().filter(|expr| expr.name() == Some(name)).count() > 1;
         match doubt {
             Some(Doubt::Fair(Reason::Unread)) if is_leaned_on() => Some(Doubt::UNREAD),
-            Some(Doubt::Fair(_)) if METHODS.has(name) => Some(Doubt::UNREAD),
+            Some(Doubt::Fair(_)) if METHODS.has(name) || is_in_test(from, files) => Some(Doubt::UNREAD),
             Some(_) if has_rails || is_made() => Some(Doubt::DYNAMIC),
             None if has_rails => Some(Doubt::Slight(Reason::Dynamic)),
             other => other,
@@ -188,7 +200,12 @@ fn of_constant(miss: &Miss, gems: Option<&str>, has_rails: bool, files: &dyn Fil
     } else {
         let may_be_elsewhere =
             gems.is_some() || has_bases || is_made() || requiring.iter().any(|file| requires_gem(file, files));
-        miss.doubt.max(may_be_elsewhere.then_some(Doubt::Fair(Reason::Unread)))
+        let is_likely_real = !miss.name.contains(char::is_lowercase) || is_in_test(miss.at.file, files);
+        miss.doubt.max(may_be_elsewhere.then_some(if is_likely_real {
+            Doubt::UNREAD
+        } else {
+            Doubt::Fair(Reason::Unread)
+        }))
     }
 }
 
@@ -203,7 +220,7 @@ fn of_method(miss: &Miss, has_gems: bool, files: &dyn Files) -> Option<Doubt> {
         let is_hosted = has_gems
             || requires_gem(from, files)
             || from.path.extension().is_some_and(|suffix| suffix != "rb")
-            || relative_to(files.tree().root(), &from.path).is_some_and(|path| is_test(&path));
+            || is_in_test(from, files);
         match (method, class) {
             (None, Some(_)) if miss.doubt >= Some(Doubt::Fair(Reason::Unread)) => return Some(Doubt::UNREAD),
             (None, None) if is_hosted => return Some(Doubt::UNREAD),

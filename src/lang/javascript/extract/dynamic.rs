@@ -1,14 +1,11 @@
-//! What code does to objects at run time: prototypes, mixins, assigned members, and tests of what is there.
+//! What code does to objects at run time: the members that it assigns, and the mixins that it applies.
 
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expressions::{literal_text, member_name, path_of, prototype_owner};
 use super::{EXPORTS, Extractor, GLOBALS, This, at, note};
-use crate::lang::facts::{
-    Def, DefId, DefKind, Doubt, ExprId, Extension, Marks, Node, Reason, ScopeId, ScopeKind, Spaces,
-};
+use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Node, Reason, ScopeId, ScopeKind, Spaces};
 
 /// Names of the global object, with those that UMD wrappers give it.
 const GLOBAL_OBJECTS: [&str; 5] = ["globalThis", "window", "global", "self", "root"];
@@ -35,122 +32,15 @@ fn mentions(name: &str, words: &[&str]) -> bool {
     words.iter().any(|word| name.contains(word))
 }
 
-fn is_global_object(expression: &Expression) -> bool {
+pub fn is_global_object(expression: &Expression) -> bool {
     GLOBAL_OBJECTS.iter().any(|name| expression.get_inner_expression().is_specific_id(name))
 }
 
-fn arguments<'c, 'a>(call: &'c CallExpression<'a>) -> impl Iterator<Item = &'c Expression<'a>> {
+pub fn arguments<'c, 'a>(call: &'c CallExpression<'a>) -> impl Iterator<Item = &'c Expression<'a>> {
     call.arguments.iter().filter_map(Argument::as_expression)
 }
 
 impl Extractor {
-    /// A function is a class if the file mentions its prototype, or calls `extend` on it.
-    pub(super) fn find_constructors(&mut self, text: &str) {
-        for use_as_class in [".prototype", ".extend ="].into_iter().filter(|_| !self.is_typed) {
-            for end in memchr::memmem::find_iter(text.as_bytes(), use_as_class) {
-                let start = text[..end].trim_end_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '$')).len();
-                if text[start..end].starts_with(char::is_uppercase) {
-                    self.constructors.insert(text[start..end].into());
-                }
-            }
-        }
-    }
-
-    fn narrow(&mut self, expression: &Expression) {
-        if let Some(path) = path_of(expression) {
-            self.frame.narrowed.entry(path).or_insert(expression.span().end);
-        }
-    }
-
-    /// Makes the values of the narrowed paths unknown, in the expressions from `first` on.
-    pub(super) fn blur(&mut self, narrowed: &FxHashMap<String, u32>, first: usize) {
-        let last_names: FxHashSet<&str> = narrowed.keys().filter_map(|path| path.rsplit('.').next()).collect();
-        for id in (first..self.facts.exprs.len()).take_while(|_| !narrowed.is_empty()).map(|index| ExprId(index as u32))
-        {
-            let expr = &self.facts[id];
-            let path =
-                expr.name().is_none_or(|name| last_names.contains(name)).then(|| self.facts.path_of(id)).flatten();
-            if path.and_then(|path| narrowed.get(&path)).is_some_and(|&from| expr.span.start >= from) {
-                self.facts.mark(id, Marks::OPAQUE);
-            }
-        }
-    }
-
-    /// Notes what a condition tests for. It lowers nothing.
-    pub(super) fn test(&mut self, condition: &Expression) {
-        let member = match condition {
-            // The left side is seen when the operator itself is lowered.
-            Expression::LogicalExpression(logical) => return self.test(&logical.right),
-            Expression::UnaryExpression(unary) => return self.test(&unary.argument),
-            Expression::Identifier(name) if !self.is_typed => {
-                let is_imported = |&def: &DefId| self.facts[def].kind == DefKind::Import;
-                if self.lookup(&name.name, self.facts.scope).iter().any(is_imported) {
-                    self.facts.supply(&name.name);
-                }
-                return;
-            }
-            Expression::BinaryExpression(binary) if binary.operator.is_equality() => {
-                return [&binary.left, &binary.right].into_iter().for_each(|side| self.test(side));
-            }
-            Expression::CallExpression(call) => return self.narrow_arguments(call),
-            Expression::ChainExpression(chain) => match &chain.expression {
-                ChainElement::CallExpression(call) => return self.narrow_arguments(call),
-                element => element.as_member_expression(),
-            },
-            _ => condition.as_member_expression(),
-        };
-        let Some((object, name)) = member.and_then(|it| Some((it.object(), it.static_property_name()?))) else {
-            return;
-        };
-        if is_global_object(object) {
-            self.probed.insert(name.into());
-        }
-        if name == "constructor" {
-            self.narrow(object);
-        }
-        if !self.is_typed {
-            self.facts.supply(name);
-        }
-    }
-
-    /// Any call may be a type guard for an argument, and one named like a guard for its receiver.
-    fn narrow_arguments(&mut self, call: &CallExpression) {
-        arguments(call).for_each(|argument| self.narrow(argument));
-        if let Some(member) = call.callee.as_member_expression() {
-            let name = member.static_property_name().unwrap_or_default();
-            let is_guard = ["is", "has", "assert"].iter().any(|word| name.len() > word.len() && name.starts_with(word));
-            // A guard on `this` names a subclass, whose members are excused anyway.
-            let is_this = matches!(member.object(), Expression::ThisExpression(_));
-            if self.is_typed && !is_this && (name == "every" || is_guard) {
-                self.narrow(member.object());
-            }
-        }
-    }
-
-    /// `typeof`, `instanceof` and `in`, wherever they stand.
-    pub(super) fn notice_probe(&mut self, expression: &Expression) {
-        match expression {
-            Expression::UnaryExpression(unary) if unary.operator.is_typeof() => {
-                if let Expression::Identifier(name) = &unary.argument {
-                    self.probed.insert(name.name.as_str().into());
-                }
-                self.narrow(&unary.argument);
-                self.test(&unary.argument);
-            }
-            Expression::UnaryExpression(unary) if unary.operator.is_not() => self.test(&unary.argument),
-            Expression::BinaryExpression(binary) if binary.operator.is_instance_of() => self.narrow(&binary.left),
-            Expression::BinaryExpression(binary) if binary.operator.is_in() => {
-                self.narrow(&binary.right);
-                if let Some(name) = literal_text(&binary.left) {
-                    self.facts.supply(name);
-                    self.probed.extend(is_global_object(&binary.right).then(|| name.into()));
-                }
-            }
-            Expression::PrivateInExpression(test) => self.narrow(&test.right),
-            _ => {}
-        }
-    }
-
     pub(super) fn notice_call(&mut self, call: &CallExpression) {
         let name = call.callee_name().unwrap_or_default();
         let is_assertion = call.callee.as_member_expression().is_some_and(|it| it.object().is_specific_id("assert"));
@@ -317,111 +207,6 @@ impl Extractor {
     /// Whether a value is plainly no function. Only the calls of a plain class's members are judged.
     fn is_data(&self, value: ExprId) -> bool {
         matches!(self.facts[value].node, Node::Literal(_)) || self.constructed == Some(value)
-    }
-
-    /// Lowers `Shape.prototype.name = function` and `Shape.prototype = { ... }`.
-    pub(super) fn assign_prototype(&mut self, target: &MemberExpression, value: &Expression) -> bool {
-        let Some((name, span)) = member_name(target).filter(|_| !self.is_typed) else { return false };
-        let is_whole = name == "prototype";
-        let class = if is_whole { Some(target.object()) } else { prototype_owner(target.object()) };
-        let Some(class @ Expression::Identifier(_)) = class else { return false };
-        if is_whole || name == "__proto__" {
-            match value {
-                Expression::ObjectExpression(object) => {
-                    let (target, body) = self.extend(class, Vec::new());
-                    self.properties(body, object, This::Declared(target));
-                }
-                _ => self.inherit(class, value),
-            }
-            return true;
-        }
-        let (target, body) = self.extend(class, Vec::new());
-        let def = Def { extent: at(class.span().merge(value.span())), ..Def::new(&name, DefKind::Variable, at(span)) };
-        let def = self.facts.define_in(body, def);
-        self.facts.supply(&name);
-        if value.is_function() {
-            self.fill(def, value, This::Declared(target));
-        } else {
-            self.unused_value(value);
-        }
-        true
-    }
-
-    fn extend(&mut self, class: &Expression, bases: Vec<ExprId>) -> (ExprId, ScopeId) {
-        let (target, outer) = (self.value(class), self.facts.scope);
-        let body = self.facts.add_scope(ScopeKind::Class, Some(outer));
-        self.facts.extensions.push(Extension { target, body, bases });
-        (target, body)
-    }
-
-    /// `base` is `Base`, `Base.prototype`, `new Base()` or `Object.create(Base.prototype)`.
-    fn inherit(&mut self, class: &Expression, base: &Expression) {
-        let base = match base {
-            Expression::CallExpression(call) if call.callee.is_specific_member_access("Object", "create") => {
-                arguments(call).skip(1).for_each(|properties| self.unused_value(properties));
-                arguments(call).next().unwrap_or(base)
-            }
-            _ => base,
-        };
-        let lowered = self.value(prototype_owner(base).unwrap_or(base));
-        let base =
-            if matches!(base, Expression::NewExpression(_)) { self.facts.wrap(lowered, Node::TypeOf) } else { lowered };
-        self.extend(class, vec![base]);
-    }
-
-    /// Lowers the calls that make or derive classes: `inherits(A, B)` and `Base.extend({ ... })`.
-    pub(super) fn idiom(&mut self, call: &CallExpression) -> Option<ExprId> {
-        let given: Vec<&Expression> = match call.callee_name()? {
-            "inherits" | "setPrototypeOf" | "extend" | "include" | "reopen" if !self.is_typed => {
-                arguments(call).collect()
-            }
-            _ => return None,
-        };
-        match (call.callee_name()?, &given[..]) {
-            ("extend", [members]) => self.subclass(call.callee.as_member_expression()?.object(), members),
-            ("include" | "reopen", [Expression::ObjectExpression(object)]) => {
-                let class = call.callee.as_member_expression()?.object();
-                path_of(class).filter(|path| path.starts_with(char::is_uppercase))?;
-                let (target, body) = self.extend(class, Vec::new());
-                self.properties(body, object, This::Declared(target));
-                Some(ExprId::UNKNOWN)
-            }
-            ("inherits", [class, base]) => {
-                self.value(&call.callee);
-                self.inherit(class, base);
-                Some(ExprId::UNKNOWN)
-            }
-            ("setPrototypeOf", [object, base]) => {
-                self.inherit(prototype_owner(object)?, base);
-                self.value(&call.callee);
-                Some(ExprId::UNKNOWN)
-            }
-            _ => None,
-        }
-    }
-
-    /// `Base.extend(members)`, as in Backbone, Ember and Leaflet.
-    fn subclass(&mut self, base: &Expression, members: &Expression) -> Option<ExprId> {
-        if !path_of(base)?.rsplit('.').next()?.starts_with(char::is_uppercase) {
-            return None;
-        }
-        let mut bases = vec![self.value(base)];
-        let (def, body) = self.anonymous_class(members.span());
-        let first = self.facts.defs.len();
-        let mixins: Vec<ExprId> = match members {
-            Expression::ObjectExpression(object) => {
-                self.properties(body, object, This::Instance(def));
-                let lists_mixins = |def: &&Def| def.scope == body && matches!(def.name.as_str(), "includes" | "mixins");
-                self.facts.defs[first..].iter().filter(lists_mixins).map(|def| def.value.unwrap_or_default()).collect()
-            }
-            _ => vec![self.value(members)],
-        };
-        for mixin in mixins {
-            let is_one = self.facts[mixin].name().is_some();
-            bases.push(self.facts.wrap(if is_one { mixin } else { ExprId::UNKNOWN }, Node::TypeOf));
-        }
-        self.facts[def].detail_mut().bases.extend(bases);
-        Some(self.facts.implied(Node::Def(def)))
     }
 
     /// Opens what escaped, and forgets the values of members that other code replaces.

@@ -4,7 +4,9 @@ mod classes;
 mod dynamic;
 mod expressions;
 mod functions;
+mod guards;
 mod modules;
+mod prototypes;
 mod statements;
 mod types;
 
