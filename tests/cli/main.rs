@@ -5,6 +5,7 @@ mod changes;
 mod ci_formats;
 mod code;
 mod gate;
+mod javascript;
 mod sandbox;
 mod scan;
 mod single_checks;

@@ -177,7 +177,10 @@ impl Language for Php {
 
 fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     let (composer, lowered) = (Composer::around(miss.at.file.folder(), files), miss.name.to_lowercase());
-    let is_function = miss.name.starts_with(char::is_lowercase) || miss.name.starts_with('_');
+    let is_function = matches!(
+        miss.at.get().node,
+        Node::Name { spaces: Spaces::FUNCTION, .. } | Node::Member { spaces: Spaces::FUNCTION, .. }
+    );
     if !namespace.is_empty() {
         let last = namespace.rsplit('\\').next().unwrap_or(namespace);
         let declares = |file: &&File| namespaces(file).any(|(_, declared)| declared == namespace);
@@ -200,7 +203,8 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         .iter()
         .filter_map(|name| name.strip_prefix("ext-"))
         .chain(miss.at.file.facts.noted(EXTENSION));
-    if elsewhere("names").any(|name| name == lowered)
+    if (is_function && FUNCTIONS.has(&lowered))
+        || elsewhere("names").any(|name| name == lowered)
         || elsewhere("prefixes").any(|prefix| lowered.starts_with(prefix))
         || { extensions }.any(|extension| lowered.starts_with(extension))
         || is_hosted()

@@ -136,7 +136,7 @@ impl Language for Ruby {
         let Some(name) = name else { return Reach::default() };
         let is_known = CONSTANTS.has(name)
             || from.facts.supplies(name)
-            || (name.starts_with(char::is_uppercase) && from.facts.defs.iter().any(|def| def.name == name));
+            || from.facts.defs.iter().any(|def| def.spaces == Spaces::TYPE && def.name == name);
         Reach {
             scopes: listed::class_file(name, Lang::Ruby, files).map(File::top).into_iter().collect(),
             known: is_known.then(|| name.into()).into_iter().collect(),
