@@ -189,8 +189,8 @@ impl<'t> Extractor<'t> {
         // A closure that is handed to `bind`, `call` or a macro runs with another `$this`.
         let call = std::iter::successors(Some(node), |it| it.parent().present()).skip(1).take(3);
         let is_rebound = { call }.any(|it| matches!(it.field("name").text(), "bind" | "bindTo" | "call" | "macro"));
-        let is_kept = matches!(node.parent().kind(), "assignment_expression" | "return_statement")
-            && node.parent().parent().parent().text().contains("bind");
+        let is_kept =
+            matches!(node.parent().kind(), "assignment_expression" | "return_statement") && self.binds_closures;
         self.class = class.filter(|_| !is_rebound && !is_kept);
         let def = self.facts.define(Def::new("", DefKind::Function, node));
         self.function(def, node, scope);

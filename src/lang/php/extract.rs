@@ -40,6 +40,8 @@ pub struct Extractor<'t> {
     pub frame: Frame,
     /// Names, in lower case, whose existence the file tests.
     pub probed: FxHashSet<String>,
+    /// The file may run a closure that it keeps with another `$this`.
+    pub binds_closures: bool,
     is_library: bool,
 }
 
@@ -50,7 +52,8 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
         Some(parsed) => parsed,
         None => Parsed::new(Lang::Php, source.text)?,
     };
-    let mut extractor = Extractor { is_library: source.is_library, ..Extractor::default() };
+    let binds_closures = ["bindTo(", "::bind(", "->call("].iter().any(|call| source.text.contains(call));
+    let mut extractor = Extractor { binds_closures, is_library: source.is_library, ..Extractor::default() };
     extractor.enter_namespace("");
     extractor.walk(parsed.root());
     let Extractor { mut facts, frame, probed, .. } = extractor;

@@ -46,7 +46,8 @@ fn namespaces(file: &File) -> impl Iterator<Item = (ScopeRef<'_>, &str)> {
 /// The scopes of `namespace` in these files that define `name` themselves, and not by an import.
 fn defining<'i>(within: impl IntoIterator<Item = &'i File>, namespace: &str, name: Option<&str>) -> Vec<ScopeRef<'i>> {
     let defines = |scope: &ScopeRef| {
-        let mut defs = scope.get().defs.iter().map(|&def| &scope.file.facts[def]);
+        let exact = name.map(|name| scope.file.facts.named(scope.id, name)).filter(|defs| !defs.is_empty());
+        let mut defs = exact.unwrap_or(&scope.get().defs).iter().map(|&def| &scope.file.facts[def]);
         defs.any(|def| def.kind != DefKind::Import && name.is_none_or(|name| def.name.eq_ignore_ascii_case(name)))
     };
     let scopes =

@@ -6,8 +6,8 @@ use self::extract::{BASE, CLASS, MAKES_CONSTANTS, REQUIRES};
 use super::facts::{Def, DefId, DefKind, Doubt, Facts, Flags, Node, Reason, ScopeKind, Spaces};
 use super::table::Table;
 use super::{
-    BUNDLED, Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source,
-    listed,
+    BUNDLED, Bindings, DefRef, ExprRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal,
+    Source, listed,
 };
 use crate::project::{files::is_test, relative_to};
 
@@ -96,36 +96,11 @@ impl Language for Ruby {
     }
 
     /// `import` is the classes around a constant and then the constant as written, with spaces between.
-    fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
-        let (nesting, written) = import.rsplit_once(' ').unwrap_or_default();
-        let (is_base, written) = (written.starts_with(BASE), written.trim_start_matches(BASE));
-        let nesting = if written.starts_with("::") { "" } else { nesting };
-        let written = written.trim_start_matches(':');
-        let nested = nesting.split_whitespace().rev().map(|outer| format!("{outer}::{written}"));
-        let full_names: Vec<String> = nested.chain([written.to_owned()]).collect();
-        let last = written.rsplit(':').next().unwrap_or(written);
-        let mentioning = mentioning(last, files);
-        // A constant of that name that is no class may stand in between.
-        let is_assigned =
-            |file: &&File| file.facts.defs.iter().any(|def| def.name == last && def.kind == DefKind::Variable);
-        if mentioning.iter().chain([&from]).any(is_assigned) {
-            return Located::Unknown;
-        }
-        let openings: Vec<_> = mentioning.into_iter().chain([from]).flat_map(classes).collect();
-        let size = |class: &DefRef| class.get().body.map_or(0, |body| class.file.facts[body].defs.len());
-        let named =
-            |full: &String| openings.iter().filter(|(_, name)| name == full).map(|(class, _)| *class).max_by_key(size);
-        let own = full_names.iter().filter(|full| !CONSTANTS.has(full)).find_map(named);
-        // No module is a superclass: the name then means a class that is defined out of sight.
-        if is_base && own.is_some_and(|class| class.get().flags.has(Flags::INTERFACE)) {
-            return Located::Unknown;
-        }
-        let own = own.and_then(|class| Some(class.file.expr(class.get().value?)));
-        // Through an included module or a base class, the name may still mean a class of the project.
-        let is_namesake = openings.iter().any(|(class, name)| class.get().name == last && *name != written);
-        let built_in =
-            || listed::class_file(written, Lang::Ruby, files).filter(|_| !is_namesake).map(listed::class_value);
-        own.or_else(built_in).map_or(Located::Unknown, Located::Value)
+    fn locate<'i>(&self, import: &str, _: &'i File, files: &'i dyn Files) -> Located<'i> {
+        let found =
+            files.remember(import, || class_named(import, files).map(|class| (class.file.path.clone(), class.id)));
+        let class = Option::as_ref(&found).and_then(|(path, id)| Some(files.load(path, Lang::Ruby)?.expr(*id)));
+        class.map_or(Located::Unknown, Located::Value)
     }
 
     fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> Reach<'i> {
@@ -180,6 +155,37 @@ impl Language for Ruby {
             other => other,
         }
     }
+}
+
+fn class_named<'i>(import: &str, files: &'i dyn Files) -> Option<ExprRef<'i>> {
+    let (nesting, written) = import.rsplit_once(' ').unwrap_or_default();
+    let (is_base, written) = (written.starts_with(BASE), written.trim_start_matches(BASE));
+    let nesting = if written.starts_with("::") { "" } else { nesting };
+    let written = written.trim_start_matches(':');
+    let nested = nesting.split_whitespace().rev().map(|outer| format!("{outer}::{written}"));
+    let full_names: Vec<String> = nested.chain([written.to_owned()]).collect();
+    let last = written.rsplit(':').next().unwrap_or(written);
+    let mentioning = mentioning(last, files);
+    // A constant of that name that is no class may stand in between.
+    let is_assigned =
+        |file: &&File| file.facts.defs.iter().any(|def| def.name == last && def.kind == DefKind::Variable);
+    if mentioning.iter().any(is_assigned) {
+        return None;
+    }
+    let openings: Vec<_> = mentioning.into_iter().flat_map(classes).collect();
+    let size = |class: &DefRef| class.get().body.map_or(0, |body| class.file.facts[body].defs.len());
+    let named =
+        |full: &String| openings.iter().filter(|(_, name)| name == full).map(|(class, _)| *class).max_by_key(size);
+    let own = full_names.iter().filter(|full| !CONSTANTS.has(full)).find_map(named);
+    // No module is a superclass: the name then means a class that is defined out of sight.
+    if is_base && own.is_some_and(|class| class.get().flags.has(Flags::INTERFACE)) {
+        return None;
+    }
+    let own = own.and_then(|class| Some(class.file.expr(class.get().value?)));
+    // Through an included module or a base class, the name may still mean a class of the project.
+    let is_namesake = openings.iter().any(|(class, name)| class.get().name == last && *name != written);
+    let built_in = || listed::class_file(written, Lang::Ruby, files).filter(|_| !is_namesake).map(listed::class_value);
+    own.or_else(built_in)
 }
 
 fn of_constant(miss: &Miss, gems: Option<&str>, has_rails: bool, files: &dyn Files) -> Option<Doubt> {

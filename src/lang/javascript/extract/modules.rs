@@ -36,13 +36,18 @@ impl Extractor {
     /// Exports what has been defined at the top of the file since `first`.
     fn export_since(&mut self, first: usize) {
         for def in (first..self.facts.defs.len()).map(|index| DefId(index as u32)) {
-            let Def { name, span, scope, .. } = &self.facts[def];
+            let Def { name, span, scope, spaces, .. } = &self.facts[def];
             if *scope == ScopeId::FILE && !name.is_empty() {
-                let (name, span) = (name.clone(), *span);
+                let (name, span, spaces) = (name.clone(), *span, *spaces);
                 self.flag(def, Flags::EXPORTED);
-                if !self.declared.contains_key(&(EXPORTS, name.clone())) {
-                    let value = self.implied_name(&name, Spaces::ANY);
-                    self.export(EXPORTS, &name, span, value);
+                // A constant and a type of one name are exported apart, so that neither blurs the other.
+                let mut earlier = self.declared.get(&(EXPORTS, name.clone())).into_iter().flatten();
+                if !earlier.any(|&export| self.facts[export].spaces == spaces) {
+                    let value = Some(self.implied_name(&name, spaces));
+                    self.declare_in(
+                        EXPORTS,
+                        Def { value, spaces, flags: Flags::EXPORTED, ..Def::new(&name, DefKind::Import, span) },
+                    );
                 }
             }
         }

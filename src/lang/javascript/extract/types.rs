@@ -130,10 +130,21 @@ impl Extractor {
             {
                 ExprId::UNKNOWN
             }
-            TSTypeName::IdentifierReference(name) => self.facts.name(&name.name, at(name.span), spaces),
+            TSTypeName::IdentifierReference(name) => {
+                let used = self.facts.name(&name.name, at(name.span), spaces);
+                self.imported_type(&name.name).filter(|_| spaces == Spaces::TYPE).unwrap_or(used)
+            }
             TSTypeName::QualifiedName(name) => self.qualified_name(name, spaces),
             TSTypeName::ThisExpression(_) => ExprId::UNKNOWN,
         }
+    }
+
+    /// The type alone, of an import that may bring a value of the same name too.
+    fn imported_type(&mut self, name: &str) -> Option<ExprId> {
+        let &[def] = self.lookup(name, self.facts.scope) else { return None };
+        let value = self.facts[def].value.filter(|_| self.facts[def].kind == DefKind::Import)?;
+        let Node::Member { of, name, .. } = self.facts[value].node.clone() else { return None };
+        Some(self.facts.implied_member(of, &name, Spaces::TYPE))
     }
 
     pub(super) fn qualified_name(&mut self, name: &TSQualifiedName, spaces: Spaces) -> ExprId {
