@@ -206,12 +206,7 @@ impl<'l> Marked<'l> {
         };
         let follows_failures =
             || self.text[..span.start].trim_end().strip_suffix(" failed,").is_some_and(|count| !count.ends_with(" 0"));
-        let is_hedged = matched.split(' ').any(|word| {
-            matches!(word, "should" | "will" | "would" | "not" | "to" | "might" | "may" | "must" | "never")
-                && (word != "to" || matched.contains("to pass") && !matched.contains("continue"))
-                || word.ends_with("n't")
-        });
-        is_hedged
+        self.lexicon.inside.is_match(matched)
             || [last_word, span.end].iter().any(|from| self.lexicon.after.is_match(&self.text[*from..]))
             || (is_about_tests
                 && (self.lexicon.failure.is_match(&self.text[last_word.min(end)..end])

@@ -1,10 +1,15 @@
 //! Copilot CLI, with its own event names or with Claude Code's.
 
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Call, claude, ended, last_in_transcript, number_after, path, read_end, text};
 use crate::claims::Ended;
 use crate::hook::event::{Answer, Command, Event, Reply, Stop};
+
+const MOST_LAG: Duration = Duration::from_millis(1500);
 
 pub fn event(name: &str, payload: &Value) -> Event {
     let field = |names: [&str; 2]| names.iter().find_map(|name| payload.get(name));
@@ -28,11 +33,26 @@ pub fn event(name: &str, payload: &Value) -> Event {
         }
         None if !call.tool.is_empty() => call.before(),
         None if name.to_ascii_lowercase().starts_with("subagent") || payload.get("agentName").is_some() => Event::Other,
-        None if field(["stopReason", "stop_reason"]).is_some() => Event::Stop(stop(payload)),
+        None if field(["stopReason", "stop_reason"]).is_some() => {
+            await_transcript(payload);
+            Event::Stop(stop(payload))
+        }
         None if payload.get("prompt").is_some() => Event::Prompt(text(payload, &["prompt"]).to_owned()),
         None if payload.get("source").is_some() => Event::SessionStart,
         None => Event::Other,
     }
+}
+
+/// The client writes its transcript a moment late, so the final message may not be in it yet.
+fn await_transcript(payload: &Value) -> Option<()> {
+    let time = |value: &Value| value.as_i64().or_else(|| Some(value.as_str()?.parse::<Timestamp>().ok()?.as_millisecond()));
+    let transcript = path(payload, &["transcriptPath", "transcript_path"]).filter(|path| path.exists())?;
+    let (stopped, started) = (time(&payload["timestamp"])?, Instant::now());
+    let logged = || last_in_transcript(&transcript, "hook.start", |line| time(&line["timestamp"]));
+    while started.elapsed() < MOST_LAG && logged().is_none_or(|logged| logged < stopped.saturating_sub(1)) {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Some(())
 }
 
 /// The final message is only in the transcript.
