@@ -25,6 +25,7 @@ impl Language for Java {
     fn policy(&self) -> &'static Policy {
         &Policy {
             overloads_inherit: true,
+            has_extensions: false,
             constructors: &[CONSTRUCTOR],
             root_class: Some("java.lang.Object"),
             ..Policy::STATIC

@@ -95,7 +95,9 @@ impl Lowering {
             "use_wildcard" => {
                 let prefix = follow(self, node.first());
                 let (source, scope) = (self.value_of(prefix), self.out.scope);
-                self.out[scope].wildcards.push(source);
+                // A library that picks its names by platform has too many ways to follow, and most do not apply.
+                let is_by_platform = self.is_library && self.macro_depth > self.unsure_depth;
+                self.out[scope].wildcards.push(if is_by_platform { ExprId::UNKNOWN } else { source });
             }
             "use_as_clause" => self.import(prefix, node.field("path"), node.field("alias"), flags),
             "self" => {

@@ -2,7 +2,7 @@
 
 use super::WHOLE_FILE;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Node, Parameter, ScopeId, ScopeKind, Spaces,
+    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Node, Parameter, ScopeId, ScopeKind, Spaces,
 };
 use crate::lang::parsed::{Parsed, Syntax};
 use crate::lang::{Builder, Lang, Refusal, Source};
@@ -131,7 +131,15 @@ impl Lowering {
         let mut returns = self.expression(node.field("type"));
         let body = node.field("body");
         let first_def = self.out.defs.len();
+        let first_expr = self.out.exprs.len();
         self.expression(body);
+        // The compiler looks into generic code only for the arguments that reach it, so there a wrong member or call
+        // is no proof. It checks bare names everywhere.
+        let is_generic = |parameter: Syntax| parameter.has("comptime") || parameter.field("type").text() == "anytype";
+        if node.field("type").text() == "type" || node.child("parameters").children().any(is_generic) {
+            let later = self.out.exprs[first_expr..].iter_mut();
+            later.filter(|expr| !matches!(expr.node, Node::Name { .. })).for_each(|expr| expr.marks |= Marks::DOUBTFUL);
+        }
         // A function that makes a type, and has just one way to return it.
         let returned = body.last().first().present().filter(|last| last.is("return_expression")).map(Syntax::first);
         if let Some(made) = returned.filter(|made| is_container(*made)) {
@@ -170,7 +178,9 @@ impl Lowering {
         let is_bound =
             |part: &Syntax| part.preceding().next().is_some_and(|before| before.is("const") || before.is("var"));
         let names: Vec<Syntax> = node.children().filter(is_bound).collect();
-        let assigned = node.children().last().filter(|last| node.has("=") && last.role().is_empty() && !is_bound(last));
+        let assigned = node.children().last().filter(|last| {
+            last.preceding().next().is_some_and(|before| before.is("=")) && last.role().is_empty() && !is_bound(last)
+        });
         if let ([name], Some(container)) = (&names[..], assigned.filter(|value| is_container(*value))) {
             let class = self.out.define(named(*name, DefKind::Class, node));
             self.container(class, container);
@@ -215,7 +225,10 @@ impl Lowering {
             },
             "call_expression" => {
                 let callee = self.expression(node.field("function"));
-                let count = node.children().skip(1).map(|argument| self.expression(argument)).count();
+                node.children().skip(1).for_each(|argument| _ = self.expression(argument));
+                // `null` and `undefined` are bare tokens, not children.
+                let is_argument = |token: &Syntax| !matches!(token.kind(), "(" | "," | ")" | "comment");
+                let count = node.tokens().skip(1).filter(is_argument).count();
                 let arguments = if node.has_error() { Arguments::unknown() } else { Arguments::positional(count) };
                 if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, arguments) }
             }
