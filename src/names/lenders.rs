@@ -30,11 +30,12 @@ impl<'i> Resolver<'i> {
     /// read counts if it is flagged `INTERFACE`. Definitions in `known` do not count.
     fn is_lent(&self, member: &str, at: ExprRef<'i>, known: &[DefRef<'i>]) -> bool {
         let file = at.file;
+        let spaces = if let Node::Member { spaces, .. } = at.get().node { spaces } else { Spaces::ANY };
         let has_member = |value: &Value<'i>| {
             let is_interface =
                 value.as_object().is_some_and(|(object, _)| object.class.get().flags.has(Flags::INTERFACE));
             is_interface && {
-                let lookup = self.member(value, member, Spaces::ANY);
+                let lookup = self.member(value, member, spaces);
                 let is_open = matches!(lookup, Lookup::Missing(Some(Doubt::Total(_))));
                 is_open || lookup.defs().iter().any(|def| !known.contains(def))
             }

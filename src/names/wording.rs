@@ -91,10 +91,12 @@ impl<'i> Resolver<'i> {
                     return None;
                 };
                 let suggestions = near(&missing, &|| present.iter().map(Name::from).collect());
+                // An import that a language wrote down in fields is not for people to read.
+                let shown = if name.contains('\t') { missing.clone() } else { name.to_owned() };
                 Finding {
                     suggestions,
                     symbol: missing,
-                    ..place(Rule::UnknownModule, format!("there is no module `{name}`"))
+                    ..place(Rule::UnknownModule, format!("there is no module `{shown}`"))
                 }
             }
             (Fault::Call { callee, misfit: wrong }, _) => {

@@ -45,7 +45,8 @@ pub fn event(name: &str, payload: &Value) -> Event {
 
 /// The client writes its transcript a moment late, so the final message may not be in it yet.
 fn await_transcript(payload: &Value) -> Option<()> {
-    let time = |value: &Value| value.as_i64().or_else(|| Some(value.as_str()?.parse::<Timestamp>().ok()?.as_millisecond()));
+    let time =
+        |value: &Value| value.as_i64().or_else(|| Some(value.as_str()?.parse::<Timestamp>().ok()?.as_millisecond()));
     let transcript = path(payload, &["transcriptPath", "transcript_path"]).filter(|path| path.exists())?;
     let (stopped, started) = (time(&payload["timestamp"])?, Instant::now());
     let logged = || last_in_transcript(&transcript, "hook.start", |line| time(&line["timestamp"]));

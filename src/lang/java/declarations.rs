@@ -148,7 +148,7 @@ impl Lowering {
         let body = self.out.enter_body(ScopeKind::Class, class);
         self.out[body].receiver = Some(self.out.implied(Node::This(this)));
         if self.is_rewritten {
-            self.out.doubt(body, Doubt::Total(Reason::Generated));
+            self.out.doubt(body, Doubt::Fair(Reason::Generated));
         }
         self.classes.push(this);
         let members = node.field("body").present().unwrap_or(node.child("class_body"));

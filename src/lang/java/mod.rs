@@ -131,9 +131,9 @@ impl Language for Java {
         let may_be_class = miss.class.is_none() && spaces.meets(Spaces::TYPE) && is_capitalised(miss.name);
         let is_top_level = || imported_elsewhere(miss.name, files).is_some() || is_declared(miss.name, files);
         let doubt = match miss.doubt {
-            // An unread base could have a member class of this name, but a class that is known by it is far likelier.
-            Some(Doubt::Fair(Reason::Unread)) if may_be_class && is_top_level() => None,
-            Some(Doubt::Fair(Reason::Unread)) => return Some(Doubt::UNREAD),
+            // An unread base, or Lombok, could add a member class of this name, but a class that is known by it is far likelier.
+            Some(Doubt::Fair(Reason::Unread | Reason::Generated)) if may_be_class && is_top_level() => None,
+            Some(Doubt::Fair(Reason::Unread | Reason::Generated)) => return Some(Doubt::UNREAD),
             other => other,
         };
         let is_import_missing = miss.module.is_none() && may_be_class && is_top_level();

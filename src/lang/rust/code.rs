@@ -39,7 +39,7 @@ impl Lowering {
                 let arguments = if is_unsure { Arguments::unknown() } else { Arguments::positional(count) };
                 if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, arguments) }
             }
-            "reference_expression" => self.expression(node.field("value")),
+            "reference_expression" if !node.has("raw") => self.expression(node.field("value")),
             "parenthesized_expression" => self.expression(node.first()),
             "try_expression" => {
                 let tried = self.expression(node.first());

@@ -27,10 +27,12 @@ const EXTERNAL: &str = "extern";
 /// Also a note: each macro that is invoked as an item, with the words that it is given.
 const EXPANSION: &str = "expansion";
 
-/// Notes: each `macro_rules!`, the span of each macro's arguments that were lowered, and each name that starts a path.
+/// Notes: each `macro_rules!`, the span of each macro's arguments that were lowered, and each name that starts a path
+/// or a `use`.
 const DEFINITION: &str = "macro";
 const ARGUMENTS: &str = "arguments";
 const PATH_ROOT: &str = "root";
+const IMPORT_ROOT: &str = "import";
 
 /// Macros follow no module's scope, so each file keeps them in one of their own.
 const MACROS: ScopeId = ScopeId(1);
@@ -176,6 +178,13 @@ impl Language for Rust {
             };
         if is_excused {
             return Some(Doubt::Total(Reason::Macro));
+        }
+        // An import of a crate that the manifest lacks is what `unknown-package` is elsewhere: a warning.
+        let is_undeclared = miss.class.is_none()
+            && miss.module.is_none()
+            && from.facts.noted(IMPORT_ROOT).any(|root| root == miss.name);
+        if is_undeclared && standard::path_named(miss.name).is_none() {
+            return miss.doubt.max(Some(Doubt::Slight(Reason::Unread)));
         }
         let is_standard = miss.lineage.iter().any(|class| is_bundled(class.file))
             || miss.module.is_some_and(|module| module.places.is_empty());

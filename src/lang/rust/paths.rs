@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::items::{Lowering, identifier, last_name};
-use super::{CRATE, EXTERNAL, PATH_ROOT, SUPER, standard};
+use super::{CRATE, EXTERNAL, IMPORT_ROOT, PATH_ROOT, SUPER, standard};
 use crate::lang::facts::{Def, DefKind, ExprId, Flags, Marks, Node, Spaces};
 use crate::lang::parsed::Syntax;
 
@@ -80,7 +80,14 @@ impl Lowering {
         self.use_tree(Prefix::Empty, node.field("argument"), self.visibility(node));
     }
 
+    fn note_import_root(&mut self, prefix: Prefix, tree: Syntax) {
+        if matches!(prefix, Prefix::Empty) && !tree.is("use_list") {
+            self.note_once(IMPORT_ROOT, tree.text().split([':', ' ']).next().unwrap_or_default());
+        }
+    }
+
     fn use_tree(&mut self, prefix: Prefix, node: Syntax, flags: Flags) {
+        self.note_import_root(prefix, node);
         let follow = |this: &mut Self, path: Syntax| match path.present() {
             Some(path) => this.extend(prefix, path, Spaces::TYPE),
             None if node.has("::") => Prefix::External,
