@@ -19,6 +19,7 @@ mod run;
 mod scan;
 mod schema;
 mod sources;
+mod verifiers;
 mod verify;
 
 use std::process::ExitCode;
@@ -43,6 +44,8 @@ struct Cli {
 enum Command {
     /// Report every wrong name in files or folders, old or new
     Verify(verify::Args),
+    /// List the toolchains that `verify --engine` can run
+    Verifiers(verifiers::Args),
     /// Run every check on a change
     Gate(gate::Args),
     /// Find overclaims, stub markers and fabrications in prose and comments
@@ -90,6 +93,7 @@ enum Command {
 impl Command {
     fn run(self, context: &Context) -> anyhow::Result<Exit> {
         match self {
+            Self::Verifiers(args) => verifiers::run(context, args),
             Self::Verify(args) => verify::run(context, args),
             Self::Gate(args) => gate::run(context, args),
             Self::Scan(args) => scan::run(context, args),

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::context::{Context, Exit, read_input};
 use crate::audit;
-use crate::gate::policy;
+use crate::gate::verify;
 use crate::lang::Lang;
 use crate::names;
 use crate::project::{Project, Tree, files};
@@ -20,6 +20,9 @@ pub struct Args {
     /// Judge standard input as the content of this file
     #[arg(long, value_name = "PATH")]
     stdin_path: Option<PathBuf>,
+    /// `builtin`, `auto`, or a toolchain that `guard verifiers` lists; a toolchain may run the project's code
+    #[arg(long, default_value = verify::BUILTIN)]
+    engine: String,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -41,10 +44,14 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     paths.sort();
     paths.dedup();
     let bar = indicatif::ProgressBar::new(paths.len() as u64);
-    let mut report = names::check_files_with(&project, &tree, &paths, lang, &|| bar.inc(1));
+    let report = verify::files(
+        &project,
+        &tree,
+        &verify::Request { paths: &paths, lang, engine: &args.engine, progress: &|| bar.inc(1) },
+    );
     bar.finish_and_clear();
+    let mut report = report?;
     ensure!(report.checked > 0 || !report.skipped.is_empty(), "found no source file to check");
-    policy::apply(&project, &tree, &mut report);
     report.settle(args.strict);
     let judged = paths.iter().filter_map(|path| Some((path, tree.read(&project.root.join(path)).ok()?)));
     audit::record_check(&project, audit::COMMAND_LINE, "verify", &mut report, judged);
@@ -76,12 +83,16 @@ fn expand(
             if found.is_empty() {
                 found = files::walk(&project.root, &full);
             }
-            found.retain(|file| Lang::may_be_source(file) && lang.is_none_or(|lang| Lang::of_path(file) == Some(lang)));
+            found.retain(|file| {
+                (Lang::may_be_source(file) || names::has_language(&project.config, file))
+                    && lang.is_none_or(|lang| Lang::of_path(file) == Some(lang))
+            });
             return Ok(found);
         }
         _ if full.exists() => {
-            let is_source =
-                lang.is_some() || Lang::of_path(&path).is_some() || Lang::of_file(&path, &read_input(&full)?).is_some();
+            let is_source = lang.is_some()
+                || names::has_language(&project.config, &path)
+                || Lang::of_file(&path, &read_input(&full)?).is_some();
             ensure!(is_source || args.paths.len() > 1, "cannot tell the language of {path}: name it with --language");
             return Ok(vec![path]);
         }

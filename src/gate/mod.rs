@@ -3,6 +3,7 @@
 mod base;
 pub mod baseline;
 pub mod contract;
+pub mod engines;
 pub mod evidence;
 pub mod hindsight;
 mod loosened;
@@ -14,13 +15,13 @@ pub mod renames;
 pub mod scan;
 pub mod schema;
 pub mod scope;
+pub mod verify;
 
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 pub use questions::ask;
 
-use crate::lang::Lang;
 use crate::names::{self, Effort};
 use crate::project::{Change, FileChange, Project, files};
 use crate::prose::{self, Medium};
@@ -72,8 +73,9 @@ fn run_checks(project: &Project, change: &Change, options: &Options) -> Report {
     report.absorb(shortcuts::check_change(&authored, (options.effort == Effort::Full).then_some(&before)));
     report.absorb(packages::check_change(project, &authored, &after, options.effort));
     report.absorb(prose::check_change(&project.config, &authored));
-    let is_judged =
-        |file: &&FileChange| Lang::of_path(&file.path).is_some() || Medium::of_file(&file.path, file.text()).is_some();
+    let is_judged = |file: &&FileChange| {
+        names::has_language(&project.config, &file.path) || Medium::of_file(&file.path, file.text()).is_some()
+    };
     report.checked = authored.files.iter().filter(is_judged).count();
     if !report.findings.is_empty() || !report.skipped.is_empty() {
         policy::apply_config(&project.config, &after, options.distrusts_change.then_some(change), &mut report);

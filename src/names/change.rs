@@ -63,6 +63,7 @@ pub fn check_change(project: &Project, change: &Change, effort: Effort) -> Repor
         old.extend(moved);
     }
     report.findings = change.new_findings(old, new);
+    report.absorb(super::lexical::check_change(project, change));
     report
 }
 

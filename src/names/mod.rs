@@ -8,6 +8,7 @@ mod calls;
 mod change;
 mod excuses;
 mod lenders;
+mod lexical;
 mod members;
 mod references;
 mod resolver;
@@ -24,7 +25,7 @@ use crate::index::Index;
 use crate::lang::facts::{Facts, Marks};
 use crate::lang::{File, Files, Lang, Source, parallel};
 use crate::project::text::Unreadable;
-use crate::project::{Lines, Project, Tree, files};
+use crate::project::{Config, Lines, Project, Tree, files};
 use crate::report::{Finding, Report, Rule, Skipped};
 use suspects::Suspect;
 
@@ -52,13 +53,14 @@ enum Judged {
     NoSource,
 }
 
-/// Every name finding in these files, old or new. Paths are relative to the root, or absolute.
-pub fn check_files(project: &Project, tree: &Tree, paths: &[String], lang: Option<Lang>) -> Report {
-    check_files_with(project, tree, paths, lang, &|| {})
+/// Whether a path is, by its name, in a language of guard's own or in one that the config adds.
+pub fn has_language(config: &Config, path: &str) -> bool {
+    Lang::of_path(path).is_some() || lexical::language_of(config, path).is_some()
 }
 
-/// As `check_files`, calling `progress` after each file.
-pub fn check_files_with(
+/// Every name finding in these files, old or new. Paths are relative to the root, or absolute. `progress` is called
+/// for each file.
+pub fn check_files(
     project: &Project,
     tree: &Tree,
     paths: &[String],
@@ -77,7 +79,11 @@ pub fn check_files_with(
         progress();
         findings(&resolver, file, path, &resolver.suspects(file), true)
     });
-    Report { checked: found.len(), findings: found.into_iter().flatten().collect(), skipped, ..Report::default() }
+    let mut report = lexical::check_files(project, &tree, paths);
+    report.checked += found.len();
+    report.findings.extend(found.into_iter().flatten());
+    report.skipped.extend(skipped);
+    report
 }
 
 /// What `read` makes of each source file that the project's own people wrote, and the files that were left out.

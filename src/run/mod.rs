@@ -30,6 +30,8 @@ pub struct Request {
     pub folder: PathBuf,
     pub timeout: Duration,
     pub environment: Environment,
+    /// Set for the child, on top of its environment.
+    pub variables: std::collections::BTreeMap<String, String>,
     pub memory_bytes: Option<u64>,
     /// How much of each end of each stream is kept.
     pub kept_bytes: usize,
@@ -53,6 +55,7 @@ impl Request {
             folder: project.root.clone(),
             timeout: Duration::from_secs(3600),
             environment: project.config.sandbox_env,
+            variables: Default::default(),
             memory_bytes: None,
             kept_bytes: 1 << 20,
             sought: None,
@@ -121,7 +124,7 @@ pub fn bounded(request: &Request) -> Result<Finished, NotRun> {
     let mut command = Command::new(policy::resolve(request)?);
     // A process outside the terminal's own group is stopped when it reads from it.
     let input = if request.foreground && !io::stdin().is_terminal() { Stdio::inherit() } else { Stdio::null() };
-    command.args(&request.command[1..]).current_dir(&request.folder);
+    command.args(&request.command[1..]).current_dir(&request.folder).envs(&request.variables);
     command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
     if request.environment == Environment::Scrub {
         for (name, value) in std::env::vars_os() {

@@ -4,6 +4,7 @@ mod cases;
 mod changes;
 mod ci_formats;
 mod code;
+mod engines;
 mod gate;
 mod javascript;
 mod sandbox;

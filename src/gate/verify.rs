@@ -1,0 +1,80 @@
+//! Every name finding in some files, old or new, from the built-in pass or from a toolchain.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+
+use super::{engines, policy};
+use crate::lang::Lang;
+use crate::names;
+use crate::project::{Project, Tree, config};
+use crate::report::Report;
+use crate::report::text::counted;
+
+pub const BUILTIN: &str = "builtin";
+const AUTO: &str = "auto";
+
+pub struct Request<'r> {
+    /// Relative to the root, or absolute.
+    pub paths: &'r [String],
+    pub lang: Option<Lang>,
+    /// `builtin`, `auto` or a verifier's name.
+    pub engine: &'r str,
+    /// Called after each file of the built-in pass.
+    pub progress: &'r (dyn Fn() + Sync),
+}
+
+/// The report has the project's policy applied, and names the engines that ran. The caller settles it.
+pub fn files(project: &Project, tree: &Tree, request: &Request) -> Result<Report> {
+    let Request { paths, lang, engine: asked, progress } = *request;
+    let known = || engines::all().iter().map(|engine| &*engine.name).chain([AUTO, BUILTIN]);
+    ensure!(known().any(|name| name == asked), config::unknown("engine", asked, known()));
+    let mut report = Report::default();
+    let (mut by_engine, mut built_in): (BTreeMap<usize, Vec<&str>>, Vec<String>) = Default::default();
+    for path in paths {
+        let is_on_disk = !tree.is_replaced(&project.root.join(path)) && project.relative(path.as_ref()).is_some();
+        let fits = |engine: &engines::Engine| {
+            let is_for_it = is_on_disk
+                && !project.config.ignores(path)
+                && Lang::of_path(path).is_some_and(|lang| engine.languages.contains(&lang));
+            is_for_it && (engine.name == asked || (asked == AUTO && engine.can_check(project, path)))
+        };
+        match (asked != BUILTIN).then(|| engines::all().iter().position(fits)).flatten() {
+            Some(engine) => by_engine.entry(engine).or_default().push(path),
+            None => built_in.push(path.clone()),
+        }
+    }
+    let is_named = asked != AUTO && asked != BUILTIN;
+    ensure!(
+        !is_named || !by_engine.is_empty(),
+        "the engine {asked} checks none of these: it takes files of its language that are saved in the project"
+    );
+
+    let mut ran = Vec::new();
+    for (engine, paths) in by_engine.into_iter().map(|(number, paths)| (&engines::all()[number], paths)) {
+        match engine.check(project, &paths) {
+            Ok(findings) => {
+                report.checked += paths.len();
+                report.findings.extend(findings);
+                ran.push(&*engine.name);
+            }
+            Err(cause) if is_named => return Err(cause),
+            Err(cause) => {
+                report.notes.push(format!("{cause:#}"));
+                built_in.extend(paths.into_iter().map(str::to_owned));
+            }
+        }
+    }
+    let mut own = names::check_files(project, tree, &built_in, lang, progress);
+    if own.checked > 0 && asked != BUILTIN {
+        report
+            .notes
+            .push(format!("the built-in pass checked {}, for want of a toolchain", counted(own.checked, "file")));
+    }
+    ran.extend((own.checked > 0 || ran.is_empty()).then_some(BUILTIN));
+    own.checked += report.checked;
+    report.absorb(own);
+    report.set("engine", ran.join(","));
+    policy::apply(project, tree, &mut report);
+    Ok(report)
+}
