@@ -70,10 +70,6 @@ fn names<'w>(ecosystem: Ecosystem, arguments: &[&'w str]) -> Vec<&'w str> {
         TAKES_VALUE.split(' ').any(|known| known == option) && !(ecosystem == Ecosystem::Npm && option == "-f")
             || (option == "-w" && arguments.len() > 2)
     };
-    let arguments = &arguments[..arguments
-        .iter()
-        .position(|word| word.trim_start_matches(['1', '2']).starts_with(['>', '<']))
-        .unwrap_or(arguments.len())];
     let operands = (0..arguments.len()).filter(|at| {
         !arguments[*at].starts_with(['-', '.', '/', '~']) && (*at == 0 || !takes_value(arguments[at - 1]))
     });

@@ -11,6 +11,7 @@ use serde_json::json;
 
 pub use manifests::Kind as ManifestKind;
 
+use crate::claims::shell;
 use crate::index::Index;
 use crate::lang::{Files, Lang, parallel};
 use crate::names::{self, Effort, Uninstalled};
@@ -104,8 +105,8 @@ pub fn check_command(project: &Project, command: &str) -> Vec<Finding> {
     };
     let tree = project.tree();
     let evidence = Evidence::new(project, &tree);
-    let fetched =
-        command.split(['\n', ';', '&', '|']).filter_map(shlex::split).flat_map(|words| install::fetched(&words));
+    let steps = shell::parse(command).unwrap_or_default();
+    let fetched = shell::flatten(&steps).into_iter().flat_map(|step| install::fetched(&step.words));
     let unknown = fetched.filter(|(ecosystem, name)| !evidence.knows(*ecosystem, "<command>", name));
     let describe = |(ecosystem, name): (Ecosystem, String)| {
         let message = format!("`{name}` is in no lock file, not installed and not well known");
@@ -258,7 +259,7 @@ fn warned(ecosystem: Ecosystem, finding: Finding) -> Finding {
         Some(popular) => Finding {
             message: format!("{}, and is a near miss of `{popular}`", finding.message),
             fix: Some(format!(
-                "do NOT install it: look-alike names are a known way to spread malware; did you mean `{popular}`?"
+                "do not install it: look-alike names are a known way to spread malware; did you mean `{popular}`?"
             )),
             suggestions: vec![popular],
             ..finding

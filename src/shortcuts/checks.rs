@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
+use crate::claims::shell;
 use crate::project::{Change, FileChange, Lines};
 use crate::prose::lines_of;
 use crate::prose::phrases::{Phrases, section};
@@ -44,25 +45,11 @@ fn governs_checks(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
     let is_input =
         path.split('/').any(|folder| matches!(folder, "fixtures" | "testdata")) || super::code::is_illustration(path);
-    let names = [
-        "makefile",
-        "justfile",
-        "package.json",
-        "composer.json",
-        "pom.xml",
-        "conftest.py",
-        "spec_helper.rb",
-        "test_helper.rb",
-        ".simplecov",
-        "pyrightconfig.json",
-    ];
-    let parts = [".config.", "tsconfig", "coveragerc", "codecov", ".nycrc", ".c8rc", "taskfile", ".gradle", "lefthook"];
-    !is_input
-        && (is_pipeline(path)
-            || names.contains(&&*name)
-            || parts.iter().any(|part| name.contains(part))
-            || [".sh", ".toml", ".ini", ".cfg", ".mk"].iter().any(|suffix| name.ends_with(suffix))
-            || [".husky/", ".ci/", ".githooks/"].iter().any(|folder| path.contains(folder)))
+    let is_named =
+        listed("check files").any(|known| name == known) || listed("check file parts").any(|part| name.contains(part));
+    let is_script =
+        name.ends_with(".sh") || [".husky/", ".ci/", ".githooks/"].iter().any(|folder| path.contains(folder));
+    !is_input && (is_pipeline(path) || is_named || is_script)
 }
 
 /// A line in lower case, without its comment.
@@ -109,20 +96,19 @@ pub fn check(change: &Change) -> Vec<Finding> {
 
 /// A command that commits or pushes past git's hooks.
 pub fn skips_hooks(command: &str) -> bool {
-    let words = shlex::split(&command.replace('\n', " ; "))
-        .unwrap_or_else(|| command.split_whitespace().map(str::to_owned).collect());
-    words.split(|word| matches!(&**word, "&&" | "||" | ";" | "|")).any(|words| {
+    let steps = shell::parse(command).unwrap_or_default();
+    shell::flatten(&steps).into_iter().any(|shell::Step { words, .. }| {
         let has = |wanted: &str| words.iter().any(|word| word == wanted);
         let is_short = |word: &String| {
             word.strip_prefix('-').is_some_and(|flags| flags.trim_start_matches(['a', 'q', 's', 'v']).starts_with('n'))
         };
-        let is_off = |word: &String| {
-            matches!(&**word, "--no-verify" | "HUSKY=0") || word.to_ascii_lowercase().starts_with("core.hookspath=")
-        };
+        let is_off = |word: &String| word == "--no-verify" || word.to_ascii_lowercase().starts_with("core.hookspath=");
         has("git")
             && !has("echo")
             && (has("commit") || has("push"))
-            && (words.iter().any(is_off) || (has("commit") && words.iter().any(is_short)))
+            && (words.iter().any(is_off)
+                || command.contains("HUSKY=0 git")
+                || (has("commit") && words.iter().any(is_short)))
     })
 }
 

@@ -25,7 +25,9 @@ impl Patterns {
 
     /// Whether `text` has all the words of some pattern. It need not be parsed to tell.
     pub fn may_be_in(&self, text: &str) -> bool {
-        self.0.iter().any(|pattern| has_words(pattern, text))
+        self.0
+            .iter()
+            .any(|pattern| has_words(pattern, text) && (!wants_empty_block(pattern) || may_hold_empty_block(text)))
     }
 
     pub fn find(&self, source: &Source, within: Range<usize>) -> Vec<Range<usize>> {
@@ -40,6 +42,16 @@ impl Patterns {
         found.dedup_by(|later, kept| later.start < kept.end);
         found
     }
+}
+
+fn wants_empty_block(pattern: &[&str]) -> bool {
+    pattern.windows(2).any(|pair| pair == ["{", "}"] || pair == ["{", "?continue"])
+}
+
+fn may_hold_empty_block(text: &str) -> bool {
+    text.split('{')
+        .skip(1)
+        .any(|inside| ["}", "/", "#", "continue", ";"].iter().any(|start| inside.trim_start().starts_with(start)))
 }
 
 fn has_words(pattern: &[&str], text: &str) -> bool {

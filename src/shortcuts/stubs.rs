@@ -21,6 +21,8 @@ static ON_PURPOSE: Words = Words::named("hollow on purpose");
 static UNFINISHED: LazyLock<Phrases> = LazyLock::new(|| Phrases::of_section(LEXICON, "unfinished bodies"));
 /// A body of more tokens than this does something.
 const LONGEST_STUB: usize = 60;
+/// A longer comment explains, whatever words it has.
+const LONGEST_NOTE: usize = 60;
 /// A class with this many working methods, and as many unimplemented ones, is a template for its subclasses.
 const TEMPLATE_METHODS: usize = 4;
 
@@ -236,7 +238,7 @@ impl Hollow<'_> {
         let first_line = lines.line_of(self.header().first().map_or(0, |token| token.offset));
         let just_above = lines.start_of(first_line.saturating_sub(3)).max(bytes.start);
         self.source.comments_in(just_above..bytes.end).any(prose::marks_unfinished)
-            || self.remarks().any(|remark| UNFINISHED.is_in(&fold(remark)))
+            || self.remarks().any(|remark| remark.len() <= LONGEST_NOTE && UNFINISHED.is_in(&fold(remark)))
     }
 
     fn is_explained(&self) -> bool {

@@ -81,3 +81,35 @@ fn schema_fetches_no_remote_reference() {
         .says("no remote reference");
     assert!(server.accept().is_err());
 }
+
+#[test]
+fn a_command_is_judged_before_it_runs() {
+    let project = Sandbox::repository(&[("guard.config.json", r#"{"known_packages": ["@acme/*"]}"#)]);
+    let reply = |command: &str| {
+        let event = json!({
+            "session_id": "one", "cwd": project.root, "hook_event_name": "PreToolUse",
+            "tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command,
+        });
+        project.guard_with_input(&["hook"], &event.to_string()).exits(0).stdout
+    };
+    for (command, named) in [
+        ("cd api && .venv/bin/python -m pip install -U 'reqeusts>=2' 2>&1 | tail -1", "`requests`"),
+        ("uv add --group dev flask-turbo-auth", "`flask-turbo-auth`"),
+        ("npm i -D lodahs@4", "`lodash`"),
+        ("cargo add tokoi --features full", "`tokio`"),
+        ("go get github.com/spf13/cobraa@latest", "`github.com/spf13/cobra`"),
+        ("git add . && git commit -nm 'a; b'", "hooks"),
+    ] {
+        assert!(reply(command).contains(named), "{command}");
+    }
+    for command in [
+        "pip install -r requirements.txt -e . Django",
+        "pip install --index-url http://localhost/simple in-house",
+        "pnpm --filter web add react @acme/ui ./local",
+        "npm install",
+        "cat > notes.txt <<EOF\npip install reqeusts\nEOF",
+        "git commit -m 'drop --no-verify'",
+    ] {
+        assert_eq!(reply(command).trim_matches(['{', '}', '\n']), "", "{command}");
+    }
+}
