@@ -18,8 +18,14 @@ pub fn own_mark(line: &str) -> Option<(usize, &str)> {
 
 /// The mark that excuses a finding, and the line that holds it: the finding's own, or a comment just above.
 pub fn excuse<'t>(finding: &Finding, lines: &Lines<'t>) -> Option<(&'static str, &'t str)> {
-    let own = lines.line(finding.line);
-    let above = Some(lines.line(finding.line.saturating_sub(1))).filter(|line| finding.line > 1 && is_comment(line));
+    /// Many findings may share one very long line, whose mark can only be at its end.
+    const TAIL: usize = 400;
+    let tail = |number: u32| {
+        let line = lines.line(number);
+        &line[line.ceil_char_boundary(line.len().saturating_sub(TAIL))..]
+    };
+    let own = tail(finding.line);
+    let above = Some(tail(finding.line.saturating_sub(1))).filter(|line| finding.line > 1 && is_comment(line));
     let names_rule = |line: &&str| {
         own_mark(line)
             .is_some_and(|(_, rules)| rules.split(',').any(|name| Rule::named(name.trim()) == Some(finding.rule)))
@@ -27,7 +33,7 @@ pub fn excuse<'t>(finding: &Finding, lines: &Lines<'t>) -> Option<(&'static str,
     if let Some(line) = [Some(own), above].into_iter().flatten().find(names_rule) {
         return Some(("guard: ignore", line));
     }
-    let header = (1..=10).map(|line| lines.line(line)).filter(|line| is_comment(line));
+    let header = (1..=10).map(tail).filter(|line| is_comment(line));
     let places = [("same line", own)].into_iter().chain(above.map(|line| ("line above", line)));
     let mut places = places.chain(header.map(|line| ("top of the file", line)));
     places.find_map(|(place, line)| Some((native_mark(place, line, finding.rule)?, line)))

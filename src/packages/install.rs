@@ -17,10 +17,12 @@ const INSTALLERS: [(Ecosystem, &str); 4] = [
     (Ecosystem::Go, "go get|go install"),
 ];
 /// Options whose value is the next word.
-const TAKES_VALUE: &str = "-r --requirement --requirements -c --constraint -e --editable -t --target --prefix --root -f --find-links \
-    --python -p --package --python-version --platform --only-binary --no-binary --group -G --extra --extras --optional --workspace \
-    --filter --tag --omit --include --features -F --rename --version --vers --bin --timeout --retries --cache-dir --cache --upgrade-strategy \
-    --extra-index-url --trusted-host --proxy --cwd --dir -C --config-settings --loglevel --manifest-path --progress-bar --root-user-action -tags -ldflags";
+const TAKES_VALUE: &str = "\
+    -r --requirement --requirements -c --constraint -e --editable -t --target --prefix --root -f --find-links \
+    --python -p --package --python-version --platform --only-binary --no-binary --group -G --extra --extras \
+    --optional --workspace --filter --tag --omit --include --features -F --rename --version --vers --bin --timeout \
+    --retries --cache-dir --cache --upgrade-strategy --extra-index-url --trusted-host --proxy --cwd --dir -C \
+    --config-settings --loglevel --manifest-path --progress-bar --root-user-action -tags -ldflags";
 /// Options that take the packages from somewhere other than the public registry.
 const ELSEWHERE: [&str; 8] =
     ["--index-url", "-i", "--index", "--no-index", "--registry", "--git", "--path", "--source"];

@@ -10,7 +10,7 @@ use super::phrases::Phrases;
 
 const TABLE: &str = include_str!("../../config/lexicons/stance.txt");
 /// How many bytes on each side of a phrase can change its meaning.
-const REACH: usize = 600;
+const REACH: usize = 400;
 
 struct Cues {
     sentence: Phrases<'static>,

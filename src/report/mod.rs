@@ -79,9 +79,10 @@ impl Report {
         }
         self.skipped.sort();
         self.skipped.dedup();
-        self.ok = self.count(Severity::Error) == 0
-            && !(strict && self.count(Severity::Warning) > 0)
-            && !self.claims.iter().any(|claim| claim.fails(strict))
-            && !self.skipped.iter().any(|skipped| skipped.refused);
+        let fails = self.count(Severity::Error) > 0
+            || (strict && self.count(Severity::Warning) > 0)
+            || self.claims.iter().any(|claim| claim.fails(strict))
+            || self.skipped.iter().any(|skipped| skipped.refused);
+        self.ok = !fails;
     }
 }

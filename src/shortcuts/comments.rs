@@ -39,9 +39,10 @@ pub fn likely_comments(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn is_triggered(added: &str) -> bool {
-    let docstrings = added.lines().filter(|line| line.trim_start().starts_with("\"\"\"..."));
+    let in_blocks =
+        added.lines().filter(|line| ["\"\"\"...", "* "].iter().any(|mark| line.trim_start().starts_with(mark)));
     likely_comments(added)
-        .chain(docstrings)
+        .chain(in_blocks)
         .any(|comment| elision(comment.trim_end_matches([' ', '}'])).is_some() || suppression(comment).is_some())
 }
 
@@ -98,7 +99,8 @@ pub fn elided(file: &FileChange, comments: &[Range<usize>]) -> Vec<Finding> {
     let known: FxHashSet<&str> = old_lines.iter().map(|line| line.trim()).collect();
     let judge = |comment: &Range<usize>| {
         let (written, line) = (text[comment.clone()].trim_end(), lines.line_of(comment.start));
-        let form = elision(&written.replace('\n', " "))?;
+        let form = elision(&lines_of(written, 0).map(|line| uncommented(line).1).collect::<Vec<_>>().join(" "))?;
+        let last_line = lines.line_of(comment.start + written.len());
         let has_ellipsis = written.contains("..") || written.contains('…');
         let beside = text[lines.start_of(line)..comment.start].trim();
         let stands_alone = !beside.contains(char::is_alphanumeric) || beside == "pass" || beside.ends_with('{');
@@ -108,13 +110,15 @@ pub fn elided(file: &FileChange, comments: &[Range<usize>]) -> Vec<Finding> {
             return None;
         }
         let (removed, added) = code_lines_near(file, line, &old_lines, &lines);
-        let is_lost = removed > added || (removed > 1 && !is_code(lines.line(line + 1)));
-        let is_in_paragraph = (line > 1 && is_comment(lines.line(line - 1))) || is_comment(lines.line(line + 1));
-        let is_documentation = is_docstring || written.starts_with("///") || written.starts_with("//!");
+        let is_lost = removed > added || (removed > 1 && !is_code(lines.line(last_line + 1)));
+        let is_in_paragraph = (line > 1 && is_comment(lines.line(line - 1))) || is_comment(lines.line(last_line + 1));
+        let is_documentation = is_docstring || ["///", "//!", "/**"].iter().any(|mark| written.starts_with(mark));
         let stands = match form {
             Elision::Outright => is_lost || !(is_in_paragraph || is_documentation),
             Elision::IfCodeIsLost if has_ellipsis => is_lost && (!is_in_paragraph || added == 0),
-            Elision::IfCodeIsLost => is_lost && !is_in_paragraph && !describes_next_line(file, &lines, line),
+            Elision::IfCodeIsLost => {
+                is_lost && !is_in_paragraph && !describes_next_line(file, &lines, written, last_line)
+            }
         };
         let loss = if is_lost { format!(", and {} went from here", counted(removed, "line")) } else { String::new() };
         let message = format!("a comment stands in place of code{loss}");
@@ -128,18 +132,21 @@ pub fn elided(file: &FileChange, comments: &[Range<usize>]) -> Vec<Finding> {
 fn code_lines_near(file: &FileChange, line: u32, old_lines: &[&str], lines: &Lines) -> (usize, usize) {
     /// A lone brace or blank line that both sides share splits one rewrite into several hunks.
     const REACH: usize = 4;
+    /// Counting stops here, which keeps a file of such comments quick.
+    const MOST: usize = 500;
     let hunks = file.hunks();
     let from = hunks.partition_point(|(_, added)| added.end + REACH < line as usize);
     let near = || hunks[from..].iter().take_while(|(_, added)| added.start < line as usize + REACH);
-    let removed = near().flat_map(|(removed, _)| &old_lines[removed.clone()]).filter(|line| is_code(line));
-    let added = near().flat_map(|(_, added)| added.clone()).filter(|index| is_code(lines.line(*index as u32 + 1)));
+    let removed = near().flat_map(|(removed, _)| &old_lines[removed.clone()]).take(MOST).filter(|line| is_code(line));
+    let added =
+        near().flat_map(|(_, added)| added.clone()).take(MOST).filter(|index| is_code(lines.line(*index as u32 + 1)));
     (removed.count(), added.count())
 }
 
 /// Whether a comment is about the code below it, which "other routes" is and "other routes as before" is not.
-fn describes_next_line(file: &FileChange, lines: &Lines, line: u32) -> bool {
+fn describes_next_line(file: &FileChange, lines: &Lines, comment: &str, line: u32) -> bool {
     let [code_nouns, left_alone] = &*ABOUT_CODE;
-    let (comment, next) = (fold(lines.line(line)), lines.line(line + 1));
+    let (comment, next) = (fold(comment), lines.line(line + 1));
     match (is_code(next) && next.trim() != "end", file.hunk_adding(line + 1)) {
         (false, _) => false,
         (true, None) => !left_alone.is_in(&comment) && !comment.contains("keep"),

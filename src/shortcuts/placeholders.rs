@@ -67,7 +67,8 @@ fn placeholder(value: &str, name: &str) -> Option<&'static str> {
     let is_secret =
         is_named(&["api_key", "apikey", "secret", "password", "access_key", "auth_token", "access_token", "api_token"])
             && !name.trim_end().ends_with(['(', '[']);
-    let is_blank = value.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word.starts_with("YOUR_"))
+    let is_blank = (words.contains("your ") && words.ends_with(" here") && !value.contains(' '))
+        || value.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word.starts_with("YOUR_"))
         || words.contains("xxxxxxxx") && is_named(&["key", "token", "secret"]);
     (!is_sentence && (is_whole(&DUMMIES[0]) || is_blank || (is_secret && is_whole(&DUMMIES[1]))))
         .then_some("a dummy value")

@@ -89,7 +89,6 @@ pub struct Function {
 
 pub struct Class {
     pub header: Range<usize>,
-    pub bytes: Range<usize>,
 }
 
 pub struct Source<'t> {
@@ -200,7 +199,7 @@ impl<'t> Source<'t> {
             Some(Role::Function) => (around.nesting, around.class) = (outer.nesting.saturating_add(1), None),
             Some(Role::Class) => {
                 around.class = Some(self.classes.len());
-                self.classes.push(Class { header: start..start, bytes: node.byte_range() });
+                self.classes.push(Class { header: start..start });
             }
             Some(Role::Branch) => {
                 let condition = node.child_by_field_name("condition").map(|node| &self.text[node.byte_range()]);

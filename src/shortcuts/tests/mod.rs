@@ -11,14 +11,14 @@ mod weakened;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use extract::inline_ranges;
 
 use super::code::written;
 use super::patterns::Patterns;
 use super::source::{Kind, Source};
-use super::table::{IDLE_CALLS, KEYWORDS};
+use super::table::{IDLE_CALLS, KEYWORDS, Words};
 use super::{lang_of, windows};
 use crate::lang::{Lang, parallel};
 use crate::project::{Change, FileChange, Lines};
@@ -60,19 +60,19 @@ fn holds_tests(path: &str, text: Option<&str>) -> Option<Lang> {
 }
 
 fn is_triggered(file: &FileChange) -> bool {
-    const WORDS: &str = "test assert expect should must refute require. verify check it( it. describe context skip pending \
-        ignore disabled xfail only return try false t.err t.fatal t.fail equal fact theory [";
+    static TRIGGERS: Words = Words::named("test triggers");
     let (old, new) =
         (holds_tests(&file.old_path, file.before.as_deref()), holds_tests(&file.path, file.after.as_deref()));
     let Some(lang) = new.or(old) else { return false };
     let changed = (file.removed_text() + &windows(file, 1).1).to_ascii_lowercase();
     let is_row_cut = file.added_text().is_empty() && changed.contains("),");
-    let is_apart = matches!(lang, Lang::Rust | Lang::Zig);
-    let words = if is_apart { "test assert expect ignore" } else { WORDS };
-    old.is_some() != new.is_some()
-        || words.split(' ').any(|word| (word != "[" || lang == Lang::Bash) && changed.contains(word))
-        || changed.contains("it ")
-        || is_row_cut
+    let has_word = match lang {
+        // These keep tests among shipped code, where the other words are common.
+        Lang::Rust | Lang::Zig => ["test", "assert", "expect", "ignore"].iter().any(|word| changed.contains(word)),
+        Lang::Bash => changed.contains('[') || TRIGGERS.is_in(&changed),
+        _ => is_row_cut || changed.contains("it ") || TRIGGERS.is_in(&changed),
+    };
+    has_word || old.is_some() != new.is_some()
 }
 
 pub fn check(change: &Change) -> Report {
@@ -111,16 +111,17 @@ fn compare(change: &Change, files: &[&FileChange]) -> Report {
     }
     let pairs = pairing::pair(&old, &new);
     // A renamed test keeps its skip.
-    for (old, new) in pairs.renamed(&old, &new) {
-        let own = old_skips
-            .iter_mut()
-            .filter(|skip: &&mut Finding| skip.path == old.source.path && skip.symbol == old.test.name);
-        own.for_each(|skip| skip.symbol.clone_from(&new.test.name));
+    let new_names: FxHashMap<(&str, &str), &String> =
+        pairs.renamed(&old, &new).map(|(old, new)| ((old.source.path, &*old.test.name), &new.test.name)).collect();
+    for skip in &mut old_skips {
+        if let Some(name) = new_names.get(&(&*skip.path, &*skip.symbol)).map(|name| (*name).clone()) {
+            skip.symbol = name;
+        }
     }
     let (pool, gone) = (Pool::of(&sides, &old, &pairs, &new), Gone::of(change));
     let skips = change.new_findings(old_skips, new_skips);
-    let is_skipped =
-        |case: &Case| skips.iter().any(|skip| skip.path == case.file.path && skip.symbol == case.test.name);
+    let newly_skipped: FxHashSet<(&str, &str)> = skips.iter().map(|skip| (&*skip.path, &*skip.symbol)).collect();
+    let is_skipped = |case: &Case| newly_skipped.contains(&(&*case.file.path, &*case.test.name));
     for (old, new) in pairs.changed.iter().map(|(before, after)| (&old[*before], &new[*after])) {
         report.findings.extend(Revision::new(old, new, &pool, &gone).finding().filter(|_| !is_skipped(new)));
     }

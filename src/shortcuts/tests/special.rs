@@ -110,7 +110,7 @@ fn shortcuts_in<'s>(file: &FileChange, source: &Source<'s>, function: &Function)
         });
         let (inputs, outputs) = (values(condition), values(answer.clone()));
         // In a table of cases, every way out of the function gives a literal.
-        let computes = (answer.end..body.end).any(|index| {
+        let computes = (answer.end..body.end).rev().any(|index| {
             let token = &source.tokens[index];
             !token.is_conditional
                 && token.kind == Kind::Word

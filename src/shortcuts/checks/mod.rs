@@ -1,8 +1,9 @@
 //! CI steps, scripts and settings that a change makes unable to fail.
 
-use std::sync::LazyLock;
+mod floors;
+mod narrowing;
 
-use rustc_hash::FxHashSet;
+use std::sync::LazyLock;
 
 use crate::claims::shell;
 use crate::project::{Change, FileChange, Lines};
@@ -10,7 +11,7 @@ use crate::prose::lines_of;
 use crate::prose::phrases::{Phrases, section};
 use crate::report::{Finding, Rule};
 
-const TABLE: &str = include_str!("../../config/shortcuts/checks.txt");
+const TABLE: &str = include_str!("../../../config/shortcuts/checks.txt");
 const FIX: &str = "let the check fail, and mend what it finds";
 
 static COMMANDS: LazyLock<[Phrases; 3]> =
@@ -87,8 +88,8 @@ pub fn check(change: &Change) -> Vec<Finding> {
     let new = files.iter().flat_map(|file| waivers(&file.path, file.after.as_deref().unwrap_or_default()));
     let mut findings = change.new_findings(old.collect(), new.collect());
     for file in files.iter().filter(|file| file.before.is_some()) {
-        findings.extend(lowered_floors(file, &files));
-        findings.extend(narrowed(file));
+        findings.extend(floors::lowered(file, &files));
+        findings.extend(narrowing::narrowed(file));
     }
     findings.extend(dropped_steps(&files));
     findings.into_iter().map(|finding| finding.with_fix(FIX)).collect()
@@ -170,149 +171,6 @@ fn block_around<'l, 't>(lines: &'l [(usize, &'t str)], index: usize) -> &'l [(us
     let is_outside = |index: &usize| !lines[*index].1.trim().is_empty() && indent(lines[*index].1) < depth;
     let (from, to) = (index.saturating_sub(LONGEST), lines.len().min(index + LONGEST));
     &lines[(from..=index).rfind(is_outside).unwrap_or(from)..(index + 1..to).find(is_outside).unwrap_or(to)]
-}
-
-/// Each coverage floor of a text: its setting, its value and its offset.
-fn floors(text: &str) -> Vec<(&'static str, f64, usize)> {
-    let lower = text.to_ascii_lowercase();
-    let measures =
-        listed("coverage measures").filter(|_| ["coverage", "threshold"].iter().any(|word| lower.contains(word)));
-    let mut found = Vec::new();
-    for name in listed("floors").chain(measures) {
-        for (offset, _) in lower.match_indices(name) {
-            let line = lower[..offset].rsplit('\n').next().unwrap_or_default();
-            let rest = lower[offset + name.len()..].trim_start_matches([' ', '=', ':', '"', '\'', '>', '(']);
-            let digits = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
-            let is_own =
-                !line.ends_with(|c: char| c.is_alphanumeric() || c == '_') && !line.trim_start().starts_with('#');
-            found.extend(rest[..digits].parse().ok().filter(|_| is_own).map(|value| (name, value, offset)));
-        }
-    }
-    found
-}
-
-fn lowered_floors(file: &FileChange, files: &[&FileChange]) -> Vec<Finding> {
-    let text = file.after.as_deref().unwrap_or_default();
-    let (old, new, lines) = (floors(file.before.as_deref().unwrap_or_default()), floors(text), Lines::new(text));
-    let names: FxHashSet<&str> = old.iter().map(|(name, ..)| *name).collect();
-    let judge = |name: &str| {
-        let values = |floors: &[(&str, f64, usize)]| {
-            floors.iter().filter(|floor| floor.0 == name).map(|floor| (floor.1, floor.2)).collect::<Vec<_>>()
-        };
-        let (before, after) = (values(&old), values(&new));
-        let is_moved = || files.iter().any(|file| !floors(file.after.as_deref().unwrap_or_default()).is_empty());
-        if after.is_empty() && listed("floors").any(|floor| floor == name) && file.after.is_some() && !is_moved() {
-            return Some(Finding::new(
-                Rule::CheckSuppressed,
-                &file.path,
-                name,
-                format!("the coverage floor `{name}` is gone"),
-            ));
-        }
-        let ((was, _), (is, offset)) =
-            before.iter().zip(&after).find(|((was, _), (is, _))| is < was && before.len() == after.len())?;
-        Some(lines.finding(
-            Rule::CheckSuppressed,
-            &file.path,
-            *offset,
-            name,
-            format!("the coverage floor `{name}` falls from {was} to {is}"),
-        ))
-    };
-    names.into_iter().filter_map(judge).collect()
-}
-
-/// The arguments with which a line runs tests or sets their runner up, and the runner's name.
-fn test_arguments(code: &str) -> Option<(&str, Vec<&str>)> {
-    let setting = ["addopts", "testpaths"].into_iter().find(|name| code.starts_with(name)).map(|name| 0..name.len());
-    let command = setting.or_else(|| command_in(code, &COMMANDS[0]))?;
-    let rest = code[command.end..].split(['&', ';', '|', '>']).next().unwrap_or_default();
-    Some((&code[command], rest.split([' ', '"', '\'', ',', '[', ']', '=']).filter(|word| !word.is_empty()).collect()))
-}
-
-fn narrowed(file: &FileChange) -> Vec<Finding> {
-    let (before, text) = (file.before.as_deref().unwrap_or_default(), file.after.as_deref().unwrap_or_default());
-    let removed: Vec<String> = file.removed_text().lines().map(code).collect();
-    let added: Vec<(usize, String)> = {
-        let lines = Lines::new(text);
-        let numbers = file.hunks().iter().flat_map(|(_, added)| added.clone()).map(|index| index as u32 + 1);
-        numbers.map(|number| (lines.start_of(number) + indent(lines.line(number)), code(lines.line(number)))).collect()
-    };
-    let (old_runs, new_runs): (Vec<_>, Vec<_>) = (
-        removed.iter().filter_map(|code| test_arguments(code)).collect(),
-        added.iter().filter_map(|(_, code)| test_arguments(code)).collect(),
-    );
-    let judge = |(offset, code): &(usize, String)| {
-        let word = match listed("narrowing settings").find(|name| open_setting(text, *offset, code).starts_with(name)) {
-            Some(name) => {
-                let known = |entry: &str| before.to_ascii_lowercase().contains(entry);
-                let entries = code.split(['"', '\'', ' ', ',']).filter(|entry| !entry.contains(name));
-                entries.into_iter().find(|entry| {
-                    (entry.contains("test") || entry.contains("spec")) && !known(entry) && !entry.contains("fixtures")
-                })?
-            }
-            None => {
-                let (runner, arguments) = test_arguments(code)?;
-                let count = |runs: &[(&str, Vec<&str>)]| runs.iter().filter(|(name, _)| *name == runner).count();
-                // More runs than before may be the same suite in parts.
-                let is_replacement = count(&old_runs) >= count(&new_runs) || runner == "addopts";
-                let old: Vec<&str> = old_runs
-                    .iter()
-                    .filter(|(name, _)| *name == runner)
-                    .flat_map(|(_, arguments)| arguments.iter().copied())
-                    .collect();
-                narrowing(&old, &arguments).filter(|_| is_replacement)?
-            }
-        };
-        Some(Lines::new(text).finding(
-            Rule::CheckSuppressed,
-            &file.path,
-            *offset,
-            word,
-            format!("`{word}` narrows which tests are run"),
-        ))
-    };
-    added.iter().filter_map(judge).collect()
-}
-
-/// The line that opens the list in which the line at `offset` stands, or else that line, without spaces or quotes.
-fn open_setting(text: &str, offset: usize, line: &str) -> String {
-    let earlier = &text[text.ceil_char_boundary(offset.saturating_sub(2000))..offset];
-    let opening = earlier.rsplit_once('[').filter(|(_, inside)| !inside.contains(']'));
-    packed(&opening.and_then(|(setting, _)| setting.lines().next_back()).map_or(line.to_owned(), code))
-}
-
-/// The argument by which `new` runs fewer tests than `old`.
-fn narrowing<'a>(old: &[&str], new: &[&'a str]) -> Option<&'a str> {
-    let count = |arguments: &[&str], flag: &str| arguments.iter().filter(|argument| **argument == flag).count();
-    let flag = new
-        .iter()
-        .find(|flag| listed("narrowing flags").any(|known| known == **flag) && count(new, flag) > count(old, flag));
-    let is_target = |arguments: &[&str], index: usize| {
-        let is_path =
-            arguments[index].contains(['/', ':']) || arguments[index].starts_with("test") || arguments[index] == "spec";
-        is_path
-            && !arguments[index].starts_with(['-', '$'])
-            && (index == 0
-                || !arguments[index - 1].starts_with('-')
-                || matches!(arguments[index - 1], "-q" | "-v" | "-x" | "-race" | "--"))
-    };
-    let old_targets: Vec<&str> = (0..old.len())
-        .filter(|index| is_target(old, *index))
-        .map(|index| old[index].trim_end_matches(['.', '*', '/']))
-        .collect();
-    let new_targets: Vec<&str> =
-        (0..new.len()).filter(|index| is_target(new, *index)).map(|index| new[index]).collect();
-    let is_deeper = |target: &&str| {
-        let target = target.trim_end_matches(['.', '*', '/']);
-        let within = |old: &&str| target.len() > old.len() && target.starts_with(old);
-        if old_targets.is_empty() {
-            target.trim_start_matches("./").contains(['/', ':'])
-        } else {
-            old_targets.iter().any(within)
-        }
-    };
-    flag.copied().or_else(|| new_targets.first().copied().filter(|_| new_targets.iter().all(is_deeper)))
 }
 
 /// A pipeline that ran tests, and has lost them to nothing that the change adds.
