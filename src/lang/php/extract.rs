@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::FUNCTIONS;
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Node, Parameter, Passing, ScopeId, ScopeKind, Spaces,
 };
@@ -181,8 +182,12 @@ impl<'t> Extractor<'t> {
                     self.facts[import].marks =
                         if is_needed { Marks::IMPORTED } else { Marks::IMPORTED | self.facts.marks };
                 }
-                let home = self.home;
-                self.facts.add(Node::Name { name: node.text().into(), scope: home, spaces }, node)
+                // A built-in function is not looked for among the file's own, of which there may be thousands.
+                let is_built_in = key
+                    .strip_prefix("function ")
+                    .is_some_and(|name| FUNCTIONS.has(name) && !self.imports.contains_key(&key));
+                let scope = if is_built_in { ScopeId::FILE } else { self.home };
+                self.facts.add(Node::Name { name: node.text().into(), scope, spaces }, node)
             }
             _ if is_name(node) => self.in_namespace(&self.full_name(node.text()), node.last(), spaces),
             _ => {

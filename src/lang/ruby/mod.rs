@@ -2,8 +2,12 @@
 
 mod extract;
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 use self::extract::{BASE, CLASS, MAKES_CONSTANTS, REQUIRES};
-use super::facts::{Def, DefId, DefKind, Doubt, Facts, Flags, Node, Reason, ScopeKind, Spaces};
+use super::facts::{Def, DefId, DefKind, Doubt, Facts, Flags, Name, Node, Reason, ScopeKind, Spaces};
 use super::table::Table;
 use super::{
     BUNDLED, Bindings, DefRef, ExprRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal,
@@ -45,6 +49,22 @@ fn classes(file: &File) -> impl Iterator<Item = (DefRef<'_>, &str)> {
     file.facts.noted(CLASS).filter_map(|note| {
         let (def, name) = note.split_once(' ')?;
         Some((file.def(DefId(def.parse().ok()?)), name))
+    })
+}
+
+/// A file's constants by their last name, those that are classes with their full names.
+type Constants = FxHashMap<Name, Vec<(DefId, Option<String>)>>;
+
+fn constants(file: &File, files: &dyn Files) -> Arc<Constants> {
+    files.remember(&file.path.to_string_lossy(), || {
+        let is_assigned =
+            |&def: &DefId| file.facts[def].kind == DefKind::Variable && file.facts[def].spaces == Spaces::TYPE;
+        let assigned = file.facts.def_ids().filter(is_assigned).map(|def| (def, None));
+        let mut constants = Constants::default();
+        for (def, full) in classes(file).map(|(class, full)| (class.id, Some(full.to_owned()))).chain(assigned) {
+            constants.entry(file.facts[def].name.clone()).or_default().push((def, full));
+        }
+        constants
     })
 }
 
@@ -109,9 +129,7 @@ impl Language for Ruby {
 
     fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
         let Some(name) = name else { return Reach::default() };
-        let is_known = CONSTANTS.has(name)
-            || from.facts.supplies(name)
-            || from.facts.defs.iter().any(|def| def.spaces == Spaces::TYPE && def.name == name);
+        let is_known = CONSTANTS.has(name) || from.facts.supplies(name) || constants(from, files).contains_key(name);
         Reach {
             scopes: listed::class_file(name, Lang::Ruby, files).map(File::top).into_iter().collect(),
             known: is_known.then(|| name.into()).into_iter().collect(),
@@ -167,12 +185,12 @@ fn class_named<'i>(import: &str, files: &'i dyn Files) -> Option<ExprRef<'i>> {
     let last = written.rsplit(':').next().unwrap_or(written);
     let mentioning = mentioning(last, files);
     // A constant of that name that is no class may stand in between.
-    let is_assigned =
-        |file: &&File| file.facts.defs.iter().any(|def| def.name == last && def.kind == DefKind::Variable);
-    if mentioning.iter().any(is_assigned) {
-        return None;
+    let mut openings = Vec::new();
+    for file in mentioning {
+        for (def, full) in constants(file, files).get(last).into_iter().flatten() {
+            openings.push((file.def(*def), full.clone()?));
+        }
     }
-    let openings: Vec<_> = mentioning.into_iter().flat_map(classes).collect();
     let size = |class: &DefRef| class.get().body.map_or(0, |body| class.file.facts[body].defs.len());
     let named =
         |full: &String| openings.iter().filter(|(_, name)| name == full).map(|(class, _)| *class).max_by_key(size);
@@ -183,7 +201,7 @@ fn class_named<'i>(import: &str, files: &'i dyn Files) -> Option<ExprRef<'i>> {
     }
     let own = own.and_then(|class| Some(class.file.expr(class.get().value?)));
     // Through an included module or a base class, the name may still mean a class of the project.
-    let is_namesake = openings.iter().any(|(class, name)| class.get().name == last && *name != written);
+    let is_namesake = openings.iter().any(|(_, name)| name != written);
     let built_in = || listed::class_file(written, Lang::Ruby, files).filter(|_| !is_namesake).map(listed::class_value);
     own.or_else(built_in)
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Extractor;
 use super::dynamic::{arguments, is_global_object};
 use super::expressions::{literal_text, path_of};
-use crate::lang::facts::{DefId, DefKind, ExprId, Marks};
+use crate::lang::facts::{DefKind, ExprId, Marks};
 
 impl Extractor {
     fn narrow(&mut self, expression: &Expression) {
@@ -37,10 +37,10 @@ impl Extractor {
             Expression::LogicalExpression(logical) => return self.test(&logical.right),
             Expression::UnaryExpression(unary) => return self.test(&unary.argument),
             Expression::Identifier(name) if !self.is_typed => {
-                let is_imported = |&def: &DefId| self.facts[def].kind == DefKind::Import;
-                if self.lookup(&name.name, self.facts.scope).iter().any(is_imported) {
-                    self.facts.supply(&name.name);
-                }
+                let imports = self.lookup(&name.name, self.facts.scope).iter().map(|&def| &self.facts[def]);
+                let tested: Vec<_> =
+                    imports.filter(|def| def.kind == DefKind::Import).map(|def| def.extent.start).collect();
+                self.tested_imports.extend(tested);
                 return;
             }
             Expression::BinaryExpression(binary) if binary.operator.is_equality() => {

@@ -100,6 +100,8 @@ struct Extractor {
     assigned: Vec<(Name, ScopeId, Span)>,
     /// Names that the file tests with `typeof`.
     probed: FxHashSet<Name>,
+    /// Where the `require` declarations start that bind a name which is tested. All their names may be optional.
+    tested_imports: FxHashSet<u32>,
     /// Names bound to a whole module.
     modules: FxHashSet<Name>,
     /// Functions that are used as classes.
@@ -228,6 +230,13 @@ impl Extractor {
     fn finish(mut self) -> Facts {
         let narrowed = std::mem::take(&mut self.frame.narrowed);
         self.blur(&narrowed, 0);
+        let is_optional = |def: &&Def| def.kind == DefKind::Import && self.tested_imports.contains(&def.extent.start);
+        let optional: Vec<ExprId> = self.facts.defs.iter().filter(is_optional).filter_map(|def| def.value).collect();
+        for value in optional {
+            if matches!(self.facts[value].node, Node::Member { spaces: Spaces::VALUE, .. }) {
+                self.facts.mark(value, Marks::QUIET);
+            }
+        }
         self.settle_assignments();
         self.settle_escapes();
         self.merge_interfaces();

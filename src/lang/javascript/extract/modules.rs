@@ -34,10 +34,10 @@ impl Extractor {
     }
 
     /// Exports what has been defined at the top of the file since `first`.
-    fn export_since(&mut self, first: usize) {
+    fn export_since(&mut self, first: usize, with_imports: bool) {
         for def in (first..self.facts.defs.len()).map(|index| DefId(index as u32)) {
-            let Def { name, span, scope, spaces, .. } = &self.facts[def];
-            if *scope == ScopeId::FILE && !name.is_empty() {
+            let Def { name, span, scope, spaces, kind, .. } = &self.facts[def];
+            if *scope == ScopeId::FILE && !name.is_empty() && (with_imports || *kind != DefKind::Import) {
                 let (name, span, spaces) = (name.clone(), *span, *spaces);
                 self.flag(def, Flags::EXPORTED);
                 // A constant and a type of one name are exported apart, so that neither blurs the other.
@@ -68,7 +68,7 @@ impl Extractor {
             ModuleDeclaration::ExportDeclaration(export) => {
                 let first = self.facts.defs.len();
                 self.visit_declaration(&export.declaration);
-                self.export_since(first);
+                self.export_since(first, true);
             }
             ModuleDeclaration::ExportNamedDeclaration(export) => {
                 for specifier in &export.specifiers {
@@ -219,7 +219,7 @@ impl Extractor {
             matches!(statement, Statement::ExportNamedDeclaration(_) | Statement::TSExportAssignment(_))
         });
         if self.is_declaration && self.is_esm && !lists_exports {
-            self.export_since(0);
+            self.export_since(0, false);
         }
         let exports: Vec<Def> = self.facts.defs.iter().filter(|def| def.scope == EXPORTS).cloned().collect();
         if exports.is_empty() && !self.is_esm {

@@ -9,6 +9,9 @@ use super::{Extractor, This, at, note};
 use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Flags, Marks, Node, ScopeId, ScopeKind, Spaces};
 use crate::lang::javascript::globals::is_standard_type;
 
+/// Left of the dot in a type, no variable or alias is in reach. The definitions that are live in every space.
+const NAMESPACES: Spaces = Spaces::MACRO;
+
 impl Extractor {
     pub(super) fn annotation(&mut self, annotation: Option<&TSTypeAnnotation>) -> Option<ExprId> {
         annotation.map(|annotation| self.type_of(&annotation.type_annotation))
@@ -148,7 +151,7 @@ impl Extractor {
     }
 
     pub(super) fn qualified_name(&mut self, name: &TSQualifiedName, spaces: Spaces) -> ExprId {
-        let of = self.type_name(&name.left, if spaces == Spaces::VALUE { spaces } else { Spaces::ANY });
+        let of = self.type_name(&name.left, if spaces == Spaces::VALUE { spaces } else { NAMESPACES });
         if name.right.name == "prototype" {
             return ExprId::UNKNOWN;
         }
