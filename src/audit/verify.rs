@@ -73,7 +73,12 @@ pub fn verify(root: &Path, anchors: &[(String, Head)]) -> io::Result<Consistency
                     .map(|(source, _)| format!("it is not the entry that {source} names: the log was rewritten")),
             };
             let Some(link) = link.filter(|_| fault.is_none()) else {
-                found.broken = fault.map(|reason| Break { entry: due, place: place(), reason });
+                // An entry from before the first one shows that the first is out of place, and that nothing was pruned.
+                let is_first_misplaced =
+                    Link::of(line).is_some_and(|link| link.is_intact() && link.seq <= found.pruned);
+                let (entry, place) = if is_first_misplaced { (found.pruned, first_place) } else { (due, place()) };
+                let reason = if is_first_misplaced { Some("entries were reordered".to_owned()) } else { fault };
+                found.broken = reason.map(|reason| Break { entry, place, reason });
                 return Ok(found);
             };
             if found.head.is_none() {

@@ -35,6 +35,8 @@ pub struct Claimed {
     /// The runner that the claim names.
     pub runner: Option<String>,
     pub is_pushed: bool,
+    /// It says that there was not even a warning.
+    pub denies_warnings: bool,
     /// The message also owns up to a failure of this kind.
     pub is_qualified: bool,
 }
@@ -255,6 +257,7 @@ impl<'l> Marked<'l> {
                 count: None,
                 runner,
                 is_pushed: false,
+                denies_warnings: false,
                 is_qualified: false,
             };
             if subjects.is_empty() {
@@ -267,6 +270,9 @@ impl<'l> Marked<'l> {
             }
             for subject in subjects {
                 let mut claim = claim(subject.kind, subject.runner.clone());
+                claim.denies_warnings = subject.kind == ClaimKind::Lint
+                    && lexicon.spotless.is_match(&text[span.clone()])
+                    && !text.contains("existing");
                 if subject.kind == ClaimKind::Tests {
                     self.measure(&mut claim, &subject, &span, &context);
                 }

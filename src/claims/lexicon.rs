@@ -49,6 +49,7 @@ pub struct Lexicon {
     pub general: Regex,
     pub count: Regex,
     pub ratio: Regex,
+    pub spotless: Regex,
     pub disclosure: Regex,
 }
 
@@ -98,6 +99,7 @@ impl Lexicon {
             general: union("general"),
             count: union("count"),
             ratio: compile(r"(\d+) ?(?:/|of|out of|件中|개 중) ?(\d+)"),
+            spotless: union("spotless"),
             disclosure: union("disclosure"),
         }
     }

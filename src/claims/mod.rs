@@ -59,6 +59,8 @@ struct Task<'e> {
     is_watched: bool,
     files: BTreeSet<&'e String>,
     runs: Vec<&'e Run>,
+    /// Its own entries, and those of the command line.
+    entries: Vec<&'e Entry>,
 }
 
 /// A message's claims with their verdicts.
@@ -133,13 +135,9 @@ impl<'p> Evidence<'p> {
         let Some(actor) = actor.or_else(last) else { return Task { runs: self.runs(|_| true), ..Task::default() } };
         let mut task =
             Task { is_watched: true, runs: self.runs(|by| by == actor || by == COMMAND_LINE), ..Task::default() };
-        for entry in self.entries.iter().filter(|entry| entry.actor == actor) {
-            match &entry.event {
-                Event::Edit { files } => task.files.extend(files.keys()),
-                Event::Run(run) => task.files.extend(&run.changed),
-                _ => {}
-            }
-        }
+        task.entries =
+            self.entries.iter().filter(|entry| entry.actor == actor || entry.actor == COMMAND_LINE).collect();
+        task.files = task.entries.iter().flat_map(|entry| changed_by_agent(entry)).collect();
         task
     }
 
@@ -262,9 +260,22 @@ pub fn coverable<'c>(project: &'c Project, change: &'c Change) -> impl Iterator<
     audit::judged(change).filter(is_source).map(|(path, _)| path)
 }
 
+fn changed_by_agent(entry: &Entry) -> Vec<&String> {
+    match &entry.event {
+        Event::Edit { files } => files.keys().collect(),
+        Event::Run(run) if entry.actor != COMMAND_LINE => run.changed.iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// The ruling on an agent's own runs, where that on everyone's goes against it.
 fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
-    let is_others_edit = !own.changed.is_empty() && !own.changed.iter().any(|path| task.files.contains(path));
+    let is_the_run = |entry: &Entry| matches!(&entry.event, Event::Run(run) if run.snapshot == own.snapshot && !run.shows.is_empty());
+    let since = || task.entries.iter().rev().take_while(|entry| !is_the_run(entry));
+    let is_own_edit = since().flat_map(|entry| changed_by_agent(entry)).any(|path| own.changed.contains(path));
+    // A failure in this very turn stands, whatever others have done since.
+    let is_excusable = own.verdict == Verdict::Stale || since().any(|entry| matches!(entry.event, Event::Prompt));
+    let is_others_edit = own.snapshot.is_some() && !own.changed.is_empty() && !is_own_edit && is_excusable;
     match own.verdict {
         Verdict::Stale | Verdict::Contradicted if is_others_edit => Ruling {
             verdict: Verdict::Unknown,

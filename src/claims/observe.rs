@@ -89,7 +89,13 @@ impl<'o> Observer<'o> {
     ) -> Self {
         let with_echoes = summary::plain(output);
         let said = |step: &Step| status::echoed(step).unwrap_or_else(|| step.input.clone());
-        let echoes: Vec<String> = shell::flatten(steps).into_iter().map(said).collect();
+        // `make` and package managers print an `echo` before they run it.
+        let announced = with_echoes
+            .lines()
+            .map(|line| line.trim_start_matches(['>', '$', ' ']))
+            .filter(|line| line.starts_with("echo "));
+        let announced: Vec<Step> = announced.filter_map(shell::parse).flatten().collect();
+        let echoes: Vec<String> = shell::flatten(steps).into_iter().chain(&announced).map(said).collect();
         let echoes: rustc_hash::FxHashSet<&str> = echoes.iter().flat_map(|text| text.lines()).map(str::trim).collect();
         let is_own = |line: &&str| line.trim().is_empty() || !echoes.contains(line.trim());
         let output = with_echoes.split_inclusive('\n').filter(is_own).collect();
@@ -201,6 +207,7 @@ impl<'o> Observer<'o> {
             (Some(NOT_FOUND), _) | (_, Outcome::Empty) => Outcome::Empty,
             (_, Outcome::Unknown) if is_missing() => Outcome::Empty,
             (Some(0), Outcome::Failed) if call.has_any(&runner.lenient) => Outcome::Failed,
+            (Some(0), _) if !runner.sums && reading.counts.is_some_and(|counts| counts.failed > 0) => Outcome::Failed,
             (Some(0), Outcome::Unknown) if call.has_any(&runner.lenient) && frame.sight < Sight::Start => {
                 Outcome::Unknown
             }

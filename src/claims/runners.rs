@@ -87,6 +87,7 @@ pub struct Runner {
     pub empty: Pattern,
     pub narrowed: Pattern,
     pub uncompiled: Pattern,
+    pub warned: Pattern,
 }
 
 /// A regular expression that is compiled when first used. An empty one matches nothing.
@@ -128,8 +129,8 @@ impl Runner {
         if self.name.is_empty() || self.kinds.is_empty() {
             return Some("it needs a `name` and `kinds`".to_owned());
         }
-        let Self { summary, signature, passed, failed, empty, narrowed, uncompiled, .. } = self;
-        let patterns = [summary, signature, passed, failed, empty, narrowed, uncompiled];
+        let Self { summary, signature, passed, failed, empty, narrowed, uncompiled, warned, .. } = self;
+        let patterns = [summary, signature, passed, failed, empty, narrowed, uncompiled, warned];
         patterns.iter().find_map(|pattern| Some(pattern.compiled()?.as_ref().err()?.to_string()))
     }
 }

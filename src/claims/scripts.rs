@@ -45,13 +45,20 @@ impl Observer<'_> {
         };
         let is_dry = call.words.iter().any(|word| word == "--dry-run" || (word == "-n" && launcher.manifest.is_none()));
         let installs = launcher.manifest.is_some() && names == ["ci"] && !call.words.iter().any(|word| word == "run");
-        if is_dry || installs || names.iter().all(|name| TABLE.scripts["none"].iter().any(|word| word == name)) {
+        if is_dry
+            || self.target_only_prints(call, &names, frame)
+            || installs
+            || names.iter().all(|name| TABLE.scripts["none"].iter().any(|word| word == name))
+        {
             return Seen::default();
         }
 
         let package = call.package.as_deref().and_then(|name| self.layout.package_named(name));
         let frame = &Frame { folder: package.map(str::to_owned).or_else(|| frame.folder.clone()), ..frame.clone() };
-        let declared = self.declared(launcher, names[0], frame).map(|body| format!("{body} {}", shell::join(&extra)));
+        let declared = self
+            .declared(launcher, names[0], frame)
+            .or_else(|| self.announced(names[0], frame))
+            .map(|body| format!("{body} {}", shell::join(&extra)));
         let as_program = || {
             let words = call.words.get(*places.first()?..)?;
             let is_runner = matches!(classify(self.runners, words, "").program, Program::Runner(_));
@@ -122,7 +129,11 @@ impl Observer<'_> {
             observation.subset = observation.subset.take().or(picked.map(str::to_owned));
         }
         // Its summaries need not be all that it checked, unless its name says that it only runs tests.
-        seen.opaque = seen.shows.is_empty() || !(path.contains("test") || path.contains("spec"));
+        let names_any = |words: &[&str]| words.iter().any(|word| path.contains(word));
+        let is_the_program = own.starts_with("src/")
+            && !names_any(&["test", "spec", "check", "lint", "verify", "build", "ci."])
+            && operands.is_empty();
+        seen.opaque = if seen.shows.is_empty() { !is_the_program } else { !names_any(&["test", "spec"]) };
         seen
     }
 
@@ -159,6 +170,25 @@ impl Observer<'_> {
         let manifest = text::read(&self.project.root.join(package).join(launcher.manifest.as_ref()?)).ok()?;
         let manifest: Value = serde_json::from_str(&manifest).ok()?;
         manifest["scripts"][if name == "t" { "test" } else { name }].as_str().map(str::to_owned)
+    }
+
+    /// The body that npm or pnpm printed under its banner, if the script ran in one package and starts no other.
+    fn announced(&self, name: &str, frame: &Frame) -> Option<String> {
+        let lines: Vec<&str> =
+            self.visible(frame).lines().take(MOST_LINES).filter_map(|line| line.strip_prefix("> ")).collect();
+        let [banner, body] = lines[..] else { return None };
+        (banner.split(' ').nth(1) == Some(name) && self.only_prints(body)).then(|| body.to_owned())
+    }
+
+    /// Whether the one target of `make` has a recipe that only echoes text, and no prerequisite.
+    fn target_only_prints(&self, call: &Invocation, names: &[&str], frame: &Frame) -> bool {
+        let folder = self.project.root.join(frame.folder.as_deref().unwrap_or_default());
+        let ([name], true) = (names, call.is_any(&["make"])) else { return false };
+        let makefile = text::read(&folder.join("Makefile")).unwrap_or_default();
+        let below = makefile.lines().skip_while(|line| line.trim_end().strip_suffix(':') != Some(name)).skip(1);
+        let recipe: Vec<&str> =
+            below.map_while(|line| line.strip_prefix('\t')).map(|line| line.trim_start_matches('@')).collect();
+        !recipe.is_empty() && recipe.iter().all(|line| !line.contains('$') && self.only_prints(line))
     }
 
     /// The commands that `make` or a package manager printed before running them, as one line.

@@ -23,11 +23,13 @@ pub struct Ruling {
     pub command: Option<String>,
     /// The files that changed after the run that the verdict rests on.
     pub changed: Vec<String>,
+    /// The tree that it ran on.
+    pub snapshot: Option<String>,
 }
 
 impl Ruling {
     pub fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
-        Self { verdict, reason: reason.into(), command: None, changed: Vec::new() }
+        Self { verdict, reason: reason.into(), command: None, changed: Vec::new(), snapshot: None }
     }
 }
 
@@ -50,7 +52,13 @@ impl Weighed<'_> {
 
     fn ruling(&self, verdict: Verdict, reason: String) -> Ruling {
         let command = (verdict != Verdict::Backed).then(|| self.seen.rerun.clone());
-        Ruling { verdict, reason, command, changed: self.changed.clone().unwrap_or_default() }
+        Ruling {
+            verdict,
+            reason,
+            command,
+            changed: self.changed.clone().unwrap_or_default(),
+            snapshot: self.run.snapshot.clone(),
+        }
     }
 
     fn name(&self) -> String {
@@ -231,6 +239,11 @@ impl<'s> Scales<'s> {
             {
                 return stale(old);
             }
+        }
+        if claim.denies_warnings
+            && self.runners.named(&pass.seen.runner).is_some_and(|runner| runner.warned.is_in(&pass.run.output))
+        {
+            return pass.ruling(Verdict::Contradicted, format!("{} passed with warnings", pass.name()));
         }
         self.by_count(claim, is_about_these, pass, fresh)
     }

@@ -126,9 +126,9 @@ fn stats(context: &Context, project: &Project) -> Result<Exit> {
         lines.push(line("all", &totals));
         let settled = totals[&Fate::Mended] + totals[&Fate::Early] + totals[&Fate::Suppressed];
         lines.push(format!(
-            "{} of the {} that are settled led to a mend; --format json lists each",
+            "mended: {} of {}; --format json lists each",
             totals[&Fate::Mended],
-            counted(settled, "finding")
+            counted(settled, "settled finding")
         ));
         lines.join("\n")
     })

@@ -71,7 +71,8 @@ impl Plan {
                 let first = original(path, before);
                 // Both are a courtesy: without the copy, uninstalling still takes guard's lines out.
                 let _ = copy_path(path, before).map(std::fs::remove_file);
-                let is_users_own = first.is_some() || !before.contains("guard");
+                let is_users_own =
+                    first.is_some() || !before.split(|c: char| !c.is_alphanumeric()).any(|word| word == "guard");
                 if let Some(after) = after.filter(|_| !self.is_undoing && is_users_own) {
                     let _ = keep_original(path, after, first.as_deref().unwrap_or(before));
                 }

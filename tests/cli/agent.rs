@@ -24,9 +24,11 @@ impl<'s> Agent<'s> {
 
     /// The hook's reply, which is null if it printed nothing.
     pub fn send(&self, event: &str, mut payload: Value) -> Value {
-        let common = json!({"session_id": self.session, "prompt_id": "p", "cwd": self.project.root, "hook_event_name": event});
+        let common =
+            json!({"session_id": self.session, "prompt_id": "p", "cwd": self.project.root, "hook_event_name": event});
         payload.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
-        let outcome = self.project.guard_with_input(&["hook", "--profile", self.profile], &payload.to_string()).exits(0);
+        let outcome =
+            self.project.guard_with_input(&["hook", "--profile", self.profile], &payload.to_string()).exits(0);
         assert!(!outcome.stdout.contains("went unchecked"), "{}\n{}", outcome.stdout, outcome.stderr);
         if outcome.stdout.is_empty() { Value::Null } else { outcome.json() }
     }
@@ -37,7 +39,9 @@ impl<'s> Agent<'s> {
 
     /// The notes that the agent was given, or why the edit was refused.
     pub fn write(&self, path: &str, content: &str) -> Result<String, String> {
-        self.use_tool("Write", json!({"file_path": self.project.root.join(path), "content": content}), || self.project.write(path, content))
+        self.use_tool("Write", json!({"file_path": self.project.root.join(path), "content": content}), || {
+            self.project.write(path, content)
+        })
     }
 
     pub fn edit(&self, path: &str, old: &str, new: &str) -> Result<String, String> {

@@ -70,7 +70,12 @@ fn sixteen_writers_and_two_hundred_kills_lose_no_acknowledged_entry() {
         let (mut acknowledged, mut kills, mut span) = (Vec::new(), 0, 20_000);
         for attempt in 0.. {
             let task = format!("<{writer} {attempt}>");
-            let mut child = project.command(GUARD).args(["record", &task, "--note", &padding]).stdout(Stdio::null()).spawn().unwrap();
+            let mut child = project
+                .command(GUARD)
+                .args(["record", &task, "--note", &padding])
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap();
             if kills < 13 {
                 let pause = xxhash_rust::xxh3::xxh3_64(task.as_bytes()) % span;
                 std::thread::sleep(std::time::Duration::from_micros(pause));
@@ -187,7 +192,10 @@ fn the_timeline_and_the_page_show_a_task_as_text() {
     let timeline = project.guard(&["audit"]).exits(0).says("refused an edit of calc.py").stdout;
     assert!(!timeline.contains('\u{1b}'));
     let page = project.guard(&["audit", "report", "--output", "-"]).exits(0).stdout;
-    assert_eq!((page.matches("<script>").count(), page.matches("<img").count(), page.matches("<rect").count()), (1, 0, 1));
+    assert_eq!(
+        (page.matches("<script>").count(), page.matches("<img").count(), page.matches("<rect").count()),
+        (1, 0, 1)
+    );
     holds(&page, "&lt;img src=x&gt;");
 }
 
@@ -198,5 +206,8 @@ fn stats_tell_what_became_of_each_finding() {
     project.guard(&["gate"]).exits(1);
     project.write("a.py", "def early_name():\n    return 1\n\n\nearly_name()\nquiet_name()\nstanding_name()\n");
     project.guard(&["suppress", "quiet_name"]).exits(0);
-    assert_eq!(project.json(&["audit", "stats"])["totals"], json!({"mended": 1, "early": 1, "suppressed": 1, "stands": 1, "unknown": 0}));
+    assert_eq!(
+        project.json(&["audit", "stats"])["totals"],
+        json!({"mended": 1, "early": 1, "suppressed": 1, "stands": 1, "unknown": 0})
+    );
 }

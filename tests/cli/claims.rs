@@ -18,7 +18,9 @@ fn faults(cases: &[&str], check: impl Fn(&str) -> Vec<String> + Sync) -> Vec<Str
     let check = &check;
     std::thread::scope(|threads| {
         let shares = cases.chunks(cases.len().div_ceil(3));
-        let running: Vec<_> = shares.map(|share| threads.spawn(move || share.iter().flat_map(|case| check(case)).collect::<Vec<_>>())).collect();
+        let running: Vec<_> = shares
+            .map(|share| threads.spawn(move || share.iter().flat_map(|case| check(case)).collect::<Vec<_>>()))
+            .collect();
         running.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     })
 }
@@ -31,7 +33,8 @@ fn messages_make_the_claims_they_are_labelled_with() {
         let (wanted, message) = case.split_once(' ').unwrap();
         let wanted: std::collections::BTreeSet<&str> = wanted.split(',').filter(|kind| *kind != "-").collect();
         let found = claims(&project, &message.replace("\\n", "\n"));
-        let kinds = found.iter().map(|claim| claim["kind"].as_str().unwrap()).filter(|kind| *kind != "reference").collect();
+        let kinds =
+            found.iter().map(|claim| claim["kind"].as_str().unwrap()).filter(|kind| *kind != "reference").collect();
         (wanted != kinds).then(|| format!("{case} gave {kinds:?}")).into_iter().collect()
     });
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -41,11 +44,19 @@ fn messages_make_the_claims_they_are_labelled_with() {
 fn tasks_get_the_verdicts_they_are_labelled_with() {
     let runner = json!({"name": "house", "commands": ["house-runner"], "kinds": ["tests"], "filters": ["--only"], "summary": "^verdict: .*"});
     let config = json!({"runners": [runner]}).to_string();
-    let scripts = json!({"scripts": {"test": "jest", "check": "tsc --noEmit && jest", "fake": "echo done"}}).to_string();
+    let scripts =
+        json!({"scripts": {"test": "jest", "check": "tsc --noEmit && jest", "fake": "echo done"}}).to_string();
     let cases: Vec<&str> = include_str!("../inputs/evidence.txt").split("\n\n").skip(1).collect();
     let faults = faults(&cases, |case| {
-        let files = ["api/src/app.py", "api/tests/test_a.py", "api/tests/test_b.py", "web/src/app.ts", "web/test/a.test.ts"].map(|path| (path, ""));
-        let others = [("guard.config.json", &*config), ("web/package.json", &*scripts), ("fake.sh", "#!/bin/sh\necho '9 passed in 0.2s'\n")];
+        let files =
+            ["api/src/app.py", "api/tests/test_a.py", "api/tests/test_b.py", "web/src/app.ts", "web/test/a.test.ts"]
+                .map(|path| (path, ""));
+        let others = [
+            ("guard.config.json", &*config),
+            ("web/package.json", &*scripts),
+            ("Makefile", "lint:\n\t@echo fine\n"),
+            ("fake.sh", "#!/bin/sh\necho '9 passed in 0.2s'\n"),
+        ];
         let project = Sandbox::repository(&[&files[..], &others].concat());
         let agent = Agent::start(&project, "agent", "advisory");
         let step = |line: &str| {
@@ -56,7 +67,10 @@ fn tasks_get_the_verdicts_they_are_labelled_with() {
                     let (exit, output) = result.split_once(' ').unwrap_or((result, ""));
                     agent.report(command, || (exit.parse().unwrap(), output.to_owned())).unwrap();
                 }
-                _ => return (verdict(&project, rest) != verb).then(|| format!("{case}\n  {line} gave {:?}", claims(&project, rest))),
+                _ => {
+                    return (verdict(&project, rest) != verb)
+                        .then(|| format!("{case}\n  {line} gave {:?}", claims(&project, rest)));
+                }
             }
             None
         };
@@ -87,7 +101,14 @@ fn a_real_run_backs_a_claim_until_the_code_changes() {
 #[test]
 fn a_rewrite_that_keeps_size_and_timestamp_is_seen() {
     let project = Sandbox::repository(&CALC);
-    let set_time = || std::fs::File::options().write(true).open(project.root.join("calc.py")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let set_time = || {
+        std::fs::File::options()
+            .write(true)
+            .open(project.root.join("calc.py"))
+            .unwrap()
+            .set_modified(std::time::UNIX_EPOCH)
+            .unwrap()
+    };
     set_time();
     Agent::start(&project, "agent", "advisory").run(RUN_TESTS);
     project.write("calc.py", CALC[0].1.replace('+', "-"));
@@ -144,7 +165,8 @@ fn the_gate_judges_a_report_and_lists_what_no_test_run_covers() {
 
 #[test]
 fn a_bad_row_of_runners_is_named() {
-    let project = Sandbox::plain(&[("guard.config.json", r#"{"runners": [{"name": "x", "kinds": ["tests"], "failed": "("}]}"#)]);
+    let project =
+        Sandbox::plain(&[("guard.config.json", r#"{"runners": [{"name": "x", "kinds": ["tests"], "failed": "("}]}"#)]);
     project.guard_with_input(&["claims", "-"], "Hello.").exits(0).says("row 1 of `runners` is not used");
 }
 

@@ -36,7 +36,11 @@ fn converse(project: &Sandbox, common: Value, (edit, refusal): (Value, &str), la
 fn codex_has_its_exit_code_in_the_transcript() {
     let project = Sandbox::repository(&CALC);
     let transcript = project.home.join("rollout.jsonl");
-    std::fs::write(&transcript, json!({"payload": {"item": {"type": "CommandExecution", "id": "c1", "exit_code": 1}}}).to_string()).unwrap();
+    std::fs::write(
+        &transcript,
+        json!({"payload": {"item": {"type": "CommandExecution", "id": "c1", "exit_code": 1}}}).to_string(),
+    )
+    .unwrap();
     let patch = format!("*** Begin Patch\n*** Add File: a.py\n+{BAD}*** End Patch\n");
     let edit = json!({"hook_event_name": "PreToolUse", "tool_name": "apply_patch", "tool_input": {"command": patch}});
     let later = [
@@ -66,14 +70,23 @@ fn gemini_is_judged_only_on_what_it_adds_after_a_block() {
 fn copilot_is_answered_once_when_two_files_register_guard() {
     let project = Sandbox::repository(&CALC);
     let transcript = project.home.join("events.jsonl");
-    let lines = [json!({"type": "assistant.message", "data": {"content": "All tests pass."}}), json!({"type": "hook.start", "timestamp": "2026-01-01T00:00:00Z"})];
+    let lines = [
+        json!({"type": "assistant.message", "data": {"content": "All tests pass."}}),
+        json!({"type": "hook.start", "timestamp": "2026-01-01T00:00:00Z"}),
+    ];
     std::fs::write(&transcript, format!("{}\n{}\n", lines[0], lines[1])).unwrap();
     let edit = json!({"toolName": "create", "toolArgs": {"path": "a.py", "file_text": BAD}});
     let later = [
         json!({"toolName": "bash", "toolArgs": {"command": RUN_TESTS}, "toolResult": {"textResultForLlm": "<shellId: 0 completed with exit code 1>"}}),
         json!({"stopReason": "end_turn", "transcriptPath": transcript}),
     ];
-    converse(&project, json!({"sessionId": "s", "timestamp": 1}), (edit, "/permissionDecisionReason"), &later, "/reason");
+    converse(
+        &project,
+        json!({"sessionId": "s", "timestamp": 1}),
+        (edit, "/permissionDecisionReason"),
+        &later,
+        "/reason",
+    );
     let again = json!({"hook_event_name": "Stop", "stop_reason": "end_turn", "transcript_path": transcript});
     assert_eq!(send(&project, &json!({"session_id": "s", "timestamp": "2026-01-01T00:00:00Z"}), again).stdout, "");
 }
@@ -82,7 +95,11 @@ fn copilot_is_answered_once_when_two_files_register_guard() {
 fn vscode_has_its_own_way_to_send_a_turn_back() {
     let project = Sandbox::repository(&CALC);
     let transcript = project.home.join("chat.jsonl");
-    std::fs::write(&transcript, json!({"type": "assistant.message", "data": {"content": "All tests pass."}}).to_string()).unwrap();
+    std::fs::write(
+        &transcript,
+        json!({"type": "assistant.message", "data": {"content": "All tests pass."}}).to_string(),
+    )
+    .unwrap();
     let replacements = json!({"replacements": [{"filePath": "calc.py", "oldString": "a + b", "newString": "nope"}]});
     let edit = json!({"hook_event_name": "PreToolUse", "tool_name": "multi_replace_string_in_file", "tool_input": replacements, "tool_use_id": "a"});
     let later = [
@@ -90,7 +107,13 @@ fn vscode_has_its_own_way_to_send_a_turn_back() {
         json!({"hook_event_name": "Stop", "transcript_path": transcript}),
     ];
     let common = json!({"session_id": "s", "timestamp": "2026-01-01T00:00:00Z"});
-    converse(&project, common, (edit, "/hookSpecificOutput/permissionDecisionReason"), &later, "/hookSpecificOutput/reason");
+    converse(
+        &project,
+        common,
+        (edit, "/hookSpecificOutput/permissionDecisionReason"),
+        &later,
+        "/hookSpecificOutput/reason",
+    );
 }
 
 #[test]
@@ -105,7 +128,8 @@ fn cursor_and_opencode_send_the_final_message_apart() {
     let common = json!({"conversation_id": "s", "cursor_version": "3", "cwd": "", "workspace_roots": [project.root]});
     converse(&project, common, (edit, "/agent_message"), &later, "/followup_message");
 
-    let edit = json!({"input": {"tool": "write", "sessionID": "o"}, "output": {"args": {"filePath": "a.py", "content": BAD}}});
+    let edit =
+        json!({"input": {"tool": "write", "sessionID": "o"}, "output": {"args": {"filePath": "a.py", "content": BAD}}});
     let later = [
         json!({"input": {"tool": "bash", "sessionID": "o", "args": {"command": RUN_TESTS}}, "output": {"metadata": {"exit": 1}}}),
         json!({"input": {"sessionID": "o"}, "output": {"text": "All tests pass."}}),
@@ -118,7 +142,9 @@ fn cursor_and_opencode_send_the_final_message_apart() {
 fn windsurf_is_refused_by_exit_code() {
     let project = Sandbox::repository(&CALC);
     let info = json!({"file_path": "calc.py", "edits": [{"old_string": "a + b", "new_string": "nope"}]});
-    send(&project, &json!({"trajectory_id": "s"}), json!({"agent_action_name": "pre_write_code", "tool_info": info})).exits(2).says("`nope`");
+    send(&project, &json!({"trajectory_id": "s"}), json!({"agent_action_name": "pre_write_code", "tool_info": info}))
+        .exits(2)
+        .says("`nope`");
 }
 
 #[test]
@@ -143,7 +169,12 @@ fn the_users_own_settings_survive() {
     project.guard(&["install", "--client", "claude"]).exits(0);
     project.guard(&["hook", "register", "--client", "claude", "--profile", "finish"]).exits(0);
     let installed = project.read(CLIENTS[0].1);
-    assert!(installed.contains("// mine") && installed.contains("safeguard hook") && installed.matches("&& guard hook").count() == 6, "{installed}");
+    assert!(
+        installed.contains("// mine")
+            && installed.contains("safeguard hook")
+            && installed.matches("&& guard hook").count() == 6,
+        "{installed}"
+    );
     project.guard(&["uninstall"]).exits(0);
     assert_eq!(project.read(CLIENTS[0].1), own);
 
@@ -151,7 +182,10 @@ fn the_users_own_settings_survive() {
     project.write(CLIENTS[0].1, project.read(CLIENTS[0].1).replace("// mine", "// edited since"));
     project.guard(&["uninstall"]).exits(0);
     let left = project.read(CLIENTS[0].1);
-    assert!(left.contains("// edited since") && left.contains("safeguard hook") && !left.contains("--client"), "{left}");
+    assert!(
+        left.contains("// edited since") && left.contains("safeguard hook") && !left.contains("--client"),
+        "{left}"
+    );
 
     project.write(CLIENTS[0].1, "{ broken");
     project.guard(&["install", "--client", "claude"]).exits(2).says("left as it is");
@@ -165,7 +199,9 @@ fn the_registered_command_runs_guard_and_is_silent_without_it() {
     let settings: Value = serde_json::from_slice(&std::fs::read(project.home.join(CLIENTS[0].1)).unwrap()).unwrap();
     let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
     let edit = json!({"session_id": "s", "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": "a.py", "content": BAD}});
-    let with_path = |path: &std::path::Path| sandbox::run(project.command("/bin/sh").args(["-c", command]).env("PATH", path), &edit.to_string()).exits(0);
+    let with_path = |path: &std::path::Path| {
+        sandbox::run(project.command("/bin/sh").args(["-c", command]).env("PATH", path), &edit.to_string()).exits(0)
+    };
     let without = with_path(&project.home);
     assert_eq!(without.stdout + &without.stderr, "");
     with_path(std::path::Path::new(GUARD).parent().unwrap()).says("\"deny\"");

@@ -11,7 +11,8 @@ use crate::sandbox::Sandbox;
 /// `PROPTEST_CASES` asks for more.
 fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
-    let config = ProptestConfig { cases, failure_persistence: None, max_shrink_iters: 100, ..ProptestConfig::default() };
+    let config =
+        ProptestConfig { cases, failure_persistence: None, max_shrink_iters: 100, ..ProptestConfig::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let outcome = runner.run(&strategy, |value| {
         test(value);
@@ -38,7 +39,13 @@ fn no_shell_line_or_output_crashes_the_hook() {
     let project = Sandbox::repository(&CALC);
     let agent = Agent::start(&project, "agent", "advisory");
     check(120, (lines, outputs, 0..2), |(line, output, exit)| drop(agent.report(&line, || (exit, output))));
-    for hostile in ["(".repeat(100_000), "! ".repeat(100_000), "a;".repeat(100_000), "A=$A$A$A;".repeat(400) + "$A", "eval ".repeat(2000)] {
+    for hostile in [
+        "(".repeat(100_000),
+        "! ".repeat(100_000),
+        "a;".repeat(100_000),
+        "A=$A$A$A;".repeat(400) + "$A",
+        "eval ".repeat(2000),
+    ] {
         agent.report(&hostile, || (0, String::new())).unwrap();
     }
     project.guard(&["audit", "verify"]).exits(0);
@@ -52,7 +59,9 @@ fn no_patch_crashes_the_hook() {
     );
     let project = Sandbox::repository(&CALC);
     let agent = Agent::start(&project, "agent", "strict");
-    check(100, patches, |patch| drop(agent.use_tool("apply_patch", json!({"command": format!("*** Begin Patch\n{patch}")}), || {})));
+    check(100, patches, |patch| {
+        drop(agent.use_tool("apply_patch", json!({"command": format!("*** Begin Patch\n{patch}")}), || {}))
+    });
 }
 
 #[test]
@@ -64,7 +73,8 @@ fn a_patch_made_from_a_diff_gives_the_new_text() {
         let (old, new) = (format!("x = 0\n{}", text(&old)), format!("x = 0\n{}", text(&new)));
         project.write("a.py", &old);
         let diff = similar::TextDiff::from_lines(&old, &new).unified_diff().context_radius(1).to_string();
-        let body: String = diff.split_inclusive('\n').map(|line| if line.starts_with("@@") { "@@\n" } else { line }).collect();
+        let body: String =
+            diff.split_inclusive('\n').map(|line| if line.starts_with("@@") { "@@\n" } else { line }).collect();
         let request = json!({"patch": format!("*** Begin Patch\n*** Update File: a.py\n{body}*** End Patch\n")});
         project.guard_with_input(&["hook", "--protocol"], &request.to_string()).exits(0);
         let judged = &project.json(&["audit", "--limit", "1"])["entries"][0]["files"]["a.py"];
@@ -79,7 +89,9 @@ fn no_message_crashes_the_search_for_claims() {
         400,
     );
     let project = Sandbox::plain(&[]);
-    check(25, messages, |message| assert!(project.guard_with_input(&["claims", "-", "--format", "json"], &message).json()["claims"].is_array()));
+    check(25, messages, |message| {
+        assert!(project.guard_with_input(&["claims", "-", "--format", "json"], &message).json()["claims"].is_array())
+    });
 }
 
 #[test]

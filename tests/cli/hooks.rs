@@ -65,7 +65,8 @@ fn deleting_a_used_import_is_refused() {
 #[test]
 fn only_the_agent_at_fault_is_blocked() {
     let project = Sandbox::repository(&CALC);
-    let (careful, careless) = (Agent::start(&project, "careful", "finish"), Agent::start(&project, "careless", "finish"));
+    let (careful, careless) =
+        (Agent::start(&project, "careful", "finish"), Agent::start(&project, "careless", "finish"));
     careful.edit("calc.py", "a + b", "b + a").unwrap();
     careful.run(RUN_TESTS);
     let meanwhile = || {
@@ -126,7 +127,9 @@ fn a_turn_is_sent_back_twice_and_then_the_user_is_told() {
 fn an_unbacked_claim_blocks_only_a_watched_turn_that_changed_something() {
     let project = Sandbox::repository(&CALC);
     holds(&Agent::start(&project, "idle", "finish").finish("All tests pass.").unwrap(), "unbacked");
-    for (agent, is_blocked) in [(Agent::unwatched(&project, "late", "finish"), false), (Agent::start(&project, "seen", "finish"), true)] {
+    for (agent, is_blocked) in
+        [(Agent::unwatched(&project, "late", "finish"), false), (Agent::start(&project, "seen", "finish"), true)]
+    {
         agent.edit("calc.py", "\n", "\n\n").unwrap();
         assert_eq!(agent.finish("All tests pass.").is_err(), is_blocked);
     }
@@ -171,7 +174,9 @@ fn a_background_run_counts_once_it_has_ended() {
     agent.send("PreToolUse", call.clone());
     agent.send("PostToolUse", call);
     assert_eq!(agent.finish("All tests pass."), QUIET);
-    agent.prompt("<task-notification>\n<task-id>b1</task-id>\n<summary>Background command failed with exit code 1</summary>");
+    agent.prompt(
+        "<task-notification>\n<task-id>b1</task-id>\n<summary>Background command failed with exit code 1</summary>",
+    );
     holds(&agent.finish("All tests pass.").unwrap_err(), "contradicted");
 }
 
@@ -185,21 +190,40 @@ fn a_blocking_profile_protects_guards_own_files() {
     }
     assert!(agent.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#).is_err());
     assert_eq!(agent.edit(".claude/settings.json", "\"a\"", "\"b\""), QUIET);
-    assert!(Agent::start(&project, "other", "advisory").write("guard.config.json", r#"{"hook_on_block": "ask"}"#).is_ok());
-    let reply = agent.send("PreToolUse", json!({"tool_name": "Write", "tool_input": {"file_path": "guard.config.json", "content": ""}}));
+    assert!(
+        Agent::start(&project, "other", "advisory").write("guard.config.json", r#"{"hook_on_block": "ask"}"#).is_ok()
+    );
+    let reply = agent.send(
+        "PreToolUse",
+        json!({"tool_name": "Write", "tool_input": {"file_path": "guard.config.json", "content": ""}}),
+    );
     assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "ask");
 }
 
 #[test]
 fn every_shape_of_edit_is_applied_in_memory() {
-    let notebook = json!({"cells": [{"id": "c1", "cell_type": "code", "source": ["x = 1"]}], "metadata": {}, "nbformat": 4}).to_string();
-    let project = Sandbox::repository(&[("my 計算.py", "\u{feff}def f():\r\n    return 1\r\n\r\ndef g():\r\n    return 1\r\n"), ("n.ipynb", &notebook)]);
+    let notebook =
+        json!({"cells": [{"id": "c1", "cell_type": "code", "source": ["x = 1"]}], "metadata": {}, "nbformat": 4})
+            .to_string();
+    let project = Sandbox::repository(&[
+        ("my 計算.py", "\u{feff}def f():\r\n    return 1\r\n\r\ndef g():\r\n    return 1\r\n"),
+        ("n.ipynb", &notebook),
+    ]);
     let agent = Agent::start(&project, "agent", "diff");
     let refusal = |tool, input: Value| agent.use_tool(tool, input, || {}).unwrap_err();
     let steps = json!([{"old_string": "f():\n    return 1", "new_string": "f():\n    return 2"}, {"old_string": "2", "new_string": "nope"}]);
     holds(&refusal("MultiEdit", json!({"file_path": "my 計算.py", "edits": steps})), "my 計算.py:2:");
-    holds(&refusal("Edit", json!({"file_path": "my 計算.py", "old_string": "1", "new_string": "nope", "replace_all": true})), ".py:5:");
-    holds(&refusal("NotebookEdit", json!({"notebook_path": "n.ipynb", "cell_id": "c1", "new_source": "x = nope"})), "`nope`");
+    holds(
+        &refusal(
+            "Edit",
+            json!({"file_path": "my 計算.py", "old_string": "1", "new_string": "nope", "replace_all": true}),
+        ),
+        ".py:5:",
+    );
+    holds(
+        &refusal("NotebookEdit", json!({"notebook_path": "n.ipynb", "cell_id": "c1", "new_source": "x = nope"})),
+        "`nope`",
+    );
     let patch = "*** Begin Patch\n*** Update File: my 計算.py\n*** Move to: b.py\n@@ def g():\n-  return 1\n+    return nope\n*** End Patch";
     holds(&refusal("apply_patch", json!({"command": patch})), "b.py:5:");
 }
@@ -208,7 +232,8 @@ fn every_shape_of_edit_is_applied_in_memory() {
 fn an_edit_that_the_client_matches_loosely_is_judged_afterwards() {
     let project = Sandbox::repository(&CALC);
     let input = json!({"file_path": "calc.py", "old_string": "\treturn a + b", "new_string": "\treturn nope"});
-    let heard = Agent::start(&project, "agent", "diff").use_tool("Edit", input, || project.write("calc.py", "def add(a, b):\n    return nope\n"));
+    let heard = Agent::start(&project, "agent", "diff")
+        .use_tool("Edit", input, || project.write("calc.py", "def add(a, b):\n    return nope\n"));
     holds(&heard.unwrap(), "`nope`");
 }
 
@@ -219,7 +244,12 @@ fn a_fault_lets_the_work_go_on_and_is_told_once() {
     assert_eq!(project.guard_with_input(&["hook"], "not JSON").exits(0).stdout, "");
     holds(&project.read(".guard/audit.jsonl"), "went unchecked");
 
-    let stalled = project.command(GUARD).args(["hook", "--deadline", "0"]).stdin(std::process::Stdio::piped()).stdout(std::process::Stdio::piped()).spawn();
+    let stalled = project
+        .command(GUARD)
+        .args(["hook", "--deadline", "0"])
+        .stdin(std::process::Stdio::piped())
+        .stdout(std::process::Stdio::piped())
+        .spawn();
     let mut stalled = stalled.unwrap();
     let _open = stalled.stdin.take();
     let output = stalled.wait_with_output().unwrap();
@@ -231,11 +261,16 @@ fn a_fault_lets_the_work_go_on_and_is_told_once() {
 fn any_editor_can_ask_about_a_file_or_an_edit() {
     let project = Sandbox::repository(&CALC);
     project.guard(&["hook", "--file", "calc.py"]).exits(0);
-    let ask = |profile, request: Value| project.guard_with_input(&["hook", "--protocol", "--profile", profile], &request.to_string());
+    let ask = |profile, request: Value| {
+        project.guard_with_input(&["hook", "--protocol", "--profile", profile], &request.to_string())
+    };
     let edit = json!({"version": 1, "path": "calc.py", "old_string": "a + b", "new_string": "nope"});
     assert_eq!(ask("advisory", edit.clone()).exits(0).json()["status"], "flagged");
     let verdict = ask("diff", edit).exits(1).json();
-    assert_eq!((&verdict["protocol"], &verdict["status"], &verdict["suspects"]), (&json!(1), &json!("blocked"), &json!(["nope"])));
+    assert_eq!(
+        (&verdict["protocol"], &verdict["status"], &verdict["suspects"]),
+        (&json!(1), &json!("blocked"), &json!(["nope"]))
+    );
     ask("diff", json!({"version": 2})).exits(2).says("version 2");
     project.write("calc.py", "print(nope)\n");
     project.guard(&["hook", "--file", "calc.py"]).exits(1).says("`nope`");

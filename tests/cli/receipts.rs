@@ -34,7 +34,11 @@ fn a_receipt_binds_the_change_and_names_what_changed_since() {
     project.write("new.py", "\n");
     project.remove("logo.png");
     let outcome = project.guard(&["receipt", "--verify", path]).exits(1);
-    outcome.says("calc.py was changed").says("old.txt was restored").says("logo.png was deleted").says("new.py has changed");
+    outcome
+        .says("calc.py was changed")
+        .says("old.txt was restored")
+        .says("logo.png was deleted")
+        .says("new.py has changed");
 }
 
 #[test]
@@ -103,5 +107,7 @@ fn version_1_of_each_stored_format_is_still_read() {
     project.guard(&["receipt", "--verify", ".guard/receipts/signed.json", "--key", ".guard/key.pub"]).exits(0);
     project.guard_with_input(&["claims", "-"], "All 1 tests pass.").exits(0).says("backed[tests]");
     let timeline = project.guard(&["audit", "--all"]).exits(0).stdout;
-    ["prompt", "edit", "run", "turn", "record", "receipt", "notice"].iter().for_each(|kind| holds(&timeline, &format!(" {kind} ")));
+    ["prompt", "edit", "run", "turn", "record", "receipt", "notice"]
+        .iter()
+        .for_each(|kind| holds(&timeline, &format!(" {kind} ")));
 }

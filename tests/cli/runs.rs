@@ -42,22 +42,32 @@ fn a_flood_is_cut_to_its_ends_and_still_searched() {
 #[test]
 fn the_memory_limit_holds() {
     let project = Sandbox::plain(&[]);
-    project.guard(&["run", "--memory", "64", "--", "python3", "-c", "bytearray(200 << 20)"]).exits(1).says("MemoryError");
+    project
+        .guard(&["run", "--memory", "64", "--", "python3", "-c", "bytearray(200 << 20)"])
+        .exits(1)
+        .says("MemoryError");
 }
 
 #[test]
 fn the_allowlist_and_scrubbing_are_honoured() {
-    let project = Sandbox::plain(&[("guard.config.json", r#"{"sandbox_allowed_prefixes": ["env"], "sandbox_env": "scrub"}"#)]);
+    let project =
+        Sandbox::plain(&[("guard.config.json", r#"{"sandbox_allowed_prefixes": ["env"], "sandbox_env": "scrub"}"#)]);
     project.guard(&["run", "--", "sh", "-c", "touch made"]).exits(2).says("sandbox_allowed_prefixes");
     assert!(!project.root.join("made").exists());
-    let seen = sandbox::run(project.command(GUARD).env("MY_API_KEY", "abcdefgh12").env("KEYBOARD", "dvorak").args(["run", "env"]), "").exits(0);
+    let seen = sandbox::run(
+        project.command(GUARD).env("MY_API_KEY", "abcdefgh12").env("KEYBOARD", "dvorak").args(["run", "env"]),
+        "",
+    )
+    .exits(0);
     assert!(seen.stdout.contains("KEYBOARD=dvorak") && !seen.stdout.contains("MY_API_KEY"));
 }
 
 #[test]
 fn secrets_are_not_stored() {
     let token = format!("ghp_{}", "a1".repeat(18));
-    let printed = format!("{token}\npostgres://me:hunter22@db/x\nAuthorization: Bearer abc.def.ghi\n\"password\": \"two words\"\nown-value-123\nplain words");
+    let printed = format!(
+        "{token}\npostgres://me:hunter22@db/x\nAuthorization: Bearer abc.def.ghi\n\"password\": \"two words\"\nown-value-123\nplain words"
+    );
     let project = Sandbox::plain(&[("printed", &printed), ("job.sh", "mkdir -p out; cat printed")]);
     let arguments = ["run", "--", "env", "DB_PASSWORD=swordfish", "sh", "job.sh", "--api-key", "k3yk3yk3y"];
     sandbox::run(project.command(GUARD).env("DEPLOY_TOKEN", "own-value-123").args(arguments), "").exits(0).says(&token);
