@@ -2,6 +2,7 @@
 
 mod bash;
 mod builder;
+mod called;
 pub mod facts;
 mod go;
 mod java;
@@ -45,7 +46,12 @@ impl Lang {
             Self::Lua => Some(&lua::Lua),
             Self::R => Some(&r::R),
             Self::Bash => Some(&bash::Bash),
-            _ => None,
+            Self::C => Some(&called::C),
+            Self::Cpp => Some(&called::CPP),
+            Self::CSharp => Some(&called::C_SHARP),
+            Self::Dart => Some(&called::DART),
+            Self::Kotlin => Some(&called::KOTLIN),
+            Self::Swift => Some(&called::SWIFT),
         }
     }
 }

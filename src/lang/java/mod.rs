@@ -171,3 +171,7 @@ fn imported_elsewhere(name: &str, files: &dyn Files) -> Option<String> {
         })
     })
 }
+
+pub fn is_jdk_class(name: &str) -> bool {
+    is_capitalised(name) && packages::jdk_class_named(name).is_some()
+}

@@ -1,0 +1,85 @@
+//! What differs between the languages whose calls alone are checked.
+
+use super::Called;
+use crate::lang::parsed::Syntax;
+use crate::lang::table::Table;
+use crate::lang::{Lang, Policy};
+
+const fn with_kin(kin: &'static [Lang]) -> Policy {
+    Policy { kin, has_extensions: false, ..Policy::STATIC }
+}
+
+pub const C: Called = Called {
+    lang: Lang::C,
+    policy: &with_kin(&[Lang::C, Lang::Cpp]),
+    library: Table::lines(include_str!("../../../config/called/c.txt")),
+    import: |node| {
+        let path = node.is("preproc_include").then(|| node.field("path").text())?;
+        Some(path.trim_matches('"'))
+    },
+    is_open: |_| false,
+    is_foreign: |name| name.starts_with('_') || name.ends_with("_cast"),
+};
+
+pub const CPP: Called = Called { lang: Lang::Cpp, ..C };
+
+pub const C_SHARP: Called = Called {
+    lang: Lang::CSharp,
+    policy: &with_kin(&[]),
+    library: Table::lines(include_str!("../../../config/called/csharp.txt")),
+    import: |node| (node.is("using_directive") && node.has("static")).then(|| node.text()),
+    is_open: |node| {
+        node.has("base_list") || node.children().any(|part| part.is("modifier") && part.text() == "partial")
+    },
+    is_foreign: |name| name.starts_with("__"),
+};
+
+pub const DART: Called = Called {
+    lang: Lang::Dart,
+    policy: &with_kin(&[]),
+    library: Table::lines(include_str!("../../../config/called/dart.txt")),
+    import: |node| match node.kind() {
+        "part_of_directive" => Some(node.text()),
+        "uri" => Some(node.text().trim_matches(['"', '\''])),
+        _ => None,
+    },
+    is_open: |_| false,
+    is_foreign: |name| name.contains('$'),
+};
+
+pub const KOTLIN: Called = Called {
+    lang: Lang::Kotlin,
+    policy: &with_kin(&[]),
+    library: Table::lines(include_str!("../../../config/called/kotlin.txt")),
+    import: |node| (node.is("import") && node.has("*")).then(|| node.text()),
+    // A lambda or an extension may have a receiver of any type.
+    is_open: |node| {
+        let is_extension = matches!(node.kind(), "function_declaration" | "property_declaration") && node.has(".");
+        node.is("lambda_literal") || node.has("delegation_specifiers") || is_extension
+    },
+    is_foreign: |name| {
+        matches!(name, "copy" | "values" | "valueOf" | "suspend" | "field")
+            || name.starts_with("component")
+            || crate::lang::java::is_jdk_class(name)
+    },
+};
+
+pub const SWIFT: Called = Called {
+    lang: Lang::Swift,
+    policy: &with_kin(&[]),
+    library: Table::lines(include_str!("../../../config/called/swift.txt")),
+    import: |node| node.is("import_declaration").then(|| node.text()),
+    is_open: |node| node.has("inheritance_specifier") || node.has("extension") || makes_unlisted_type(node),
+    // The system's frameworks start their names with capitals, as in `NSLog` and `CGRect`, or with a C prefix.
+    is_foreign: |name| {
+        name.chars().take(2).all(char::is_uppercase)
+            || name.starts_with(['$', '_'])
+            || name.starts_with("Unsafe")
+            || name.starts_with("objc_")
+    },
+};
+
+/// The list of Swift's types is not whole.
+fn makes_unlisted_type(node: Syntax) -> bool {
+    node.is("call_expression") && node.first().is("simple_identifier") && node.text().starts_with(char::is_uppercase)
+}

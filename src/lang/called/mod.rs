@@ -1,0 +1,137 @@
+//! C, C++, C#, Dart, Kotlin and Swift, in which only calls by bare name are checked.
+//!
+//! No scopes are kept. A name counts as defined if the project has it anywhere other than in such a call, or the
+//! standard library has it. That holds up under macros, and under grammars that misread much valid code.
+
+mod dialects;
+mod lower;
+
+use rustc_hash::FxHashSet;
+
+pub use dialects::{C, C_SHARP, CPP, DART, KOTLIN, SWIFT};
+
+use super::facts::{Doubt, Facts, Reason, ScopeId};
+use super::parsed::Syntax;
+use super::table::Table;
+use super::{File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+
+/// Notes: each import that brings in names without spelling them, and each word that a macro pastes to another.
+const IMPORT: &str = "import";
+const PASTES: &str = "pastes";
+
+pub struct Called {
+    lang: Lang,
+    policy: &'static Policy,
+    /// The standard library's names, and its headers or libraries in angle brackets.
+    library: Table,
+    /// What the node imports, if that brings in names which it does not spell.
+    import: for<'t> fn(Syntax<'t>) -> Option<&'t str>,
+    /// Whether names from elsewhere may be in reach inside the node, as in a class with a base.
+    is_open: fn(Syntax) -> bool,
+    /// Whether the compiler or the platform supplies names of this shape.
+    is_foreign: fn(&str) -> bool,
+}
+
+/// A file and all that it imports, at any remove.
+struct Imported<'i> {
+    files: Vec<&'i File>,
+    /// Something is neither standard nor in the project.
+    has_unread: bool,
+}
+
+impl Called {
+    fn imported<'i>(&self, from: &'i File, files: &'i dyn Files) -> Imported<'i> {
+        let mut all = Imported { files: vec![from], has_unread: false };
+        let (mut next, mut seen) = (0, FxHashSet::default());
+        while let Some(&file) = all.files.get(next) {
+            next += 1;
+            let is_standard = |import: &str| self.library.has(import) || self.library.has(&format!("<{import}>"));
+            for import in file.facts.noted(IMPORT).filter(|import| !is_standard(import) && seen.insert(*import)) {
+                let written = import.trim_matches(['<', '>']).rsplit("../").next().unwrap_or(import);
+                let ending = match written.strip_prefix("package:").and_then(|rest| rest.split_once('/')) {
+                    Some((_, below)) if is_own_package(import, from, files) => below,
+                    _ => written,
+                };
+                let paths = files.paths().iter().filter(|path| std::path::Path::new(path).ends_with(ending));
+                let found: Vec<_> = paths.map(|path| files.load(&files.tree().root().join(path), self.lang)).collect();
+                all.has_unread |= found.is_empty() || found.iter().any(Option::is_none);
+                all.files.extend(found.into_iter().flatten());
+            }
+        }
+        all
+    }
+}
+
+/// Whether a Dart import such as `package:shop/cart.dart` names the package that `from` is in.
+fn is_own_package(import: &str, from: &File, files: &dyn Files) -> bool {
+    let manifest = from.folder().ancestors().find_map(|above| files.tree().read(&above.join("pubspec.yaml")).ok());
+    let name = manifest.as_deref().and_then(|text| text.lines().find_map(|line| line.strip_prefix("name:")));
+    name.is_some_and(|name| import.starts_with(&format!("package:{}/", name.trim())))
+}
+
+impl Language for Called {
+    fn policy(&self) -> &'static Policy {
+        self.policy
+    }
+
+    fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
+        lower::extract(self, source)
+    }
+
+    fn never_builds(&self, path: &str) -> Option<&'static str> {
+        path.ends_with(".kts").then_some("a script whose host supplies its names")
+    }
+
+    fn locate<'i>(&self, _import: &str, _from: &'i File, _files: &'i dyn Files) -> Located<'i> {
+        Located::Unknown
+    }
+
+    fn members<'i>(&self, _module: &Module, _name: Option<&str>, _files: &'i dyn Files) -> Reach<'i> {
+        Reach::default()
+    }
+
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+        let Some(name) = name else { return Reach { known: from.facts.supplied.clone(), ..Reach::default() } };
+        let known = || Reach { known: vec![name.into()], ..Reach::default() };
+        if from.facts.supplies(name) || self.library.has(name) || (self.is_foreign)(name) {
+            return known();
+        }
+        for path in files.paths_mentioning(name) {
+            // Kotlin calls Java, and Swift calls C.
+            let lang = Lang::of_path(path).filter(|lang| *lang == self.lang || self.policy.kin.contains(lang));
+            let Some(file) = lang.and_then(|lang| files.load(&files.tree().root().join(path), lang)) else {
+                return known();
+            };
+            if !file.facts.named(ScopeId::FILE, name).is_empty() {
+                return Reach { scopes: vec![file.top()], ..Reach::default() };
+            }
+            if file.facts.supplies(name) {
+                return known();
+            }
+        }
+        Reach::default()
+    }
+
+    fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+        let from = miss.at.file;
+        // A header leans on what its includer has included.
+        let is_header = from.path.extension().is_some_and(|end| end.as_encoded_bytes().starts_with(b"h"));
+        let has_global_import = || {
+            let is_global = |file: &&File| file.facts.noted(IMPORT).any(|import| import.starts_with("global"));
+            self.lang == Lang::CSharp && files.mentioning("global", self.lang).iter().any(is_global)
+        };
+        let imported = self.imported(from, files);
+        let pieces: Vec<&str> = imported.files.iter().flat_map(|file| file.facts.noted(PASTES)).collect();
+        let is_sure = !is_header && !has_global_import() && !imported.has_unread && pieces.is_empty();
+        let is_macro = !miss.name.contains(char::is_lowercase) && self.policy.kin.contains(&Lang::C);
+        if is_sure && !is_macro {
+            return miss.doubt;
+        }
+        let is_pasted =
+            pieces.iter().any(|piece| piece.len() > 2 && (miss.name.starts_with(piece) || miss.name.ends_with(piece)));
+        // A name that the file keeps calling, or calls on one platform only, is far likelier a library's than a slip.
+        let is_habit = from.facts.exprs.iter().filter(|expr| expr.name() == Some(miss.name)).nth(1).is_some();
+        let is_likely = is_macro || is_pasted || is_habit || miss.doubt == Some(Doubt::Fair(Reason::Environment));
+        Some(if is_likely { Doubt::UNREAD } else { Doubt::Fair(Reason::Unread) })
+    }
+}
