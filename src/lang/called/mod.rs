@@ -124,8 +124,8 @@ impl Language for Called {
         let pieces: Vec<&str> = imported.files.iter().flat_map(|file| file.facts.noted(PASTES)).collect();
         let is_sure = !is_header && !has_global_import() && !imported.has_unread && pieces.is_empty();
         let is_macro = !miss.name.contains(char::is_lowercase) && self.policy.kin.contains(&Lang::C);
-        if is_sure && !is_macro {
-            return miss.doubt;
+        if is_sure && !is_macro && miss.doubt.is_none() {
+            return None;
         }
         let is_pasted =
             pieces.iter().any(|piece| piece.len() > 2 && (miss.name.starts_with(piece) || miss.name.ends_with(piece)));
