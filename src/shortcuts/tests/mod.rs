@@ -158,7 +158,7 @@ impl<'s> Case<'s> {
 
     /// The values in the table of cases that stands before its body.
     fn rows(&self) -> Vec<&'s str> {
-        let header = &self.source.tokens[self.test.whole.start..self.test.at.max(self.test.whole.start)];
+        let header = &self.source.tokens[self.test.whole.start..self.test.at];
         let is_table = header.iter().any(|token| {
             matches!(
                 token.text,

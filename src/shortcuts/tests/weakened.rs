@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Case;
-use super::assertions::Assertion;
+use super::assertions::{Assertion, shape};
 use super::pairing::{Gone, Pool, likeness};
 use super::strength::Strength;
 use crate::report::{Finding, Rule, Severity};
@@ -127,10 +127,12 @@ impl<'r, 's> Revision<'r, 's> {
     fn lost_rows(&self) -> Option<Finding> {
         let (before, after) = (self.old.rows(), self.new.rows());
         let kept: FxHashSet<&&str> = after.iter().collect();
-        let known: FxHashSet<&&str> = before.iter().collect();
+        let table = |case: &Case<'s>| shape(&case.source.tokens[case.test.whole.start..case.test.at]);
+        let mut old_table = table(self.old).into_iter();
+        let is_only_cut = table(self.new).into_iter().all(|token| old_table.any(|old| old == token));
         let lost: Vec<&str> =
             before.iter().filter(|value| !kept.contains(value) && !self.pool.has_added(value)).copied().collect();
-        let is_cut = !after.is_empty() && kept.is_subset(&known) && !self.gone.is_in(&lost);
+        let is_cut = !after.is_empty() && is_only_cut && !self.gone.is_in(&lost);
         let what = format!("has lost its case with `{}`", lost.first().filter(|_| is_cut)?);
         Some(self.new.finding(Rule::TestRemoved, self.new.test.at, &what).with_fix(FIX))
     }
@@ -170,6 +172,7 @@ fn is_looser(was: &Assertion, is: &Assertion) -> bool {
         (Strength::Truthy, Strength::Exists) => !keeps_all || !was.literals.is_empty(),
         // A predicate that is given the same operands may well compare them.
         (_, Strength::Truthy) if keeps_all => false,
+        (_, Strength::Partial) if keeps_all && is.matchers.contains("matchobject") => false,
         // To say that there are none is to say everything.
         (_, Strength::Size) if is.literals.last() == Some(&"0") => false,
         (before, after) => after < before,
