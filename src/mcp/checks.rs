@@ -1,0 +1,206 @@
+//! The tools that check a text or a file.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::ValueEnum;
+use serde_json::{Value, json};
+
+use super::call::Call;
+use super::{questions, reply};
+use crate::gate::{contract, policy, scan, schema};
+use crate::lang::Lang;
+use crate::packages::{self, ManifestKind};
+use crate::project::{Project, Text, Tree, normalize, text};
+use crate::report::text::one_line;
+use crate::report::{Finding, Report, Rule, Severity};
+use crate::{audit, names, plugin};
+
+/// The name that reports give to text with no file.
+const TEXT: &str = "<text>";
+
+/// A text under the name that it is judged by.
+struct Source {
+    path: String,
+    text: Text,
+    lang: Lang,
+}
+
+impl Source {
+    fn given(call: &Call, project: &Project, argument: &str) -> Result<Self> {
+        let (text, path) = (call.text(argument)?, call.path()?.map(|path| shown(project, &path)));
+        let lang = call.language()?.or_else(|| Lang::of_file(path.as_ref()?, &text)).unwrap_or(Lang::Python);
+        Ok(Self { path: path.unwrap_or_else(|| format!("snippet.{}", lang.suffixes()[0])), text, lang })
+    }
+
+    fn tree(&self, project: &Project) -> Tree {
+        let mut tree = project.tree();
+        tree.replace(&self.path, Some(self.text.clone()));
+        tree
+    }
+
+    fn check_names(&self, project: &Project) -> Report {
+        names::check_files(project, &self.tree(project), std::slice::from_ref(&self.path), Some(self.lang))
+    }
+}
+
+fn shown(project: &Project, path: &Path) -> String {
+    project.relative(path).unwrap_or_else(|| normalize(&project.root.join(path)).display().to_string())
+}
+
+fn logged(project: &Project, command: &str, mut report: Report, path: &str, text: &str) -> Result<Value> {
+    audit::record_check(project, audit::COMMAND_LINE, command, &mut report, [(path, text)]);
+    reply::of_report(project, report)
+}
+
+pub fn verify_code(call: &Call, argument: &str) -> Result<Value> {
+    call.with_any_project(|project| {
+        let source = Source::given(call, &project, argument)?;
+        conclude_names(&project, &source, source.check_names(&project))
+    })
+}
+
+/// A snippet leaves its imports out, so guard supplies those that it can and judges the rest.
+pub fn verify_snippet(call: &Call) -> Result<Value> {
+    let project = call.project()?;
+    let source = Source::given(call, &project, "code")?;
+    let bare = source.check_names(&project);
+    let missing = bare.findings.iter().filter(|finding| finding.rule == Rule::MissingImport);
+    let imports: std::collections::BTreeSet<&str> =
+        missing.filter_map(|finding| finding.fix.as_deref()?.strip_prefix("add `")?.strip_suffix('`')).collect();
+    if imports.is_empty() || source.lang != Lang::Python {
+        return conclude_names(&project, &source, bare);
+    }
+    let header = Vec::from_iter(imports).join("; ");
+    let whole = Source { text: format!("{header}\n{}", source.text).into(), path: source.path.clone(), ..source };
+    let mut report = whole.check_names(&project);
+    report.findings.iter_mut().for_each(|finding| finding.line = (finding.line - 1).max(1));
+    report.notes.push(format!("judged as if it began with `{header}`"));
+    conclude_names(&project, &source, report)
+}
+
+pub fn verify_file(call: &Call) -> Result<Value> {
+    let given = call.path()?.context("the argument `path` is required")?;
+    let project = call.project()?;
+    let (path, file) = (shown(&project, &given), project.root.join(&given));
+    let text = text::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let lang = call.language()?.or_else(|| Lang::of_file(&path, &text));
+    let lang = lang.with_context(|| format!("cannot tell the language of {path}: pass `language`"))?;
+    let source = Source { path, text, lang };
+    let engine = call.word("engine")?.unwrap_or_else(|| "builtin".to_owned());
+    ensure!(matches!(&*engine, "builtin" | "auto"), "unknown engine `{engine}`");
+    let result = conclude_names(&project, &source, source.check_names(&project))?;
+    Ok(reply::merged(result, json!({"ok": true, "success": true, "engine": "builtin"})))
+}
+
+/// Applies policy, logs, and adds the fields that AgentSeed's and HonestCode's callers read.
+fn conclude_names(project: &Project, source: &Source, mut report: Report) -> Result<Value> {
+    if let Some(skipped) = report.skipped.first().filter(|_| report.checked == 0) {
+        bail!("{} was not checked: {}", skipped.path, skipped.reason);
+    }
+    policy::apply(project, &source.tree(project), &mut report);
+    report.settle(false);
+    let standing: Vec<&Finding> = report.findings.iter().filter(|found| found.severity > Severity::Info).collect();
+    let mut suspects: Vec<&Finding> = standing.iter().copied().filter(|f| f.rule != Rule::SyntaxError).collect();
+    let mut seen = rustc_hash::FxHashSet::default();
+    suspects.retain(|finding| seen.insert(finding.symbol.clone()));
+    let detail = |found: &&Finding| json!({"name": found.symbol, "line": found.line, "suggestions": found.suggestions});
+    let unimported = suspects.iter().filter(|found| found.rule == Rule::MissingImport).take(reply::MOST_ITEMS);
+    let with_home =
+        |found: &&Finding| reply::merged(detail(found), json!({"defined_in": questions::defined_in(project, &found.symbol)}));
+    let more = json!({
+        "clean": standing.is_empty(),
+        "status": if report.ok { "pass" } else { "fail" },
+        "path": source.path,
+        "file": source.path,
+        "language": source.lang.name(),
+        "suspects": suspects.iter().map(|found| &found.symbol).collect::<Vec<_>>(),
+        "suspects_detail": suspects.iter().map(detail).collect::<Vec<_>>(),
+        "missing_imports": unimported.map(with_home).collect::<Vec<_>>(),
+        "suppressed": report.suppressed.iter().map(|found| &found.symbol).collect::<Vec<_>>(),
+        "findings": report.findings.iter().map(with_peer_fields).collect::<Vec<_>>(),
+        "text": standing.iter().take(reply::MOST_ITEMS).map(|found| one_line(found)).collect::<Vec<_>>().join("\n"),
+    });
+    Ok(reply::merged(logged(project, "verify", report, &source.path, &source.text)?, more))
+}
+
+fn with_peer_fields(finding: &Finding) -> Value {
+    let kind = match finding.rule {
+        Rule::SyntaxError => "syntax_error",
+        Rule::UnknownMember | Rule::UnknownModule | Rule::UnknownPackage => "invented_api",
+        Rule::UnknownArgument | Rule::ArgumentCount | Rule::NotCallable | Rule::NotIterable => "wrong_call",
+        _ => "undefined_symbol",
+    };
+    let more = json!({
+        "file": finding.path,
+        "name": finding.symbol,
+        "kind": kind,
+        "owner": finding.message.split_once(" has no ").map(|(owner, _)| owner.trim_matches('`')),
+        "evidence": finding.source_line.trim(),
+        "confidence": if finding.severity == Severity::Error { "high" } else { "medium" },
+        "action": finding.advice(),
+    });
+    reply::merged(json!(finding), more)
+}
+
+pub fn check_contract(call: &Call) -> Result<Value> {
+    call.with_any_project(|project| {
+        let Source { path, text, lang } = Source::given(call, &project, "source")?;
+        let report = contract::check(&call.document("contract")?, &[(&path, &text, lang)])?;
+        logged(&project, "contract", report, &path, &text)
+    })
+}
+
+pub fn check_imports(call: &Call) -> Result<Value> {
+    let has_manifest = call.word("manifest")?.is_some();
+    ensure!(has_manifest != call.word("source")?.is_some(), "pass either `source` or `manifest`");
+    call.with_any_project(|project| {
+        let (mut report, path, text) = if has_manifest { manifest(call, &project)? } else { imports(call, &project)? };
+        policy::apply(&project, &project.tree(), &mut report);
+        report.settle(true);
+        packages::add_suspicious(&mut report);
+        logged(&project, "imports", report, &path, &text)
+    })
+}
+
+fn imports(call: &Call, project: &Project) -> Result<(Report, String, Text)> {
+    let source = Source::given(call, project, "source")?;
+    ensure!(packages::covers(source.lang), "guard does not know the packages of {}", source.lang.name());
+    let mut report = packages::check_imports(project, &source.tree(project), &[(&source.path, Some(source.lang))]);
+    report.checked = 1;
+    report.set("language", source.lang.name());
+    Ok((report, source.path, source.text))
+}
+
+fn manifest(call: &Call, project: &Project) -> Result<(Report, String, Text)> {
+    let text = call.text("manifest")?;
+    let named = |name: String| ManifestKind::from_str(&name, true).map_err(|_| anyhow!("unknown manifest_kind `{name}`"));
+    let kind = call.word("manifest_kind")?.map(named).transpose()?.unwrap_or_else(|| ManifestKind::of_text(&text));
+    let report = packages::check_manifest(project, &project.tree(), TEXT, kind, &text, None);
+    Ok((report.context("cannot read `manifest`")?, TEXT.to_owned(), text))
+}
+
+pub fn scan_hallucination(call: &Call) -> Result<Value> {
+    call.with_any_project(|mut project| {
+        project.config.allowlist = call.list("allowlist")?.or(project.config.allowlist);
+        let text = call.text("source")?;
+        let mut report = scan::texts(&project, &[(TEXT.to_owned(), text.clone())]);
+        report.settle(false);
+        scan::add_hits(&mut report);
+        logged(&project, "scan", report, TEXT, &text)
+    })
+}
+
+pub fn check_plugin(call: &Call) -> Result<Value> {
+    let given = call.path()?.context("the argument `path` is required")?;
+    let folder = if given.is_absolute() { given } else { call.project()?.root.join(given) };
+    Ok(serde_json::to_value(plugin::check(&folder, false)?)?)
+}
+
+pub fn schema_validate(call: &Call) -> Result<Value> {
+    let validator = schema::validator(&call.document("schema")?, None)?;
+    let findings = schema::violations(&validator, &call.arguments["instance"], TEXT, "");
+    let mut report = Report { checked: 1, findings, ..Report::default() };
+    schema::conclude(&mut report);
+    Ok(serde_json::to_value(report)?)
+}
