@@ -39,6 +39,9 @@ pub struct Args {
     /// Fail on a changed source file that no passing test run has seen at its present content
     #[arg(long)]
     coverage_strict: bool,
+    /// Fail unless the root is an Agent Plugins package that conforms, old breaches included
+    #[arg(long)]
+    require_conformance: bool,
     /// Fail unless this receipt is for passing work, and matches the change
     #[arg(long, value_name = "FILE")]
     receipt: Option<PathBuf>,
@@ -95,6 +98,9 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         .extend(args.policy_from.map(|revision| format!("the config and the baseline are those of {revision}")));
     let runs = if message.is_some() { Evidence::gather(&project) } else { Evidence::of_runs(&project) };
     let uncovered = evidence::add(&project, &runs, &scoped.change, message.as_deref(), &mut report);
+    if args.require_conformance {
+        report.findings.extend(crate::plugin::check(&project.root, false)?.findings);
+    }
     report.settle(args.strict);
     if args.coverage_strict && !uncovered.is_empty() {
         report.ok = false;

@@ -12,6 +12,8 @@ mod gate;
 mod hook;
 mod imports;
 mod install;
+mod mcp;
+mod plugin;
 mod quiet;
 mod receipt;
 mod rules;
@@ -78,6 +80,12 @@ enum Command {
     Audit(audit::Args),
     /// Answer one event of an agent client
     Hook(hook::Args),
+    /// Serve guard's tools to an agent client over MCP
+    Mcp(mcp::Args),
+    /// Make, check, pack or try an Agent Plugins package
+    Plugin(plugin::Args),
+    /// The same as `plugin check`
+    Check(plugin::Check),
     /// Register guard with an agent client
     Install(install::Install),
     /// Take guard out of a client's settings
@@ -111,6 +119,9 @@ impl Command {
             Self::Record(args) => receipt::record(context, args),
             Self::Audit(args) => audit::run(context, args),
             Self::Hook(args) => hook::run(context, args),
+            Self::Mcp(args) => mcp::run(context, args),
+            Self::Plugin(args) => plugin::run(context, args),
+            Self::Check(args) => plugin::check(context, args),
             Self::Install(args) => install::install(context, args),
             Self::Uninstall(args) => install::uninstall(context, args),
             Self::Doctor(args) => doctor::run(context, args),

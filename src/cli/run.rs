@@ -1,17 +1,19 @@
 //! `guard run`, and AgentSeed's `sandbox`, which differs in its time limit and its exit status.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::json;
 
-use super::context::{Context, Exit, Format};
+use super::context::{Context, Exit, Format, read_input};
+use super::sources::language_named;
+use crate::lang::Lang;
 use crate::audit::COMMAND_LINE;
 use crate::claims::{self, Recorded};
 use crate::project::config::Environment;
 use crate::report::text::printable;
-use crate::run::Request;
+use crate::run::{Request, snippet};
 
 const SANDBOX_SECONDS: u64 = 30;
 const SANDBOX_MOST_SECONDS: u64 = 3600;
@@ -39,19 +41,50 @@ pub struct Args {
     /// Whether variables that look like credentials are passed on [default: `sandbox_env` in the config]
     #[arg(long, value_enum)]
     env: Option<Environment>,
+    /// Run a snippet of this language in a temporary folder [limits: 30 s, 1024 MiB]. CMD is then its text, its file or `-`.
+    #[arg(long, value_name = "LANG", conflicts_with = "cwd")]
+    code: Option<String>,
     /// The program and its arguments. No shell is used.
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<String>,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
+    if args.code.is_some() {
+        return run_snippet(context, args);
+    }
     Ok(Exit::from_ok(execute(context, args, false)?.passed()))
 }
 
 pub fn sandbox(context: &Context, args: Args) -> Result<Exit> {
+    if args.code.is_some() {
+        return run_snippet(context, args);
+    }
     let recorded = execute(context, args, true)?;
     let own = || Exit(u8::try_from(recorded.exit_code).unwrap_or(TIMED_OUT));
     Ok(recorded.expectations.as_ref().map_or_else(own, |wanted| Exit::from_ok(wanted.met)))
+}
+
+fn run_snippet(context: &Context, args: Args) -> Result<Exit> {
+    let lang = language_named(args.code.as_deref())?.unwrap_or(Lang::Python);
+    let [given] = &args.command[..] else { anyhow::bail!("--code takes one argument: the snippet, its file or `-`") };
+    let is_file = given == "-" || Path::new(given).is_file();
+    let code = if is_file { read_input(given.as_ref())? } else { given.as_str().into() };
+    let mut limits = Request::new(&context.project()?, Vec::new());
+    let seconds = args.timeout.unwrap_or(SANDBOX_SECONDS);
+    limits.timeout = Duration::from_secs(seconds);
+    limits.environment = args.env.unwrap_or(limits.environment);
+    limits.memory_bytes = args.memory.map(|mebibytes| u64::from(mebibytes) << 20);
+    limits.sought = args.expect_output;
+    (limits.foreground, limits.stream) = (true, context.format != Format::Json);
+    let ran = snippet::run(lang.suffixes()[0], &code, limits)?;
+    let ok = ran.found_sought && ran.exit_code == args.expect_exit.unwrap_or(0);
+    if context.format != Format::Json {
+        let end = if ran.timed_out { format!("timed out after {seconds} s") } else { format!("exit {}", ran.exit_code) };
+        let lack = if ran.found_sought { "" } else { "; the output lacks the expected text" };
+        eprintln!("guard: {}: {end}{lack}; a snippet is no evidence for a claim", if ok { "passed" } else { "failed" });
+    }
+    context.answer(ok, &ran, String::new)
 }
 
 fn execute(context: &Context, args: Args, as_sandbox: bool) -> Result<Recorded> {

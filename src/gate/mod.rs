@@ -26,7 +26,7 @@ use crate::names::{self, Effort};
 use crate::project::{Change, FileChange, Project, files};
 use crate::prose::{self, Medium};
 use crate::report::{Family, Finding, Report, Rule, Severity, Skipped};
-use crate::{packages, shortcuts};
+use crate::{packages, plugin, shortcuts};
 use baseline::Baseline;
 
 #[derive(Debug, Clone, Default)]
@@ -73,6 +73,7 @@ fn run_checks(project: &Project, change: &Change, options: &Options) -> Report {
     report.absorb(shortcuts::check_change(&authored, (options.effort == Effort::Full).then_some(&before)));
     report.absorb(packages::check_change(project, &authored, &after, options.effort));
     report.absorb(prose::check_change(&project.config, &authored));
+    report.findings.extend(plugin::check_change(project, change));
     let is_judged = |file: &&FileChange| {
         names::has_language(&project.config, &file.path) || Medium::of_file(&file.path, file.text()).is_some()
     };

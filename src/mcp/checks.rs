@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 
 use super::call::Call;
 use super::{questions, reply};
-use crate::gate::{contract, policy, scan, schema};
+use crate::gate::{contract, policy, scan, schema, verify};
 use crate::lang::Lang;
 use crate::packages::{self, ManifestKind};
 use crate::project::{Project, Text, Tree, normalize, text};
 use crate::report::text::one_line;
 use crate::report::{Finding, Report, Rule, Severity};
-use crate::{audit, names, plugin};
+use crate::{audit, plugin};
 
 /// The name that reports give to text with no file.
 const TEXT: &str = "<text>";
@@ -39,8 +39,13 @@ impl Source {
         tree
     }
 
-    fn check_names(&self, project: &Project) -> Report {
-        names::check_files(project, &self.tree(project), std::slice::from_ref(&self.path), Some(self.lang))
+    fn check_names(&self, project: &Project) -> Result<Report> {
+        self.check_in(project, &self.tree(project), verify::BUILTIN)
+    }
+
+    fn check_in(&self, project: &Project, tree: &Tree, engine: &str) -> Result<Report> {
+        let paths = std::slice::from_ref(&self.path);
+        verify::files(project, tree, &verify::Request { paths, lang: Some(self.lang), engine, progress: &|| {} })
     }
 }
 
@@ -56,7 +61,7 @@ fn logged(project: &Project, command: &str, mut report: Report, path: &str, text
 pub fn verify_code(call: &Call, argument: &str) -> Result<Value> {
     call.with_any_project(|project| {
         let source = Source::given(call, &project, argument)?;
-        conclude_names(&project, &source, source.check_names(&project))
+        conclude_names(&project, &source, source.check_names(&project)?)
     })
 }
 
@@ -64,7 +69,7 @@ pub fn verify_code(call: &Call, argument: &str) -> Result<Value> {
 pub fn verify_snippet(call: &Call) -> Result<Value> {
     let project = call.project()?;
     let source = Source::given(call, &project, "code")?;
-    let bare = source.check_names(&project);
+    let bare = source.check_names(&project)?;
     let missing = bare.findings.iter().filter(|finding| finding.rule == Rule::MissingImport);
     let imports: std::collections::BTreeSet<&str> =
         missing.filter_map(|finding| finding.fix.as_deref()?.strip_prefix("add `")?.strip_suffix('`')).collect();
@@ -73,7 +78,7 @@ pub fn verify_snippet(call: &Call) -> Result<Value> {
     }
     let header = Vec::from_iter(imports).join("; ");
     let whole = Source { text: format!("{header}\n{}", source.text).into(), path: source.path.clone(), ..source };
-    let mut report = whole.check_names(&project);
+    let mut report = whole.check_names(&project)?;
     report.findings.iter_mut().for_each(|finding| finding.line = (finding.line - 1).max(1));
     report.notes.push(format!("judged as if it began with `{header}`"));
     conclude_names(&project, &source, report)
@@ -87,18 +92,15 @@ pub fn verify_file(call: &Call) -> Result<Value> {
     let lang = call.language()?.or_else(|| Lang::of_file(&path, &text));
     let lang = lang.with_context(|| format!("cannot tell the language of {path}: pass `language`"))?;
     let source = Source { path, text, lang };
-    let engine = call.word("engine")?.unwrap_or_else(|| "builtin".to_owned());
-    ensure!(matches!(&*engine, "builtin" | "auto"), "unknown engine `{engine}`");
-    let result = conclude_names(&project, &source, source.check_names(&project))?;
-    Ok(reply::merged(result, json!({"ok": true, "success": true, "engine": "builtin"})))
+    let report = source.check_in(&project, &project.tree(), call.word("engine")?.as_deref().unwrap_or(verify::BUILTIN))?;
+    Ok(reply::merged(conclude_names(&project, &source, report)?, json!({"ok": true, "success": true})))
 }
 
-/// Applies policy, logs, and adds the fields that AgentSeed's and HonestCode's callers read.
+/// Settles, logs, and adds the fields that AgentSeed's and HonestCode's callers read.
 fn conclude_names(project: &Project, source: &Source, mut report: Report) -> Result<Value> {
     if let Some(skipped) = report.skipped.first().filter(|_| report.checked == 0) {
         bail!("{} was not checked: {}", skipped.path, skipped.reason);
     }
-    policy::apply(project, &source.tree(project), &mut report);
     report.settle(false);
     let standing: Vec<&Finding> = report.findings.iter().filter(|found| found.severity > Severity::Info).collect();
     let mut suspects: Vec<&Finding> = standing.iter().copied().filter(|f| f.rule != Rule::SyntaxError).collect();

@@ -3,6 +3,7 @@
 pub mod capture;
 pub mod platform;
 mod policy;
+pub mod snippet;
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
