@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Break functions of a Python project one at a time, and hold `guard code affected` against the tests that really fail."""
+"""Break functions one at a time, and hold `guard code affected` against the tests that really fail."""
 
 from __future__ import annotations
 
@@ -60,8 +60,14 @@ def main() -> None:
         finally:
             path.write_text(original)
         failed, listed, selected = failed + len(failing), listed + len(failing & chosen), selected + len(chosen)
-        print(json.dumps({"function": name, "failed": len(failing), "selected": len(chosen), "missed": sorted(failing - chosen)}))
-    print(json.dumps({"failed": failed, "listed": listed, "share_of_suite": round(selected / len(suite) / args.count, 3)}))
+        print(
+            json.dumps(
+                {"function": name, "failed": len(failing), "selected": len(chosen), "missed": sorted(failing - chosen)}
+            )
+        )
+    print(
+        json.dumps({"failed": failed, "listed": listed, "share_of_suite": round(selected / len(suite) / args.count, 3)})
+    )
 
 
 if __name__ == "__main__":

@@ -33,7 +33,9 @@ assert tools.find_similar_code(0.85)["success"]"""
 
 
 def row(what: str, ours: Cost, other: str, theirs: Cost, goal: str) -> None:
-    print(f"| {what} | {ours.ms:.1f} ms | {other} | {theirs.ms:.1f} ms | {ours.ms / theirs.ms:.3f} | {goal} |", flush=True)
+    print(
+        f"| {what} | {ours.ms:.1f} ms | {other} | {theirs.ms:.1f} ms | {ours.ms / theirs.ms:.3f} | {goal} |", flush=True
+    )
 
 
 def fact(what: str, value: str, goal: str) -> None:
@@ -110,7 +112,13 @@ def similar(scratch: Path, args: argparse.Namespace) -> None:
     root = shutil.copytree(args.corpus / "python" / "click", scratch / "click")
     python = Path(shutil.which("honestcode") or "honestcode").resolve().with_name("python")
     peer = Job([str(python), "-I", "-c", HONESTCODE_SIMILAR, str(root)], root)
-    row("`code similar` on Click", side_by_side([cold(root, scratch, "code", "similar")], 5)[0], "honestcode", once(peer), "0.02")
+    row(
+        "`code similar` on Click",
+        side_by_side([cold(root, scratch, "code", "similar")], 5)[0],
+        "honestcode",
+        once(peer),
+        "0.02",
+    )
     large, tenth = (synthetic.project(scratch / f"similar{files}", files) for files in (5_000, 500))
     ours, theirs = side_by_side([cold(root, scratch, "code", "similar") for root in (large, tenth)], 3)
     row("`code similar`, 5,000 files", ours, "500", theirs, "15")
