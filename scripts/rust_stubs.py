@@ -32,7 +32,9 @@ IMPLIED = {
 POINTER_METHODS = {"AsRef": "as_ref", "AsMut": "as_mut", "Deref": "deref", "DerefMut": "deref_mut"}
 TYPE_LINK = re.compile(r'<a class="(?:struct|enum|union|type|trait)" [^>]*title="\w+ \w+::([\w:]+)">\w+</a>')
 HEADER = re.compile(r'<h2 id="([^"]*)"|<h([34]) class="code-header">(.*?)</h\2>', re.DOTALL)
-NOISE = re.compile(r'<div class="(?:where|code-attribute)">.*?</div>|<summary.*?</summary>|<span class="comment">.*?</span>', re.DOTALL)
+NOISE = re.compile(
+    r'<div class="(?:where|code-attribute)">.*?</div>|<summary.*?</summary>|<span class="comment">.*?</span>', re.DOTALL
+)
 
 
 def code(markup: str) -> str:

@@ -125,7 +125,7 @@ pub fn may_give(class: DefRef, member: &str, package: &Package, files: &dyn File
             || summary.includes
             || summary.names.contains("Deref")
             || summary.names.contains("derive");
-        makes_any && (invoked != "pin_project" || member.starts_with("project"))
+        makes_any || (invoked == "pin_project" && member.starts_with("project"))
     };
     let hands_class_over = |file: &File| {
         let invocations = file.facts.noted(EXPANSION).filter(|note| note.split(' ').skip(1).any(|word| word == name));

@@ -13,6 +13,8 @@ use crate::lang::parsed::{Parsed, Syntax};
 const DEEPEST: u32 = 6;
 const DEFINERS: [&str; 12] =
     ["fn", "struct", "enum", "union", "trait", "type", "const", "static", "ref", "mut", "mod", "crate"];
+/// Words after which a `!` invokes no macro.
+const BEFORE_NOT: [&str; 8] = ["break", "else", "if", "in", "macro_rules", "match", "return", "while"];
 const FORMATTERS: [&str; 8] = ["eprint", "eprintln", "format", "format_args", "print", "println", "write", "writeln"];
 
 pub fn attributes(node: Syntax<'_>) -> impl Iterator<Item = Syntax<'_>> {
@@ -86,7 +88,11 @@ impl Lowering {
             }
             for [before, word, after] in leaves(body).into_iter().filter(|[_, word, _]| !word.starts_with(['$', '*'])) {
                 self.out.supply(word);
-                if after == "!" && word != "macro_rules" {
+                let is_method = || ["&self", "&mut self", "self"].iter().any(|receiver| body.text().contains(&format!("fn {word}({receiver}")));
+                if before == "fn" && is_method() {
+                    continue;
+                }
+                if after == "!" && !BEFORE_NOT.contains(&word) {
                     words.push(format!("{word}!"));
                 } else if DEFINERS.contains(&before)
                     || matches!(before, "!" | "as")
