@@ -40,9 +40,24 @@ impl<'i> Resolver<'i> {
                 is_open || lookup.defs().iter().any(|def| !known.contains(def))
             }
         };
+        // One that is flagged `CONDITIONAL` too lends only to classes that implement it, which the project's own do
+        // in plain sight.
+        let owner = if let Node::Member { of, .. } = at.get().node { self.value(file, of) } else { Value::Unknown };
+        let is_own = owner.as_object().is_some_and(|(object, _)| {
+            let lineage = self.lineage(object, Some(member));
+            let is_ours = |class: DefRef| !class.file.is_library || class.get().flags.has(Flags::INTERFACE);
+            !object.class.get().flags.has(Flags::INTERFACE)
+                && !lineage.has_unread_lender
+                && lineage.ancestors.iter().all(|ancestor| is_ours(ancestor.class))
+        });
+        let is_variant = member.starts_with(char::is_uppercase) && member.contains(char::is_lowercase);
         let may_be_interface = |import: &DefRef<'i>| {
             let target = import.get().value.map(|value| self.lookup(import.file.expr(value)));
-            import.get().flags.has(Flags::INTERFACE) && !matches!(target, Some(Lookup::Missing(None)))
+            let flags = import.get().flags;
+            flags.has(Flags::INTERFACE)
+                && !is_variant
+                && !(is_own && flags.has(Flags::CONDITIONAL))
+                && !matches!(target, Some(Lookup::Missing(None)))
         };
         let lends = |def: DefRef<'i>| {
             let lookup = self.found(&[def]);

@@ -27,6 +27,8 @@ pub struct Lineage<'i> {
     pub ancestors: Vec<Ancestor<'i>>,
     pub doubt: Option<Doubt>,
     pub has_unread_base: bool,
+    /// A base that is marked `LENDS` could not be read.
+    pub has_unread_lender: bool,
     pub metaclass: Option<Value<'i>>,
 }
 
@@ -217,11 +219,13 @@ impl<'i> Resolver<'i> {
         let is_of_interface =
             lineage.ancestors.first().map_or(class, |first| first.class).get().flags.has(Flags::INTERFACE);
         let mut bases = Vec::new();
+        let mut has_unread_lender = false;
         let mut add = |file: &'i File, body: Option<_>, given: &[_], parameters: Vec<_>| {
             let context = Context { parameters, ..Context::default() };
             for &base in given {
                 let value = self.value(file, base).instance(Exactness::Declared).bound(&context);
                 let is_idle = !is_of_interface && file.facts[base].marks.has(Marks::LENDS) && value == Value::Unknown;
+                has_unread_lender |= is_idle;
                 bases.extend((!is_idle).then_some(value));
             }
             ancestor.bodies.extend(body.map(|body| (file.scope(body), context.parameters)));
@@ -249,6 +253,7 @@ impl<'i> Resolver<'i> {
             }
             lineage.metaclass.get_or_insert(metaclass);
         }
+        lineage.has_unread_lender |= has_unread_lender;
         lineage.ancestors.push(ancestor);
         bases
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::macros::{attributes, derives, is_conditional, is_rewritten};
-use super::standard::is_listed;
+use super::standard::{is_everywhere, is_listed};
 use super::{FIELD, MACROS, METHOD, MODULE};
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, ExprId, Extension, Facts, Flags, Marks, Name, Node, Parameter, Reason, ScopeId,
@@ -211,6 +211,10 @@ impl Lowering {
             } else if !is_listed("derives", derive) {
                 self.out.doubt(body, Doubt::Total(Reason::Macro));
                 self.derived_names(home, node);
+            } else if !is_everywhere(derive) && derive != "Debug" {
+                let unread = self.out.implied(Node::Unknown);
+                let base = self.out.mark(unread, Marks::LENDS);
+                self.out[class].detail_mut().bases.push(base);
             }
         }
         if node.is("enum_item") {

@@ -88,7 +88,11 @@ impl Lowering {
             }
             for [before, word, after] in leaves(body).into_iter().filter(|[_, word, _]| !word.starts_with(['$', '*'])) {
                 self.out.supply(word);
-                let is_method = || ["&self", "&mut self", "self"].iter().any(|receiver| body.text().contains(&format!("fn {word}({receiver}")));
+                let is_method = || {
+                    ["&self", "&mut self", "self"]
+                        .iter()
+                        .any(|receiver| body.text().contains(&format!("fn {word}({receiver}")))
+                };
                 if before == "fn" && is_method() {
                     continue;
                 }

@@ -153,6 +153,11 @@ impl Lowering {
             if def.name == "_" || (is_camel_case && !is_type) {
                 def.flags |= Flags::INTERFACE;
             }
+            // A trait that is named in a bound or an `impl` is seldom one that every type has, as extension traits are.
+            let is_extension = def.name.ends_with("Ext") || def.name.ends_with("tools");
+            if self.traits.contains(&def.name) && !is_extension {
+                def.flags |= Flags::CONDITIONAL;
+            }
         }
     }
 
