@@ -297,3 +297,8 @@ pub fn listed(paths: &[String]) -> String {
         _ => paths.join(", "),
     }
 }
+
+/// The command that most likely runs the project's tests.
+pub fn usual_test_command(project: &Project) -> Option<String> {
+    usual::command(project, &layout::Layout::of(&Snapshot::take(&project.root)?), ClaimKind::Tests)
+}

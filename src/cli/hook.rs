@@ -37,13 +37,13 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// The same as `guard install`
+    /// The same as `guard install --only hooks`
     Register(install::Install),
 }
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
     if let Some(Command::Register(args)) = args.command {
-        return install::install(context, args);
+        return install::register_hooks(context, args);
     }
     if args.file.is_some() || args.protocol {
         let project = context.project()?;

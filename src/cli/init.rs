@@ -69,7 +69,9 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         lines.extend(report.findings.iter().take(SHOWN_FINDINGS).map(one_line));
         lines.push(format!("first gate, on all files: {}", summary(&report)));
         let accepted = counted(report.findings.len(), "finding");
-        lines.extend(baseline.iter().map(|_| format!("guard.baseline.json accepts the {accepted} of today; `guard baseline audit` lists them")));
+        lines.extend(baseline.iter().map(|_| {
+            format!("guard.baseline.json accepts the {accepted} of today; `guard baseline audit` lists them")
+        }));
         lines.extend(plan.left_to_do.iter().map(|step| format!("to do: {step}")));
         let undo = "`guard uninstall` takes guard out of the clients; delete .guard/ and the other files named above";
         lines.extend((!steps.is_empty()).then(|| format!("to undo: {undo}")));
@@ -81,7 +83,8 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
 fn add_clients(plan: &mut Plan, project: &Project, args: &Args) -> Result<Vec<&'static str>> {
     let named = |name: &String| {
         let known: Vec<&str> = Host::value_variants().iter().map(|host| host.id()).collect();
-        Host::from_str(name, true).map_err(|_| anyhow!("unknown client `{name}`; choose from none, {}", known.join(", ")))
+        Host::from_str(name, true)
+            .map_err(|_| anyhow!("unknown client `{name}`; choose from none, {}", known.join(", ")))
     };
     let hosts = match &args.client[..] {
         [] => Host::in_use(&project.root),
@@ -103,7 +106,8 @@ fn add_clients(plan: &mut Plan, project: &Project, args: &Args) -> Result<Vec<&'
 /// The workflow and the git hook, if they are wanted. Gives the hook's path.
 fn add_gates(context: &Context, plan: &mut Plan, project: &Project, args: &Args) -> Result<Option<PathBuf>> {
     let is_checkout = project.git().is_some();
-    let is_attended = std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && context.format == Format::Text;
+    let is_attended =
+        std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && context.format == Format::Text;
     let mut offer = |flag: &str, what: &str| -> Result<bool> {
         if is_checkout && is_attended && !args.no_input && !args.dry_run {
             eprint!("Add {what}? [y/N] ");

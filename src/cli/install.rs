@@ -1,14 +1,14 @@
 //! `guard install` and `guard uninstall`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::ValueEnum;
 use serde_json::json;
 
 use super::context::{Context, Exit};
-use crate::hook::Client;
 use crate::project::config::Profile;
-use crate::setup::{self, Plan, Target};
+use crate::setup::{self, Host, Part, Plan, Site};
 
 #[derive(clap::Args)]
 pub struct Place {
@@ -18,6 +18,9 @@ pub struct Place {
     /// The file of hooks to edit [default: the client's own]
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
+    /// Only these parts [default: all; with --settings, the hooks]
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "PART")]
+    only: Vec<Part>,
     /// Show the edits and make none
     #[arg(long)]
     dry_run: bool,
@@ -27,7 +30,7 @@ pub struct Place {
 pub struct Install {
     /// The agent client; may be repeated
     #[arg(long, value_enum, required = true, value_delimiter = ',')]
-    client: Vec<Client>,
+    client: Vec<Host>,
     /// What the hooks block [default: `hook_profile` in the config, else advisory]
     #[arg(long, value_enum)]
     profile: Option<Profile>,
@@ -39,52 +42,83 @@ pub struct Install {
 pub struct Uninstall {
     /// The agent client; may be repeated [default: all]
     #[arg(long, value_enum, value_delimiter = ',')]
-    client: Vec<Client>,
+    client: Vec<Host>,
     #[command(flatten)]
     place: Place,
 }
 
 impl Place {
-    fn target(&self, context: &Context, client: Client) -> Result<Target> {
-        let target = if self.user {
-            Target::user(client)?
+    fn site(&self, context: &Context, client: Host) -> Result<Site> {
+        let site = if self.user {
+            Site::user(client)?
         } else {
-            Target::project(client, &context.project_without_config()?.root)
+            Site::project(client, &context.project_without_config()?.root)
         };
-        Ok(Target { settings: self.settings.as_deref().map(std::path::absolute).transpose()?, ..target })
+        Ok(Site { settings: self.settings.as_deref().map(std::path::absolute).transpose()?, ..site })
+    }
+
+    fn parts(&self) -> &[Part] {
+        match (&self.only[..], &self.settings) {
+            ([], None) => Part::value_variants(),
+            ([], Some(_)) => &[Part::Hooks],
+            (chosen, _) => chosen,
+        }
     }
 }
 
 pub fn install(context: &Context, args: Install) -> Result<Exit> {
-    let (mut plan, mut to_do) = (Plan::default(), Vec::new());
-    for client in args.client {
-        setup::install(&Target { profile: args.profile, ..args.place.target(context, client)? }, &mut plan)?;
-        let steps: Vec<String> = setup::left_to_do(client).into_iter().filter(|step| !to_do.contains(step)).collect();
-        to_do.extend(steps);
+    let mut plan = Plan::default();
+    for &client in &args.client {
+        setup::install(
+            &Site { profile: args.profile, ..args.place.site(context, client)? },
+            args.place.parts(),
+            &mut plan,
+        )?;
     }
-    carry_out(context, &plan, args.place.dry_run, "already installed; nothing changed", &to_do)
+    let idle = if args.client == [Host::Other] { "nothing changed" } else { "already installed; nothing changed" };
+    carry_out(context, &plan, args.place.dry_run, idle)
+}
+
+/// AgentSeed's `hook register`.
+pub fn register_hooks(context: &Context, mut args: Install) -> Result<Exit> {
+    args.place.only = vec![Part::Hooks];
+    install(context, args)
 }
 
 pub fn uninstall(context: &Context, args: Uninstall) -> Result<Exit> {
-    let mut plan = Plan::default();
-    for client in if args.client.is_empty() { Client::ALL.to_vec() } else { args.client } {
-        setup::uninstall(&args.place.target(context, client)?, &mut plan)?;
+    let (mut plan, is_every) = (Plan::default(), args.client.is_empty());
+    for &client in if is_every { Host::value_variants() } else { &args.client } {
+        setup::uninstall(&args.place.site(context, client)?, args.place.parts(), is_every, &mut plan)?;
     }
-    carry_out(context, &plan, args.place.dry_run, "not installed; nothing changed", &[])
+    carry_out(context, &plan, args.place.dry_run, "not installed; nothing changed")
 }
 
 /// Makes a plan's edits unless this is a dry run, and prints them. `idle` is said when there are none.
-pub fn carry_out(context: &Context, plan: &Plan, dry_run: bool, idle: &str, to_do: &[String]) -> Result<Exit> {
-    let steps = plan.steps();
+fn carry_out(context: &Context, plan: &Plan, dry_run: bool, idle: &str) -> Result<Exit> {
     if !dry_run {
         plan.apply()?;
     }
-    context.answer(true, &json!({"dry_run": dry_run, "files": steps, "to_do": to_do}), || {
-        let done = steps.iter().map(|step| match dry_run {
-            true => format!("would {} {}\n{}", step.action, step.path.display(), step.diff.trim_end()),
-            false => format!("{}d {}", step.action, step.path.display()),
-        });
-        let next = to_do.iter().filter(|_| !dry_run).map(|step| format!("to do: {step}"));
-        steps.is_empty().then(|| idle.to_owned()).into_iter().chain(done).chain(next).collect::<Vec<_>>().join("\n")
+    context.answer(true, &json!({"dry_run": dry_run, "files": plan.steps(), "to_do": plan.left_to_do}), || {
+        let mut lines = describe(plan, dry_run, None);
+        lines.extend(lines.is_empty().then(|| idle.to_owned()));
+        lines.extend(plan.left_to_do.iter().filter(|_| !dry_run).map(|step| format!("to do: {step}")));
+        lines.join("\n")
     })
+}
+
+/// A line for each edit, with its path from `root`. A skill's references are one edit.
+pub fn describe(plan: &Plan, dry_run: bool, root: Option<&Path>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for step in plan.steps() {
+        let path = root.and_then(|root| step.path.strip_prefix(root).ok()).unwrap_or(&step.path);
+        let references = path.parent().filter(|folder| folder.ends_with("references"));
+        let (action, shown) = (step.action, references.unwrap_or(path).display());
+        lines.push(match dry_run {
+            true if references.is_some() || path.ends_with("SKILL.md") => format!("would {action} {shown}"),
+            true => format!("would {action} {shown}\n{}", step.diff.trim_end()),
+            false => format!("{action}d {shown}"),
+        });
+    }
+    lines.dedup();
+    lines
 }

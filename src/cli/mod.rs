@@ -11,6 +11,7 @@ mod doctor;
 mod gate;
 mod hook;
 mod imports;
+mod init;
 mod install;
 mod mcp;
 mod plugin;
@@ -86,6 +87,8 @@ enum Command {
     Plugin(plugin::Args),
     /// The same as `plugin check`
     Check(plugin::Check),
+    /// Set a project up: config, clients, CI and a first gate
+    Init(init::Args),
     /// Register guard with an agent client
     Install(install::Install),
     /// Take guard out of a client's settings
@@ -122,6 +125,7 @@ impl Command {
             Self::Mcp(args) => mcp::run(context, args),
             Self::Plugin(args) => plugin::run(context, args),
             Self::Check(args) => plugin::check(context, args),
+            Self::Init(args) => init::run(context, args),
             Self::Install(args) => install::install(context, args),
             Self::Uninstall(args) => install::uninstall(context, args),
             Self::Doctor(args) => doctor::run(context, args),

@@ -71,7 +71,9 @@ enum Command {
 impl Package {
     fn folder(&self, context: &Context) -> PathBuf {
         let base = context.root.as_deref().unwrap_or(Path::new("."));
-        self.folder.as_ref().map_or_else(|| base.to_owned(), |own| if own.exists() { own.clone() } else { base.join(own) })
+        self.folder
+            .as_ref()
+            .map_or_else(|| base.to_owned(), |own| if own.exists() { own.clone() } else { base.join(own) })
     }
 }
 
@@ -124,7 +126,9 @@ fn doctor(context: &Context, folder: &Path, seconds: u32) -> Result<Exit> {
     context.answer(ok, &json!({"servers": servers, "findings": report.findings}), || {
         let line = |server: &plugin::Probed| match (&server.error, &server.tools) {
             (Some(error), _) => format!("server {} failed: {error}\n", server.name),
-            (_, Some(tools)) => format!("server {} has {}: {}\n", server.name, counted(tools.len(), "tool"), tools.join(", ")),
+            (_, Some(tools)) => {
+                format!("server {} has {}: {}\n", server.name, counted(tools.len(), "tool"), tools.join(", "))
+            }
             _ => format!("server {} is remote, and was not contacted\n", server.name),
         };
         if servers.is_empty() { "the plugin declares no server".to_owned() } else { servers.iter().map(line).collect() }

@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::context::{Context, Exit, Format, read_input};
 use super::sources::language_named;
-use crate::lang::Lang;
 use crate::audit::COMMAND_LINE;
 use crate::claims::{self, Recorded};
+use crate::lang::Lang;
 use crate::project::config::Environment;
 use crate::report::text::printable;
 use crate::run::{Request, snippet};
@@ -80,7 +80,8 @@ fn run_snippet(context: &Context, args: Args) -> Result<Exit> {
     let ran = snippet::run(lang.suffixes()[0], &code, limits)?;
     let ok = ran.found_sought && ran.exit_code == args.expect_exit.unwrap_or(0);
     if context.format != Format::Json {
-        let end = if ran.timed_out { format!("timed out after {seconds} s") } else { format!("exit {}", ran.exit_code) };
+        let end =
+            if ran.timed_out { format!("timed out after {seconds} s") } else { format!("exit {}", ran.exit_code) };
         let lack = if ran.found_sought { "" } else { "; the output lacks the expected text" };
         eprintln!("guard: {}: {end}{lack}; a snippet is no evidence for a claim", if ok { "passed" } else { "failed" });
     }

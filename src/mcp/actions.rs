@@ -73,7 +73,8 @@ pub fn record_verification(call: &Call) -> Result<Value> {
     };
     let project = call.project()?;
     let checks = call.optional::<Vec<Told>>("checks")?.into_iter().flatten().map(asserted).collect::<Result<_>>()?;
-    let inside = |file: String| project.relative(file.as_ref()).with_context(|| format!("{file} is outside the project"));
+    let inside =
+        |file: String| project.relative(file.as_ref()).with_context(|| format!("{file} is outside the project"));
     let files = call.list("files")?.into_iter().flatten().map(inside).collect::<Result<_>>()?;
     let (task, notes): (String, _) = (call.required("task")?, Vec::from_iter(call.word("summary")?));
     let entries = receipt::record(&project, COMMAND_LINE, &task, checks, files, &notes)?;
@@ -99,7 +100,9 @@ pub fn finish_task(call: &Call) -> Result<Value> {
     let ok = receipt.statement.passed();
     let next = match ok {
         true => "Report what was checked and what was not, and give the receipt's path.",
-        false => "Not done: mend the findings and failed checks, run what a claim needs or withdraw it, and call again.",
+        false => {
+            "Not done: mend the findings and failed checks, run what a claim needs or withdraw it, and call again."
+        }
     };
     let more = json!({"ok": ok, "next": next, "path": path, "digest": receipt.digest, "receipt": receipt.statement});
     Ok(reply::merged(reply::of_report(&project, report)?, more))

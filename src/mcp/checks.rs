@@ -92,7 +92,8 @@ pub fn verify_file(call: &Call) -> Result<Value> {
     let lang = call.language()?.or_else(|| Lang::of_file(&path, &text));
     let lang = lang.with_context(|| format!("cannot tell the language of {path}: pass `language`"))?;
     let source = Source { path, text, lang };
-    let report = source.check_in(&project, &project.tree(), call.word("engine")?.as_deref().unwrap_or(verify::BUILTIN))?;
+    let report =
+        source.check_in(&project, &project.tree(), call.word("engine")?.as_deref().unwrap_or(verify::BUILTIN))?;
     Ok(reply::merged(conclude_names(&project, &source, report)?, json!({"ok": true, "success": true})))
 }
 
@@ -108,8 +109,9 @@ fn conclude_names(project: &Project, source: &Source, mut report: Report) -> Res
     suspects.retain(|finding| seen.insert(finding.symbol.clone()));
     let detail = |found: &&Finding| json!({"name": found.symbol, "line": found.line, "suggestions": found.suggestions});
     let unimported = suspects.iter().filter(|found| found.rule == Rule::MissingImport).take(reply::MOST_ITEMS);
-    let with_home =
-        |found: &&Finding| reply::merged(detail(found), json!({"defined_in": questions::defined_in(project, &found.symbol)}));
+    let with_home = |found: &&Finding| {
+        reply::merged(detail(found), json!({"defined_in": questions::defined_in(project, &found.symbol)}))
+    };
     let more = json!({
         "clean": standing.is_empty(),
         "status": if report.ok { "pass" } else { "fail" },
@@ -176,7 +178,8 @@ fn imports(call: &Call, project: &Project) -> Result<(Report, String, Text)> {
 
 fn manifest(call: &Call, project: &Project) -> Result<(Report, String, Text)> {
     let text = call.text("manifest")?;
-    let named = |name: String| ManifestKind::from_str(&name, true).map_err(|_| anyhow!("unknown manifest_kind `{name}`"));
+    let named =
+        |name: String| ManifestKind::from_str(&name, true).map_err(|_| anyhow!("unknown manifest_kind `{name}`"));
     let kind = call.word("manifest_kind")?.map(named).transpose()?.unwrap_or_else(|| ManifestKind::of_text(&text));
     let report = packages::check_manifest(project, &project.tree(), TEXT, kind, &text, None);
     Ok((report.context("cannot read `manifest`")?, TEXT.to_owned(), text))

@@ -24,7 +24,11 @@ const ALIASES: [(&str, &str, Renames); 16] = [
     ("explore_call_graph", "calls", &[("symbol_name", "name")]),
     ("explore_impact", "impact", &[("symbol_name", "name"), ("max_depth", "depth")]),
     ("affected_files", "affected", &[]),
-    ("find_dead_code", "dead", &[("entrypoints", "entries"), ("ignore_patterns", "ignore"), ("include_tests", "tests")]),
+    (
+        "find_dead_code",
+        "dead",
+        &[("entrypoints", "entries"), ("ignore_patterns", "ignore"), ("include_tests", "tests")],
+    ),
     ("find_similar_code", "similar", &[]),
     ("search_code", "search", &[]),
     ("get_signature", "signature", &[("class_name", "name")]),

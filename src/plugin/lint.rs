@@ -89,7 +89,9 @@ impl<'t> Lint<'t> {
 
     /// Whether anything is there, a dangling link too.
     pub fn is_present(&self, path: &Path) -> bool {
-        self.tree.is_file(path) || self.tree.is_dir(path) || (!self.tree.is_replaced(path) && path.symlink_metadata().is_ok())
+        self.tree.is_file(path)
+            || self.tree.is_dir(path)
+            || (!self.tree.is_replaced(path) && path.symlink_metadata().is_ok())
     }
 
     /// Whether `path` stays in the package once `..` and links are resolved. It need not exist.
@@ -101,7 +103,13 @@ impl<'t> Lint<'t> {
     pub fn stays_inside(&mut self, path: &Path, effect: Effect) -> bool {
         let is_inside = self.holds(path);
         if !is_inside {
-            self.breach("4.1", effect, &[], "it is a link that leaves the plugin's folder", "copy its target into the plugin");
+            self.breach(
+                "4.1",
+                effect,
+                &[],
+                "it is a link that leaves the plugin's folder",
+                "copy its target into the plugin",
+            );
         }
         is_inside
     }
@@ -109,10 +117,25 @@ impl<'t> Lint<'t> {
     pub fn read(&mut self, path: &Path, section: &'static str, effect: Effect) -> Option<Text> {
         self.checked += 1;
         let text = self.tree.read(path);
-        let text = text.inspect_err(|cause| self.breach(section, effect, &[], &format!("it cannot be read: {cause}"), "save it as a UTF-8 text file")).ok()?;
+        let text = text
+            .inspect_err(|cause| {
+                self.breach(
+                    section,
+                    effect,
+                    &[],
+                    &format!("it cannot be read: {cause}"),
+                    "save it as a UTF-8 text file",
+                )
+            })
+            .ok()?;
         let bytes = std::fs::read(path).unwrap_or_default();
         if bytes.starts_with("\u{feff}".as_bytes()) {
-            self.advise(section, &["encoding"], "it starts with a byte-order mark, which some clients refuse", "save it without one");
+            self.advise(
+                section,
+                &["encoding"],
+                "it starts with a byte-order mark, which some clients refuse",
+                "save it without one",
+            );
         } else if std::str::from_utf8(&bytes).is_err() {
             self.breach(section, effect, &["encoding"], "it is not UTF-8", "save it as UTF-8");
         }
@@ -130,11 +153,19 @@ impl<'t> Lint<'t> {
                 }
                 return Some(fields);
             }
-            Ok(_) => self.breach(section, effect, &[], "it does not hold a JSON object", "make the top level an object"),
+            Ok(_) => {
+                self.breach(section, effect, &[], "it does not hold a JSON object", "make the top level an object")
+            }
             Err(error) => {
                 self.place(vec!["syntax".to_owned()], (error.line().max(1) as u32, error.column().max(1) as u32));
                 let what = format!("it is not plain JSON: {error}");
-                self.breach(section, effect, &["syntax"], &what, "mend it; comments and trailing commas are not allowed");
+                self.breach(
+                    section,
+                    effect,
+                    &["syntax"],
+                    &what,
+                    "mend it; comments and trailing commas are not allowed",
+                );
             }
         }
         None
@@ -147,7 +178,8 @@ impl<'t> Lint<'t> {
         for property in object.properties.iter().filter(|_| above.len() < DEEPEST) {
             let keys = [above, &[property.name.as_str()]].concat();
             if !self.place(keys.iter().map(|key| (*key).to_owned()).collect(), lines.position(property.range.start)) {
-                let what = format!("`{}` is given twice, and clients differ on which they take", property.name.as_str());
+                let what =
+                    format!("`{}` is given twice, and clients differ on which they take", property.name.as_str());
                 self.advise(section, &keys, &what, "keep one");
             }
             self.place_keys(&property.value, &keys, lines, section);
@@ -173,7 +205,14 @@ impl<'t> Lint<'t> {
     }
 
     /// Reports each key of the object at `above` that is not in `known`.
-    pub fn only_keys(&mut self, fields: &Map<String, Value>, above: &[&str], known: &[&str], section: &'static str, effect: Effect) {
+    pub fn only_keys(
+        &mut self,
+        fields: &Map<String, Value>,
+        above: &[&str],
+        known: &[&str],
+        section: &'static str,
+        effect: Effect,
+    ) {
         for key in fields.keys().filter(|key| !known.contains(&key.as_str())) {
             let fix = format!("remove it; the keys here are {}", known.join(", "));
             self.breach(section, effect, &[above, &[key]].concat(), &format!("`{key}` is no key here"), &fix);

@@ -10,7 +10,8 @@ const STRINGS: [&str; 5] = ["version", "description", "homepage", "repository", 
 const OTHER_KEYS: [&str; 5] = ["$schema", "name", "author", "keywords", "extensions"];
 const AUTHOR_KEYS: [&str; 3] = ["name", "email", "url"];
 const CLIENT_FILES: [&str; 3] = [".claude-plugin", ".mcp.json", "hooks"];
-pub const NAME_RULE: &str = "use 1 to 64 of a-z, 0-9, `-` and `.`, with a letter or digit at both ends and no `--` or `..`";
+pub const NAME_RULE: &str =
+    "use 1 to 64 of a-z, 0-9, `-` and `.`, with a letter or digit at both ends and no `--` or `..`";
 
 pub fn is_name(name: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
@@ -44,7 +45,13 @@ pub fn check(lint: &mut Lint) {
             "author" => check_author(lint, value),
             "extensions" => check_extensions(lint, value),
             "keywords" if !value.as_array().is_some_and(|words| words.iter().all(Value::is_string)) => {
-                lint.breach("5.4", Effect::Reject, &[key], "`keywords` is not a list of strings", "write [\"one\", \"two\"]");
+                lint.breach(
+                    "5.4",
+                    Effect::Reject,
+                    &[key],
+                    "`keywords` is not a list of strings",
+                    "write [\"one\", \"two\"]",
+                );
             }
             "mcpServers" | "skills" | "hooks" => {
                 let fix = "remove it: skills go in skills/, servers in mcp.json, and hooks under `extensions`";
@@ -69,7 +76,13 @@ fn require_string(lint: &mut Lint, keys: &[&str], value: &Value) {
 
 fn check_author(lint: &mut Lint, author: &Value) {
     let Some(fields) = author.as_object() else {
-        return lint.breach("5.4", Effect::Reject, &["author"], "`author` is not an object", "write {\"name\": \"...\"}");
+        return lint.breach(
+            "5.4",
+            Effect::Reject,
+            &["author"],
+            "`author` is not an object",
+            "write {\"name\": \"...\"}",
+        );
     };
     lint.only_keys(fields, &["author"], &AUTHOR_KEYS, "5.4", Effect::Reject);
     for (key, value) in fields.iter().filter(|(key, _)| AUTHOR_KEYS.contains(&key.as_str())) {
@@ -85,7 +98,13 @@ fn check_extensions(lint: &mut Lint, extensions: &Value) {
     for (name, value) in namespaces {
         let keys = ["extensions", name];
         if !value.is_object() {
-            lint.breach("8.1", Effect::Reject, &keys, &format!("the extension `{name}` is not an object"), "make it one");
+            lint.breach(
+                "8.1",
+                Effect::Reject,
+                &keys,
+                &format!("the extension `{name}` is not an object"),
+                "make it one",
+            );
         }
         if !name.contains('.') || name.split('.').any(str::is_empty) {
             let what = format!("`{name}` is not a reverse-domain name");

@@ -35,7 +35,8 @@ pub fn check(folder: &Path, strict: bool) -> Result<Report> {
     ensure!(root.is_dir(), "{} is not a folder: name the folder that holds {MANIFEST}", folder.display());
     let tree = Tree::new(&root);
     let Lint { breaches, checked, .. } = examine(&tree);
-    let mut report = Report { checked, findings: breaches.iter().map(|b| b.finding.clone()).collect(), ..Report::default() };
+    let mut report =
+        Report { checked, findings: breaches.iter().map(|b| b.finding.clone()).collect(), ..Report::default() };
     report.settle(strict);
     for (field, severity) in [("errors", Severity::Error), ("warnings", Severity::Warning)] {
         let findings = report.findings.iter().filter(|finding| finding.severity == severity);

@@ -12,8 +12,16 @@ use crate::audit::sha256;
 use crate::project::state;
 use crate::report::Skipped;
 
-const STATE: [&str; 8] =
-    [".git", state::FOLDER, ".agentseed", "verification-log.jsonl", "settings.local.json", "__pycache__", ".venv", ".DS_Store"];
+const STATE: [&str; 8] = [
+    ".git",
+    state::FOLDER,
+    ".agentseed",
+    "verification-log.jsonl",
+    "settings.local.json",
+    "__pycache__",
+    ".venv",
+    ".DS_Store",
+];
 
 #[derive(Serialize)]
 pub struct Packed {

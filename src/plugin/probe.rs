@@ -55,7 +55,8 @@ fn tools_of(root: &Path, server: &Value, patience: Duration) -> Result<Vec<Strin
 
 fn launch(root: &Path, data: &Path, server: &Value) -> Result<Command> {
     let expand = |value: &Value| {
-        let pieces = value.as_str().unwrap_or_default().split(ROOT).map(|piece| piece.replace(DATA, &data.to_string_lossy()));
+        let pieces =
+            value.as_str().unwrap_or_default().split(ROOT).map(|piece| piece.replace(DATA, &data.to_string_lossy()));
         pieces.collect::<Vec<_>>().join(&root.to_string_lossy())
     };
     let name = server["command"].as_str().unwrap_or_default();
@@ -74,7 +75,10 @@ fn launch(root: &Path, data: &Path, server: &Value) -> Result<Command> {
 fn lines_of(output: ChildStdout) -> Receiver<String> {
     let (sender, lines) = mpsc::channel();
     std::thread::spawn(move || {
-        BufReader::new(output.take(MOST_OUTPUT_BYTES)).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        BufReader::new(output.take(MOST_OUTPUT_BYTES))
+            .lines()
+            .map_while(Result::ok)
+            .try_for_each(|line| sender.send(line))
     });
     lines
 }
@@ -89,7 +93,8 @@ struct Session {
 impl Session {
     fn list_tools(mut self) -> Result<Vec<String>> {
         let client = json!({"name": "guard", "version": env!("CARGO_PKG_VERSION")});
-        let hello = self.ask("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}))?;
+        let hello =
+            self.ask("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}))?;
         let mut params = json!({});
         if hello.get("error").is_some() {
             // A server of the 2026-07-28 revision alone has no handshake.
@@ -105,7 +110,9 @@ impl Session {
         let mut names = Vec::new();
         loop {
             let reply = self.ask("tools/list", params.clone())?;
-            let tools = reply["result"]["tools"].as_array().with_context(|| format!("tools/list failed: {}", reply["error"]))?;
+            let tools = reply["result"]["tools"]
+                .as_array()
+                .with_context(|| format!("tools/list failed: {}", reply["error"]))?;
             names.extend(tools.iter().filter_map(|tool| tool["name"].as_str()).map(str::to_owned));
             match &reply["result"]["nextCursor"] {
                 Value::Null => return Ok(names),
@@ -128,7 +135,8 @@ impl Session {
                 Err(RecvTimeoutError::Timeout) => bail!("it did not answer {method} in time"),
                 Err(RecvTimeoutError::Disconnected) => bail!("it ended without an answer"),
             };
-            let message: Value = serde_json::from_str(&line).context("it wrote something other than JSON-RPC to stdout")?;
+            let message: Value =
+                serde_json::from_str(&line).context("it wrote something other than JSON-RPC to stdout")?;
             if message["id"] == self.id && message.get("method").is_none() {
                 return Ok(message);
             }

@@ -13,7 +13,8 @@ const STAND_INS: [&str; 7] = ["your", "example", "changeme", "change-me", "repla
 pub fn holds_token(text: &str) -> bool {
     const SHORTEST_TOKEN: usize = 18;
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.'));
-    let mut candidates = words.filter(|word| word.len() >= SHORTEST_TOKEN && word.contains(|c: char| c.is_ascii_digit()));
+    let mut candidates =
+        words.filter(|word| word.len() >= SHORTEST_TOKEN && word.contains(|c: char| c.is_ascii_digit()));
     text.lines().any(|line| line.starts_with("-----BEGIN ") && line.contains("PRIVATE KEY"))
         || candidates.any(|word| !is_stand_in(word) && redact(word) != word)
 }
@@ -23,7 +24,9 @@ pub fn is_credential(name: &str, value: &str) -> bool {
     let name = name.to_ascii_uppercase().replace('-', "_");
     let last = name.rsplit('_').next().unwrap_or_default();
     let is_password = ["PASSWORD", "PASSWD", "PASSPHRASE", "SECRET"].iter().any(|word| name.ends_with(word));
-    let is_named = (last == "AUTHORIZATION" || is_secret_variable(&name, "")) && !ABOUT.contains(&last) && !name.contains("PUBLIC");
+    let is_named = (last == "AUTHORIZATION" || is_secret_variable(&name, ""))
+        && !ABOUT.contains(&last)
+        && !name.contains("PUBLIC");
     let literal = value.split_whitespace().last().unwrap_or_default();
     let is_mixed = literal.contains(|c: char| c.is_ascii_alphabetic())
         && literal.chars().skip(1).any(|c| c.is_ascii_digit() || c.is_ascii_uppercase());
@@ -40,8 +43,18 @@ fn is_stand_in(value: &str) -> bool {
 
 /// Whether a file is, by its name, one in which credentials are kept.
 pub fn is_secret_file(path: &str) -> bool {
-    const NAMES: [&str; 10] =
-        [".env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".git-credentials", "credentials.json", "id_rsa", "id_ecdsa", "id_ed25519"];
+    const NAMES: [&str; 10] = [
+        ".env",
+        ".envrc",
+        ".netrc",
+        ".npmrc",
+        ".pypirc",
+        ".git-credentials",
+        "credentials.json",
+        "id_rsa",
+        "id_ecdsa",
+        "id_ed25519",
+    ];
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_template = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
     NAMES.contains(&name)

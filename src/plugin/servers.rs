@@ -75,7 +75,8 @@ impl<'s> Server<'s, '_> {
             Some(command) => self.check_command(command),
             None => self.skip(&["command"], "`command` is missing, empty or no string", "name the program"),
         }
-        match self.fields.get("args").map(|args| args.as_array()?.iter().map(Value::as_str).collect::<Option<Vec<_>>>()) {
+        match self.fields.get("args").map(|args| args.as_array()?.iter().map(Value::as_str).collect::<Option<Vec<_>>>())
+        {
             Some(Some(args)) => self.check_placeholders(&["args"], &args.join(" "), &[ROOT, DATA]),
             Some(None) => self.skip(&["args"], "`args` is not a list of strings", "quote each argument"),
             None => {}
@@ -84,9 +85,21 @@ impl<'s> Server<'s, '_> {
             let keys = ["env", name];
             if RESERVED.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) {
                 let effect = if RESERVED.contains(&name) { Effect::Skip } else { Effect::Advice };
-                self.report("9.2", effect, &keys, &format!("`{name}` collides with a variable that the client sets"), "remove it");
+                self.report(
+                    "9.2",
+                    effect,
+                    &keys,
+                    &format!("`{name}` collides with a variable that the client sets"),
+                    "remove it",
+                );
             } else if secrets::is_credential(name, value) {
-                self.report("9.2", Effect::NotStated, &keys, &format!("`{name}` seems to hold a credential"), NO_CREDENTIALS);
+                self.report(
+                    "9.2",
+                    Effect::NotStated,
+                    &keys,
+                    &format!("`{name}` seems to hold a credential"),
+                    NO_CREDENTIALS,
+                );
             }
             self.check_placeholders(&keys, value, &[ROOT, DATA]);
         }
@@ -101,19 +114,32 @@ impl<'s> Server<'s, '_> {
         let exists = self.lint.tree.is_file(&path);
         if command.contains(char::is_whitespace) && !(is_bundled && exists) {
             self.skip(&keys, "`command` is more than one token", "move the arguments to `args`");
-        } else if !is_bundled && (command.contains(['/', '\\', ':']) || command.contains("${") || command.trim_matches('.').is_empty()) {
+        } else if !is_bundled
+            && (command.contains(['/', '\\', ':']) || command.contains("${") || command.trim_matches('.').is_empty())
+        {
             let fix = "use a bare program name, or a path that starts with ./; placeholders are not expanded here";
             self.skip(&keys, "`command` is neither a bare name nor a ./ path", fix);
         } else if !is_bundled {
-            let path_is_own = self.fields.get("env").and_then(|env| env["PATH"].as_str()).is_some_and(|path| path.contains(ROOT));
+            let path_is_own =
+                self.fields.get("env").and_then(|env| env["PATH"].as_str()).is_some_and(|path| path.contains(ROOT));
             if exists || path_is_own {
                 let what = "a bare `command` is sought on the client's PATH, so a bundled program may not start";
                 self.report(SECTION, Effect::Advice, &keys, what, "name a bundled program by a ./ path");
             }
         } else if !self.lint.holds(&path) {
-            self.report("4.1", Effect::Skip, &keys, "`command` leaves the plugin's folder", "bundle the program, or use its bare name");
+            self.report(
+                "4.1",
+                Effect::Skip,
+                &keys,
+                "`command` leaves the plugin's folder",
+                "bundle the program, or use its bare name",
+            );
         } else if which::which(&path).is_err() {
-            let what = if exists { "`command` is not executable, so it will not start" } else { "`command` names no file, so it will not start" };
+            let what = if exists {
+                "`command` is not executable, so it will not start"
+            } else {
+                "`command` names no file, so it will not start"
+            };
             self.report("7.2.2", Effect::Advice, &keys, what, "bundle the program with its executable bit");
         }
     }
@@ -123,7 +149,9 @@ impl<'s> Server<'s, '_> {
         let is_inside = match (folder.strip_prefix("./").or(below(ROOT)), below(DATA)) {
             (Some(rest), _) => self.lint.holds(&self.lint.tree.root().join(rest.trim_start_matches('/'))),
             (_, Some(rest)) => !climbs_out(rest.trim_start_matches('/')),
-            _ => return self.skip(&["cwd"], "`cwd` has no allowed form", &format!("start it with ./, {ROOT} or {DATA}")),
+            _ => {
+                return self.skip(&["cwd"], "`cwd` has no allowed form", &format!("start it with ./, {ROOT} or {DATA}"));
+            }
         };
         if !is_inside {
             self.report("4.1", Effect::Skip, &["cwd"], "`cwd` leaves the folder that it starts in", "keep it inside");

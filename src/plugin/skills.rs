@@ -16,7 +16,13 @@ pub fn check(lint: &mut Lint) {
         return;
     }
     if !lint.tree.is_dir(&skills) {
-        return lint.breach("6.2", Effect::TypeOff, &[], "it is not a folder", "put each skill in skills/NAME/SKILL.md");
+        return lint.breach(
+            "6.2",
+            Effect::TypeOff,
+            &[],
+            "it is not a folder",
+            "put each skill in skills/NAME/SKILL.md",
+        );
     }
     for folder in lint.tree.entries(&skills) {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
@@ -117,8 +123,15 @@ fn check_length(lint: &mut Lint, key: &str, value: &Value, most: usize) {
 fn check_metadata(lint: &mut Lint, metadata: &Value) {
     let is_scalar = |value: &Value| value.is_string() || value.is_number() || value.is_boolean();
     match metadata.as_object().filter(|entries| entries.values().all(is_scalar)) {
-        None => skip(lint, "metadata", "`metadata` is not a map of strings to strings", "flatten it, and quote each value"),
+        None => {
+            skip(lint, "metadata", "`metadata` is not a map of strings to strings", "flatten it, and quote each value")
+        }
         Some(entries) if entries.values().all(Value::is_string) => {}
-        Some(_) => lint.advise(SECTION, &["metadata"], "a value in `metadata` is not quoted, so it may not be read as a string", "quote it"),
+        Some(_) => lint.advise(
+            SECTION,
+            &["metadata"],
+            "a value in `metadata` is not quoted, so it may not be read as a string",
+            "quote it",
+        ),
     }
 }

@@ -62,6 +62,10 @@ mod system {
         options
     }
 
+    pub fn make_executable(path: &std::path::Path) -> io::Result<()> {
+        std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+    }
+
     /// Differs after a rewrite, even one that restores the modification time.
     pub fn rewrite_mark(metadata: &Metadata) -> [i64; 3] {
         [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
@@ -100,6 +104,11 @@ mod system {
 
     pub fn private_file() -> OpenOptions {
         OpenOptions::new()
+    }
+
+    /// Windows has no such bit.
+    pub fn make_executable(_: &std::path::Path) -> io::Result<()> {
+        Ok(())
     }
 
     pub fn rewrite_mark(metadata: &Metadata) -> [i64; 3] {

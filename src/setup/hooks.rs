@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use serde_json::{Value, json};
 
-use super::{Part, Plan, Target, json, plan};
+use super::{Plan, Target, json, plan};
 use crate::hook::{Client, REGISTRATION_MARK};
 use crate::project::config::Profile;
 
@@ -15,29 +15,25 @@ const OPENCODE_PLUGIN: &str = include_str!("../../config/opencode-plugin.js");
 /// Longer than the hook's own deadline, so that it is guard who gives up, and says so.
 const TIMEOUT_SECONDS: u32 = 30;
 
-pub struct Hooks;
+pub fn install(target: &Target, plan: &mut Plan) -> Result<()> {
+    plan.edit(&file(target), |text| {
+        if target.client == Client::Opencode {
+            ensure!(text.is_none_or(|text| text.contains(REGISTRATION_MARK)), "it is not guard's plugin");
+            return Ok(Some(OPENCODE_PLUGIN.replace("ARGUMENTS", &arguments(target))));
+        }
+        json::edit(text, |settings| register(settings, target))
+    })
+}
 
-impl Part for Hooks {
-    fn install(&self, target: &Target, plan: &mut Plan) -> Result<()> {
-        plan.edit(&file(target), |text| {
-            if target.client == Client::Opencode {
-                ensure!(text.is_none_or(|text| text.contains(REGISTRATION_MARK)), "it is not guard's plugin");
-                return Ok(Some(OPENCODE_PLUGIN.replace("ARGUMENTS", &arguments(target))));
-            }
-            json::edit(text, |settings| register(settings, target))
-        })
-    }
-
-    fn uninstall(&self, target: &Target, plan: &mut Plan) -> Result<()> {
-        plan.edit(&file(target), |text| match text {
-            Some(text) if text.contains(REGISTRATION_MARK) && target.client == Client::Opencode => Ok(None),
-            Some(text) if text.contains(REGISTRATION_MARK) => json::edit(Some(text), |settings| {
-                unregister(settings);
-                Ok(())
-            }),
-            _ => Ok(text.map(str::to_owned)),
-        })
-    }
+pub fn uninstall(target: &Target, plan: &mut Plan) -> Result<()> {
+    plan.edit(&file(target), |text| match text {
+        Some(text) if text.contains(REGISTRATION_MARK) && target.client == Client::Opencode => Ok(None),
+        Some(text) if text.contains(REGISTRATION_MARK) => json::edit(Some(text), |settings| {
+            unregister(settings);
+            Ok(())
+        }),
+        _ => Ok(text.map(str::to_owned)),
+    })
 }
 
 pub fn file(target: &Target) -> PathBuf {
@@ -58,8 +54,7 @@ pub fn registration(target: &Target) -> Option<Registration> {
         text.split_once("--profile ").and_then(|(_, rest)| rest.split(|c: char| !c.is_ascii_alphabetic()).next());
     let profile = named.and_then(|name| Profile::from_str(name, false).ok());
     let mut plan = Plan::default();
-    let is_complete =
-        Hooks.install(&Target { profile, ..target.clone() }, &mut plan).is_ok() && plan.steps().is_empty();
+    let is_complete = install(&Target { profile, ..target.clone() }, &mut plan).is_ok() && plan.steps().is_empty();
     let settings = json::value(&text);
     let is_switched_off = settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false;
     Some(Registration { profile, is_complete, is_switched_off })

@@ -16,8 +16,9 @@ pub enum Host {
 
 impl ValueEnum for Host {
     fn value_variants<'a>() -> &'a [Self] {
-        static ALL: std::sync::LazyLock<Vec<Host>> =
-            std::sync::LazyLock::new(|| Client::ALL.into_iter().map(Host::Hooked).chain([Host::Cline, Host::Other]).collect());
+        static ALL: std::sync::LazyLock<Vec<Host>> = std::sync::LazyLock::new(|| {
+            Client::ALL.into_iter().map(Host::Hooked).chain([Host::Cline, Host::Other]).collect()
+        });
         &ALL
     }
 
@@ -80,7 +81,9 @@ impl Host {
         let bases = [Some(root.to_path_buf()), std::env::home_dir()];
         let has_signs = |host: &Self| {
             let mut places = bases.iter().zip(host.signs());
-            places.any(|(base, signs)| base.as_ref().is_some_and(|base| signs.iter().any(|sign| base.join(sign).exists())))
+            places.any(|(base, signs)| {
+                base.as_ref().is_some_and(|base| signs.iter().any(|sign| base.join(sign).exists()))
+            })
         };
         Self::value_variants().iter().copied().filter(has_signs).collect()
     }
@@ -95,7 +98,9 @@ impl Host {
             Self::Hooked(Client::Vscode) => [&[".vscode/mcp.json"], &[]],
             Self::Hooked(Client::Cursor) => [&[".cursor", ".cursorrules"], &[".cursor"]],
             Self::Hooked(Client::Windsurf) => [&[".windsurf", ".windsurfrules"], &[".codeium/windsurf"]],
-            Self::Hooked(Client::Opencode) => [&[".opencode", "opencode.json", "opencode.jsonc"], &[".config/opencode"]],
+            Self::Hooked(Client::Opencode) => {
+                [&[".opencode", "opencode.json", "opencode.jsonc"], &[".config/opencode"]]
+            }
             Self::Cline => [&[".cline", ".clinerules"], &[".cline"]],
             Self::Other => [&[], &[]],
         }

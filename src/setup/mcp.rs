@@ -17,9 +17,9 @@ pub fn snippet() -> String {
 }
 
 pub fn file(site: &Site) -> Option<PathBuf> {
-    let path = site.base.join(site.host.mcp_file(site.is_user)?);
+    let path = site.base.join(site.client.mcp_file(site.is_user)?);
     let with_comments = path.with_extension("jsonc");
-    Some(if site.host == Host::Hooked(Client::Opencode) && with_comments.exists() { with_comments } else { path })
+    Some(if site.client == Host::Hooked(Client::Opencode) && with_comments.exists() { with_comments } else { path })
 }
 
 /// The key that holds the servers, and guard's entry.
@@ -33,19 +33,23 @@ fn entry(host: Host) -> (&'static str, Value) {
 
 pub fn install(site: &Site, plan: &mut Plan) -> Result<()> {
     let Some(path) = file(site) else {
-        plan.to_do(match site.host {
+        plan.to_do(match site.client {
             Host::Other => format!("add this to your client's MCP settings: {}", snippet()),
-            host => format!("{0} reads MCP servers from your home folder alone: `guard install --client {0} --user --only mcp`", host.id()),
+            host => format!(
+                "{0} reads MCP servers from your home folder alone: `guard install --client {0} --user --only mcp`",
+                host.id()
+            ),
         });
         return Ok(());
     };
     plan.edit(&path, |text| {
-        if site.host == Host::Hooked(Client::Codex) {
+        if site.client == Host::Hooked(Client::Codex) {
             return add_table(text.unwrap_or_default()).map(Some);
         }
-        let (key, entry) = entry(site.host);
+        let (key, entry) = entry(site.client);
         json::edit(text, |settings| {
-            let servers = settings.object_value_or_create(key).with_context(|| format!("its `{key}` is not an object"))?;
+            let servers =
+                settings.object_value_or_create(key).with_context(|| format!("its `{key}` is not an object"))?;
             if servers.get(NAME).is_none() {
                 servers.append(NAME, json::input(&entry));
             }
@@ -56,14 +60,19 @@ pub fn install(site: &Site, plan: &mut Plan) -> Result<()> {
 
 pub fn uninstall(site: &Site, plan: &mut Plan) -> Result<()> {
     let Some(path) = file(site) else { return Ok(()) };
-    let (key, _) = entry(site.host);
-    let runs_guard = |server: &Value| server.to_string().contains("\"mcp\"") && server["command"].to_string().contains(NAME);
+    let (key, _) = entry(site.client);
+    let runs_guard =
+        |server: &Value| server.to_string().contains("\"mcp\"") && server["command"].to_string().contains(NAME);
     plan.edit(&path, |text| match text {
         Some(text) if text.contains(TOML_HEADER) => remove_table(text),
         Some(text) if runs_guard(&json::value(text)[key][NAME]) => json::edit(Some(text), |settings| {
             if let Some(servers) = settings.object_value(key) {
                 servers.get(NAME).into_iter().for_each(|server| server.remove());
-                settings.get(key).filter(|_| servers.properties().is_empty()).into_iter().for_each(|empty| empty.remove());
+                settings
+                    .get(key)
+                    .filter(|_| servers.properties().is_empty())
+                    .into_iter()
+                    .for_each(|empty| empty.remove());
             }
             Ok(())
         }),
@@ -80,7 +89,13 @@ fn add_table(text: &str) -> Result<String> {
     if has_table(text)? {
         return Ok(text.to_owned());
     }
-    let gap = if text.is_empty() { "" } else if text.ends_with('\n') { "\n" } else { "\n\n" };
+    let gap = if text.is_empty() {
+        ""
+    } else if text.ends_with('\n') {
+        "\n"
+    } else {
+        "\n\n"
+    };
     let table = format!("{gap}{TOML_HEADER}\ncommand = \"guard\"\nargs = [\"mcp\"]\n");
     let added = text.to_owned() + &if text.contains("\r\n") { table.replace('\n', "\r\n") } else { table };
     ensure!(has_table(&added).is_ok(), "its `mcp_servers` is an inline table; add guard to it yourself");

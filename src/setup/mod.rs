@@ -4,23 +4,34 @@
 
 pub mod doctor;
 mod hooks;
+mod host;
 mod json;
+mod mcp;
 mod plan;
+pub mod project;
+mod skill;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
 
-use crate::hook::Client;
+use crate::hook::{Client, REGISTRATION_MARK};
 use crate::project::config::Profile;
+pub use host::Host;
 pub use plan::Plan;
 
-const PARTS: [&dyn Part; 1] = [&hooks::Hooks];
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Part {
+    Hooks,
+    Mcp,
+    Skill,
+}
 
 /// One client, in one project or for the user.
 #[derive(Debug, Clone)]
-pub struct Target {
-    pub client: Client,
+pub struct Site<C = Host> {
+    pub client: C,
     /// The project's root, or the user's home.
     pub base: PathBuf,
     pub is_user: bool,
@@ -30,30 +41,74 @@ pub struct Target {
     pub settings: Option<PathBuf>,
 }
 
-impl Target {
-    pub fn project(client: Client, root: &Path) -> Self {
+/// A site whose client has hooks.
+type Target = Site<Client>;
+
+impl<C> Site<C> {
+    pub fn project(client: C, root: &Path) -> Self {
         Self { client, base: root.to_path_buf(), is_user: false, profile: None, settings: None }
     }
 
-    pub fn user(client: Client) -> Result<Self> {
+    pub fn user(client: C) -> Result<Self> {
         let home = std::env::home_dir().context("cannot find your home folder")?;
         Ok(Self { is_user: true, ..Self::project(client, &home) })
     }
 }
 
-trait Part {
-    /// Doing it twice must change nothing more.
-    fn install(&self, target: &Target, plan: &mut Plan) -> Result<()>;
-    fn uninstall(&self, target: &Target, plan: &mut Plan) -> Result<()>;
+impl Site {
+    fn hooked(&self) -> Option<Target> {
+        let Self { client: Host::Hooked(client), base, is_user, profile, settings } = self.clone() else { return None };
+        Some(Target { client, base, is_user, profile, settings })
+    }
+
+    /// Whether hooks or a skill are there already, which installing would renew.
+    pub fn has(&self, part: Part) -> bool {
+        match part {
+            Part::Hooks => self.hooked().is_some_and(|target| hooks::registration(&target).is_some()),
+            Part::Skill => skill::folder(self).is_some_and(|folder| folder.exists()),
+            Part::Mcp => false,
+        }
+    }
+
+    /// Whether another client that keeps its hooks reads the same file or folder.
+    fn shares(&self, plan: &Plan, place: fn(&Site) -> Option<PathBuf>) -> bool {
+        let others = Client::ALL.into_iter().map(Host::Hooked).filter(|client| *client != self.client);
+        let sharers = others.map(|client| Site { client, ..self.clone() }).filter(|other| place(other) == place(self));
+        let mut settings = sharers.filter_map(|other| plan.text(&hooks::file(&other.hooked()?)));
+        settings.any(|text| text.contains(REGISTRATION_MARK))
+    }
 }
 
-pub fn install(target: &Target, plan: &mut Plan) -> Result<()> {
-    PARTS.iter().try_for_each(|part| part.install(target, plan))
+/// Doing it twice changes nothing more.
+pub fn install(site: &Site, parts: &[Part], plan: &mut Plan) -> Result<()> {
+    for part in parts {
+        match (part, site.hooked()) {
+            (Part::Hooks, Some(target)) => {
+                hooks::install(&target, plan)?;
+                left_to_do(target.client).into_iter().for_each(|step| plan.to_do(step));
+            }
+            (Part::Hooks, None) => plan.to_do(format!(
+                "guard has no hooks for {}, so only a pre-commit hook or CI enforces the gate",
+                site.client.id()
+            )),
+            (Part::Mcp, _) => mcp::install(site, plan)?,
+            (Part::Skill, _) => skill::install(site, plan)?,
+        }
+    }
+    Ok(())
 }
 
-pub fn uninstall(target: &Target, plan: &mut Plan) -> Result<()> {
-    PARTS.iter().try_for_each(|part| part.uninstall(target, plan))?;
-    plan.restore_originals();
+/// `is_last` says that no other client keeps what it shares with this one.
+pub fn uninstall(site: &Site, parts: &[Part], is_last: bool, plan: &mut Plan) -> Result<()> {
+    for part in parts {
+        match part {
+            Part::Hooks => site.hooked().iter().try_for_each(|target| hooks::uninstall(target, plan))?,
+            Part::Mcp if is_last || !site.shares(plan, mcp::file) => mcp::uninstall(site, plan)?,
+            Part::Skill if is_last || !site.shares(plan, skill::folder) => skill::uninstall(site, plan)?,
+            Part::Mcp | Part::Skill => {}
+        }
+    }
+    plan.restore_originals(&site.base, parts == Part::value_variants());
     Ok(())
 }
 

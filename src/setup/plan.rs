@@ -15,7 +15,10 @@ use crate::run::platform;
 pub struct Plan {
     /// Each file's text on disk, and its planned text. None is no file.
     files: BTreeMap<PathBuf, (Option<String>, Option<String>)>,
-    is_undoing: bool,
+    /// The project or home that guard is being taken out of.
+    undoing: Option<PathBuf>,
+    /// What only the user can do.
+    pub left_to_do: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -40,9 +43,23 @@ impl Plan {
         Ok(())
     }
 
+    /// A file's text once the plan is carried out.
+    pub(super) fn text(&self, path: &Path) -> Option<String> {
+        self.files.get(path).map_or_else(|| read(path).ok()?, |(_, planned)| planned.clone())
+    }
+
+    pub fn to_do(&mut self, step: String) {
+        if !self.left_to_do.contains(&step) {
+            self.left_to_do.push(step);
+        }
+    }
+
     /// Where a file is still as guard left it, plans to put back the very bytes that guard found.
-    pub(super) fn restore_originals(&mut self) {
-        self.is_undoing = true;
+    pub(super) fn restore_originals(&mut self, base: &Path, is_all_undone: bool) {
+        self.undoing = Some(base.to_path_buf());
+        if !is_all_undone {
+            return;
+        }
         for (path, (before, after)) in self.files.iter_mut().filter(|(_, (before, after))| before != after) {
             if let Some(original) = before.as_deref().and_then(|text| original(path, text)) {
                 *after = Some(original);
@@ -67,13 +84,18 @@ impl Plan {
     pub fn apply(&self) -> Result<()> {
         for (path, before, after) in self.changes() {
             write(path, after).with_context(|| format!("cannot write {}", path.display()))?;
+            // Folders that held nothing else go too.
+            let is_below =
+                |folder: &Path| self.undoing.as_ref().is_some_and(|base| folder.starts_with(base) && folder != base);
+            let emptied = path.ancestors().skip(1).take_while(|folder| after.is_none() && is_below(folder));
+            emptied.take_while(|folder| std::fs::remove_dir(folder).is_ok()).for_each(drop);
             if let Some(before) = before {
                 let first = original(path, before);
                 // Both are a courtesy: without the copy, uninstalling still takes guard's lines out.
                 let _ = copy_path(path, before).map(std::fs::remove_file);
                 let is_users_own =
                     first.is_some() || !before.split(|c: char| !c.is_alphanumeric()).any(|word| word == "guard");
-                if let Some(after) = after.filter(|_| !self.is_undoing && is_users_own) {
+                if let Some(after) = after.filter(|_| self.undoing.is_none() && is_users_own) {
                     let _ = keep_original(path, after, first.as_deref().unwrap_or(before));
                 }
             }
@@ -93,12 +115,7 @@ pub(super) fn read(path: &Path) -> Result<Option<String>> {
 }
 
 fn write(path: &Path, text: Option<&str>) -> std::io::Result<()> {
-    let Some(text) = text else {
-        std::fs::remove_file(path)?;
-        // Up to two folders that held nothing else go too.
-        path.ancestors().skip(1).take(2).take_while(|folder| std::fs::remove_dir(folder).is_ok()).for_each(drop);
-        return Ok(());
-    };
+    let Some(text) = text else { return std::fs::remove_file(path) };
     path.parent().map(std::fs::create_dir_all).transpose()?;
     // Settings are often links into a repository of dotfiles, and must stay so.
     state::write_atomically(&dunce::canonicalize(path).unwrap_or_else(|_| path.to_path_buf()), text.as_bytes())

@@ -24,13 +24,15 @@ pub fn config(plan: &mut Plan, root: &Path, profile: Profile, force: bool) -> Re
     if !force && config::FILE_NAMES.iter().any(|name| root.join(name).exists()) {
         return Ok(());
     }
-    let starter = json!({"version": 1, "hook_profile": profile, "ignore": [], "suppress_symbols": [], "known_packages": []});
+    let starter =
+        json!({"version": 1, "hook_profile": profile, "ignore": [], "suppress_symbols": [], "known_packages": []});
     plan.edit(&root.join(config::FILE_NAMES[0]), |_| Ok(Some(format!("{starter:#}\n"))))
 }
 
 /// The repository's root, and the way from there to the project's.
 fn checkout(project: &Project) -> Result<(&Path, String)> {
-    let top = project.root.ancestors().find(|folder| folder.join(".git").exists()).context("this is no git checkout")?;
+    let top =
+        project.root.ancestors().find(|folder| folder.join(".git").exists()).context("this is no git checkout")?;
     Ok((top, relative_to(top, &project.root).filter(|way| !way.is_empty()).unwrap_or_else(|| ".".to_owned())))
 }
 
@@ -62,10 +64,13 @@ pub fn workflow(plan: &mut Plan, project: &Project, settings: Workflow, force: b
 pub fn pre_commit(plan: &mut Plan, project: &Project) -> Result<Option<PathBuf>> {
     let (_, way) = checkout(project)?;
     let git = project.git().context("this is no git checkout")?;
-    let path = PathBuf::from(git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit"])?.trim_end());
+    let path =
+        PathBuf::from(git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit"])?.trim_end());
     let root = if way == "." { String::new() } else { format!(" --root {}", shlex::try_quote(&way)?) };
     let command = format!("guard gate --staged{root}");
-    let script = format!("#!/bin/sh\n# GUARD_SKIP=1 lets one commit past, and is logged.\ncommand -v guard >/dev/null || exit 0\nexec {command}\n");
+    let script = format!(
+        "#!/bin/sh\n# GUARD_SKIP=1 lets one commit past, and is logged.\ncommand -v guard >/dev/null || exit 0\nexec {command}\n"
+    );
     // Another hook is never replaced: git has no copy of it.
     Ok(create(plan, &path, &script, false, &format!("add `{command}` to it"))?.then_some(path))
 }

@@ -29,13 +29,16 @@ const FILES: &[(&str, &str)] = with_references! {
 };
 
 pub fn folder(site: &Site) -> Option<PathBuf> {
-    Some(site.base.join(site.host.skills_folder(site.is_user)?).join(NAME))
+    Some(site.base.join(site.client.skills_folder(site.is_user)?).join(NAME))
 }
 
 pub fn install(site: &Site, plan: &mut Plan) -> Result<()> {
     let Some(folder) = folder(site) else { return Ok(()) };
     if plan.text(&folder.join(MAIN)).is_some_and(|text| !text.contains(OWN_MARK)) {
-        plan.to_do(format!("{} holds another tool's skill; move it away and install again to get guard's", folder.display()));
+        plan.to_do(format!(
+            "{} holds another tool's skill; move it away and install again to get guard's",
+            folder.display()
+        ));
         return Ok(());
     }
     FILES.iter().try_for_each(|(name, text)| plan.edit(&folder.join(name), |_| Ok(Some((*text).to_owned()))))
