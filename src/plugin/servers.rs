@@ -150,7 +150,11 @@ impl<'s> Server<'s, '_> {
             (Some(rest), _) => self.lint.holds(&self.lint.tree.root().join(rest.trim_start_matches('/'))),
             (_, Some(rest)) => !climbs_out(rest.trim_start_matches('/')),
             _ => {
-                return self.skip(&["cwd"], "`cwd` has no allowed form", &format!("start it with ./, {ROOT} or {DATA}"));
+                return self.skip(
+                    &["cwd"],
+                    "`cwd` has no allowed form",
+                    &format!("start it with ./, {ROOT} or {DATA}"),
+                );
             }
         };
         if !is_inside {

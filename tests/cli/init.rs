@@ -14,7 +14,12 @@ const TEST: &str = "import unittest\n\nfrom calc import add\n\n\nclass T(unittes
 const SKILL: &str = ".claude/skills/verify-before-code";
 
 fn calc() -> Sandbox {
-    Sandbox::repository(&[("calc.py", CALC), ("test_calc.py", TEST), ("README.md", "Adds.\n"), (".gitignore", "__pycache__/\n")])
+    Sandbox::repository(&[
+        ("calc.py", CALC),
+        ("test_calc.py", TEST),
+        ("README.md", "Adds.\n"),
+        (".gitignore", "__pycache__/\n"),
+    ])
 }
 
 fn with_guard(project: &Sandbox, program: &str) -> Command {
@@ -45,14 +50,26 @@ fn init_sets_up_the_clients_in_use_and_uninstall_undoes_it() {
     project.guard(&["init", "--dry-run"]).exits(0).says("would create .mcp.json");
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 
-    project.guard(&["init"]).exits(0).says("old.py:1").says("accepts the 1 finding").says("guard init --ci").says("to undo");
+    project
+        .guard(&["init"])
+        .exits(0)
+        .says("old.py:1")
+        .says("accepts the 1 finding")
+        .says("guard init --ci")
+        .says("to undo");
     assert!(project.read(".codex/config.toml").starts_with(&format!("{own}\n[mcp_servers.guard]\n")));
-    assert!(project.root.join(".agents/skills/verify-before-code/SKILL.md").exists() && !project.root.join(".gemini").exists());
+    assert!(
+        project.root.join(".agents/skills/verify-before-code/SKILL.md").exists()
+            && !project.root.join(".gemini").exists()
+    );
     project.guard(&["gate", "--all", "--strict"]).exits(0);
     let entry = serde_json::from_str::<Value>(&project.read(".mcp.json")).unwrap()["mcpServers"]["guard"].take();
     let mut server = with_guard(&project, entry["command"].as_str().unwrap());
     server.args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
-    assert_has(&Client::spawn(&mut server).greet(json!({})).call("finish_task", json!({"task": "t"})), json!({"/ok": true}));
+    assert_has(
+        &Client::spawn(&mut server).greet(json!({})).call("finish_task", json!({"task": "t"})),
+        json!({"/ok": true}),
+    );
 
     project.guard(&["uninstall"]).exits(0);
     assert_eq!(project.git(&["status", "--porcelain"]), "?? guard.baseline.json\n?? guard.config.json");
@@ -79,8 +96,15 @@ fn init_overwrites_nothing_unasked() {
 #[test]
 fn each_client_gets_its_own_shape_and_a_shared_file_outlives_one_of_them() {
     let project = calc();
-    project.guard(&["install", "--client", "claude,copilot,vscode,opencode,gemini,cline"]).exits(0).says("--client cline --user");
-    for (file, pointer) in [(".vscode/mcp.json", "/servers/guard/args/0"), ("opencode.json", "/mcp/guard/command/1"), (".gemini/settings.json", "/mcpServers/guard/args/0")] {
+    project
+        .guard(&["install", "--client", "claude,copilot,vscode,opencode,gemini,cline"])
+        .exits(0)
+        .says("--client cline --user");
+    for (file, pointer) in [
+        (".vscode/mcp.json", "/servers/guard/args/0"),
+        ("opencode.json", "/mcp/guard/command/1"),
+        (".gemini/settings.json", "/mcpServers/guard/args/0"),
+    ] {
         assert_has(&serde_json::from_str(&project.read(file)).unwrap(), json!({pointer: "mcp"}));
     }
     assert!(project.root.join(".cline/skills/verify-before-code/references/patterns.ja.md").exists());
@@ -89,7 +113,10 @@ fn each_client_gets_its_own_shape_and_a_shared_file_outlives_one_of_them() {
     project.guard(&["uninstall"]).exits(0);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 
-    project.guard(&["install", "--client", "cline", "--user", "--only", "mcp"]).exits(0).says("cline_mcp_settings.json");
+    project
+        .guard(&["install", "--client", "cline", "--user", "--only", "mcp"])
+        .exits(0)
+        .says("cline_mcp_settings.json");
     project.guard(&["install", "--client", "other"]).exits(0).says(r#"{"mcpServers":{"guard":{"command":"guard""#);
     project.guard(&["hook", "register", "--client", "cursor"]).exits(0);
     assert!(!project.root.join(".cursor/mcp.json").exists());
@@ -112,11 +139,14 @@ fn the_workflow_takes_the_base_policy_and_reads_the_text_as_data() {
     project.commit("set up");
     let (base, workflow) = (project.git(&["rev-parse", "HEAD"]), project.read(".github/workflows/guard.yml"));
     assert!(workflow.contains("GUARD_TEST_COMMAND: \"python3 -m unittest\""));
-    let steps: Vec<&str> = workflow.lines().filter_map(|line| line.trim().strip_prefix("run: ")).filter(|run| *run != "|").collect();
+    let steps: Vec<&str> =
+        workflow.lines().filter_map(|line| line.trim().strip_prefix("run: ")).filter(|run| *run != "|").collect();
     let job = || {
         let mut bash = with_guard(&project, "bash");
         bash.args(["-c", &steps.join("\n")]).env("CI", "true").env("GITHUB_BASE_REF", "main").env("BASE", &base);
-        bash.env("GUARD_TEST_COMMAND", "python3 -B -m unittest").env("TITLE", "$(touch ran)").env("BODY", "All tests pass.");
+        bash.env("GUARD_TEST_COMMAND", "python3 -B -m unittest")
+            .env("TITLE", "$(touch ran)")
+            .env("BODY", "All tests pass.");
         sandbox::run(&mut bash, "")
     };
     project.git(&["update-ref", "refs/remotes/origin/main", &base]);
@@ -144,7 +174,8 @@ fn the_workflow_and_the_action_pass_actionlint() {
 #[test]
 #[ignore = "needs pre-commit"]
 fn pre_commit_blocks_a_bad_commit() {
-    let (project, hooks) = (calc(), Sandbox::repository(&[(".pre-commit-hooks.yaml", include_str!("../../.pre-commit-hooks.yaml"))]));
+    let (project, hooks) =
+        (calc(), Sandbox::repository(&[(".pre-commit-hooks.yaml", include_str!("../../.pre-commit-hooks.yaml"))]));
     let line = format!("git add -A; pre-commit try-repo '{}' guard-system", hooks.root.display());
     project.write("new.py", "print(1)\n");
     shell(&project, &line).exits(0).says("Passed");

@@ -1,6 +1,7 @@
 //! Tests of the real binary, in real git repositories. One test program, so that there is one link step.
 
 mod agent;
+mod agentseed;
 mod audit;
 mod cases;
 mod changes;
@@ -12,7 +13,11 @@ mod engines;
 mod fuzz;
 mod gate;
 mod hooks;
+mod init;
 mod javascript;
+mod mcp;
+mod mcp_client;
+mod plugins;
 mod receipts;
 mod runs;
 mod sandbox;

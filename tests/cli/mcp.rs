@@ -13,7 +13,12 @@ const SHOP: &str = "class Cart:\n    def __init__(self, owner):\n        self.ow
 const TEST: &str = "import unittest\n\nfrom shop import Cart, total\n\n\nclass T(unittest.TestCase):\n    def test_total(self):\n        self.assertEqual(total([1, 2]), 3, Cart('t'))\n";
 
 fn shop() -> Sandbox {
-    let files = [("shop.py", SHOP), ("test_shop.py", TEST), ("bad.py", "print(totl, Cart)\n"), ("twin.py", "class Cart:\n    size = 1\n")];
+    let files = [
+        ("shop.py", SHOP),
+        ("test_shop.py", TEST),
+        ("bad.py", "print(totl, Cart)\n"),
+        ("twin.py", "class Cart:\n    size = 1\n"),
+    ];
     let project = Sandbox::repository(&files);
     project.write("shop.py", SHOP.replace("+ tax", "+ tax + 0"));
     project
@@ -119,7 +124,8 @@ fn the_default_list_is_small_and_its_hints_are_honest() {
     let listed = Client::start(&project, &[]).request("tools/list", json!({}));
     assert!(listed.to_string().len() < 7000, "{} bytes", listed.to_string().len());
     let tools = listed["result"]["tools"].as_array().unwrap();
-    let writing: Vec<&Value> = tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] != true).map(|tool| &tool["name"]).collect();
+    let writing: Vec<&Value> =
+        tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] != true).map(|tool| &tool["name"]).collect();
     assert_eq!((tools.len(), json!(writing)), (11, json!(["sandbox_run", "record_verification", "finish_task"])));
 
     let mut chosen = Client::spawn(server(&project, &[]).env("GUARD_TOOLS", "verify_file")).greet(json!({}));
@@ -132,8 +138,12 @@ fn the_new_revision_needs_no_handshake() {
     let project = shop();
     let mut client = Client::spawn(&mut server(&project, &[]));
     let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
-    assert_mentions(&client.request("server/discover", json!({"_meta": meta}))["result"]["supportedVersions"], "2026-07-28");
-    let reply = client.request("tools/call", json!({"_meta": meta, "name": "verify_file", "arguments": {"path": "shop.py"}}));
+    assert_mentions(
+        &client.request("server/discover", json!({"_meta": meta}))["result"]["supportedVersions"],
+        "2026-07-28",
+    );
+    let reply =
+        client.request("tools/call", json!({"_meta": meta, "name": "verify_file", "arguments": {"path": "shop.py"}}));
     assert_has(&reply, json!({"/result/resultType": "complete", "/result/structuredContent/clean": true}));
 }
 
@@ -153,7 +163,10 @@ fn a_task_is_finished_only_once_its_claim_is_backed() {
 fn bad_calls_are_errors_and_long_results_are_cut() {
     let project = shop();
     let mut client = Client::start(&project, &[]);
-    assert_mentions(&client.refusal("verify_code", json!({"source": "x", "langauge": "go"})), "did you mean `language`");
+    assert_mentions(
+        &client.refusal("verify_code", json!({"source": "x", "langauge": "go"})),
+        "did you mean `language`",
+    );
     assert_mentions(&client.refusal("verify_code", json!({"source": 1})), "`source`");
     assert_has(&client.refusal("verify_file", json!({"path": "gone.py"})), json!({"/ok": false}));
     assert_mentions(&client.refusal("verify_file", json!({"path": "shop.py", "engine": "rough"})), "unknown engine");
@@ -193,8 +206,10 @@ fn a_plugins_own_folder_is_never_taken_for_the_project() {
 
 #[test]
 fn another_root_does_not_lift_the_allowlist() {
-    let (project, other) = (Sandbox::repository(&[("guard.config.json", r#"{"sandbox_allowed_prefixes": ["git"]}"#)]), shop());
-    let refused = Client::start(&project, &[]).refusal("sandbox_run", json!({"command": ["python3", "-V"], "root": other.root}));
+    let (project, other) =
+        (Sandbox::repository(&[("guard.config.json", r#"{"sandbox_allowed_prefixes": ["git"]}"#)]), shop());
+    let refused =
+        Client::start(&project, &[]).refusal("sandbox_run", json!({"command": ["python3", "-V"], "root": other.root}));
     assert_eq!(refused["exit_code"], -10);
 }
 
@@ -228,12 +243,19 @@ fn http_wants_the_token_and_no_foreign_origin() {
         let body = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}"#;
         let mut stream = std::net::TcpStream::connect(address).unwrap();
         let kinds = "Content-Type: application/json\r\nAccept: application/json, text/event-stream";
-        write!(stream, "POST /mcp HTTP/1.1\r\nHost: {address}\r\n{kinds}\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(
+            stream,
+            "POST /mcp HTTP/1.1\r\nHost: {address}\r\n{kinds}\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
         let mut line = [0; 12];
         stream.read_exact(&mut line).unwrap();
         String::from_utf8_lossy(&line[9..]).into_owned()
     };
-    let statuses = [token, "Authorization: Bearer wrong", "X-None: 1", &format!("{token}\r\nOrigin: https://example.com")].map(status);
+    let statuses =
+        [token, "Authorization: Bearer wrong", "X-None: 1", &format!("{token}\r\nOrigin: https://example.com")]
+            .map(status);
     child.kill().unwrap();
     child.wait().unwrap();
     assert!(address.starts_with("127.0.0.1:"));
@@ -251,13 +273,16 @@ fn the_official_client_calls_every_tool_over_both_transports() {
 #[test]
 fn a_snippet_runs_elsewhere_within_limits_and_is_no_evidence() {
     let project = shop();
-    let run = |flags: &[&str], code: &str| project.guard_with_input(&[&["run", "--code"], flags, &["-"]].concat(), code);
+    let run =
+        |flags: &[&str], code: &str| project.guard_with_input(&[&["run", "--code"], flags, &["-"]].concat(), code);
     run(&["python"], "open('left', 'w'); print('Ran 1 test in 0.1s\\n\\nOK')").exits(0).says("Ran 1 test");
     assert!(!project.root.join("left").exists());
     project.guard_with_input(&["claims", "-"], "All tests pass.").exits(1).says("unbacked");
     run(&["python", "--timeout", "1"], "import time; time.sleep(60)").exits(1).says("timed out");
     run(&["python", "--memory", "100"], "x = bytearray(300 << 20)").exits(1).says("MemoryError");
     run(&["javascript", "--expect-output", "42"], "console.log(6 * 7)").exits(0);
-    run(&["java"], "class A { public static void main(String[] a) { System.out.println(6 * 7); } }").exits(0).says("42");
+    run(&["java"], "class A { public static void main(String[] a) { System.out.println(6 * 7); } }")
+        .exits(0)
+        .says("42");
     run(&["cobol"], "").exits(2).says("unknown language");
 }

@@ -42,7 +42,8 @@ fn guard_itself_conforms_under_every_name_of_the_command() {
         elsewhere.guard(&[command, &[OWN_ROOT]].concat()).exits(0);
     }
     for manifest in ["plugin.json", ".claude-plugin/plugin.json", ".codex-plugin/plugin.json"] {
-        let manifest: Value = serde_json::from_slice(&std::fs::read(Path::new(OWN_ROOT).join(manifest)).unwrap()).unwrap();
+        let manifest: Value =
+            serde_json::from_slice(&std::fs::read(Path::new(OWN_ROOT).join(manifest)).unwrap()).unwrap();
         assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"));
     }
 }
@@ -54,7 +55,12 @@ fn a_breach_has_its_section_place_effect_and_fix_and_never_the_secret() {
     let env = json!({"DB_PASSWORD": "hunter2hunter2", "MAX_TOKENS": "4096", "TOKEN_FILE": "./Token1.txt", "AUTH_MODE": "oauth2-pkce"});
     project.write("notes.kit/mcp.json", servers(json!({"db": {"type": "stdio", "command": "node db.js", "env": env}})));
     let outcome = project.guard(&["plugin", "check", "notes.kit"]).exits(1).says("notes.kit/mcp.json:1:");
-    let outcome = outcome.says("§7.2.1").says("skips this server").says("move the arguments").says("DB_PASSWORD").says("2 errors");
+    let outcome = outcome
+        .says("§7.2.1")
+        .says("skips this server")
+        .says("move the arguments")
+        .says("DB_PASSWORD")
+        .says("2 errors");
     assert!(!outcome.stdout.contains("hunter2"));
 }
 
@@ -65,7 +71,8 @@ fn the_gate_lints_what_a_change_adds_to_a_package_and_no_other_manifest() {
     foreign.guard(&["gate"]).exits(0);
     foreign.guard(&["gate", "--require-conformance"]).exits(1).says("`$schema` is missing");
 
-    let manifest = r#"{"$schema": "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json", "name": "a", "old": 1}"#;
+    let manifest =
+        r#"{"$schema": "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json", "name": "a", "old": 1}"#;
     let package = Sandbox::repository(&[("plugin.json", manifest)]);
     package.write("skills/one/SKILL.md", "---\nname: one\ndescription: d\n---\n");
     package.guard(&["gate"]).exits(0);
@@ -83,11 +90,18 @@ fn packing_is_reproducible_and_leaves_state_and_secrets_out() {
     project.write("notes.kit/.env", "A=1");
     project.write("notes.kit/notes.txt", format!("use ghp_{}", "a1B2".repeat(9)));
     let second = project.json(&["plugin", "pack", "notes.kit", "--out", "dist"]);
-    assert_has(&second, json!({"/sha256": first["sha256"], "/files": 3, "/left_out/0/path": ".env", "/left_out/1/path": "notes.txt"}));
+    assert_has(
+        &second,
+        json!({"/sha256": first["sha256"], "/files": 3, "/left_out/0/path": ".env", "/left_out/1/path": "notes.txt"}),
+    );
     let digest = "import hashlib, sys; print(hashlib.sha256(open(sys.argv[1], 'rb').read()).hexdigest())";
     let measured = sandbox::run(project.command("python3").args(["-c", digest, "dist/notes.kit-0.1.0.zip"]), "");
-    assert_eq!(project.read("dist/notes.kit-0.1.0.zip.sha256"), format!("{}  notes.kit-0.1.0.zip\n", measured.stdout.trim()));
-    sandbox::run(project.command("python3").args(["-m", "zipfile", "-e", "dist/notes.kit-0.1.0.zip", "unpacked"]), "").exits(0);
+    assert_eq!(
+        project.read("dist/notes.kit-0.1.0.zip.sha256"),
+        format!("{}  notes.kit-0.1.0.zip\n", measured.stdout.trim())
+    );
+    sandbox::run(project.command("python3").args(["-m", "zipfile", "-e", "dist/notes.kit-0.1.0.zip", "unpacked"]), "")
+        .exits(0);
     project.guard(&["plugin", "check", "unpacked"]).exits(0).says("3 files checked");
     project.write("notes.kit/plugin.json", "{}");
     project.guard(&["plugin", "pack", "notes.kit"]).exits(1);
