@@ -64,15 +64,19 @@ pub const KOTLIN: Called = Called {
     },
 };
 
+/// How Apple's frameworks start their names, as in `NSLog` and `CGRect`.
+const FRAMEWORKS: [&str; 14] = ["AV", "CA", "CF", "CG", "CI", "CL", "MK", "NS", "OS", "SK", "Sec", "UI", "WK", "XCT"];
+
 pub const SWIFT: Called = Called {
     lang: Lang::Swift,
     policy: &with_kin(&[]),
     library: Table::lines(include_str!("../../../config/called/swift.txt")),
     import: |node| node.is("import_declaration").then(|| node.text()),
     is_open: |node| node.has("inheritance_specifier") || node.has("extension") || makes_unlisted_type(node),
-    // The system's frameworks start their names with capitals, as in `NSLog` and `CGRect`, or with a C prefix.
     is_foreign: |name| {
-        name.chars().take(2).all(char::is_uppercase)
+        let is_prefixed =
+            |prefix: &&str| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        FRAMEWORKS.iter().any(is_prefixed)
             || name.starts_with(['$', '_'])
             || name.starts_with("Unsafe")
             || name.starts_with("objc_")

@@ -79,7 +79,10 @@ impl Lowering {
         self.out.define_in(MACROS, Def { flags: Flags::EXPORTED, ..def });
         let (mut words, mut is_opaque) = (Vec::new(), false);
         let mut fragments = node.descendants().filter(|token| token.is("fragment_specifier"));
-        let takes_code = fragments.all(|fragment| matches!(fragment.text(), "expr" | "literal" | "item" | "meta"));
+        // An argument that the macro drops need not name anything.
+        let is_used = |fragment: Syntax| node.text().matches(fragment.parent().field("name").text()).nth(1).is_some();
+        let takes_code = fragments
+            .all(|fragment| matches!(fragment.text(), "expr" | "literal" | "item" | "meta") && is_used(fragment));
         for body in node.children().map(|rule| rule.field("right")) {
             let uses = body.text().split("use ").skip(1).map(|rest| rest.split(';').next().unwrap_or_default());
             for tree in uses {

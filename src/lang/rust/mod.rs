@@ -158,6 +158,11 @@ impl Language for Rust {
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let from = miss.at.file;
         let package = Package::around(&from.path, files);
+        // What a type derefs to matters only after a dot.
+        let is_path = matches!(miss.at.get().node, Node::Member { spaces, .. } if spaces != METHOD && spaces != FIELD);
+        let is_concrete = miss.class.is_some_and(|class| !class.get().flags.has(Flags::INTERFACE));
+        let doubt = miss.doubt.filter(|doubt| !(is_path && is_concrete && *doubt == Doubt::Fair(Reason::Unread)));
+        let miss = &Miss { doubt, ..*miss };
         let is_excused = expansion::is_reinterpreted(miss.at, &package, files)
             || match (&miss.at.get().node, miss.class) {
                 (Node::Name { spaces, .. }, _) => may_come_from_elsewhere(miss.name, *spaces, from, &package, files),
