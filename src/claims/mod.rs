@@ -240,7 +240,7 @@ impl<'p> Evidence<'p> {
                 _ => Status::Skipped,
             };
             Attested {
-                tool: one.seen.rerun.clone(),
+                tool: if one.seen.subset.is_some() { &one.run.command } else { &one.seen.rerun }.clone(),
                 status,
                 basis: Basis::Observed,
                 summary: Some(one.seen.describe()),
