@@ -43,9 +43,13 @@ impl Guard {
         self.check(|project| {
             let mut tree = project.tree();
             tree.replace(path, Some(text::decode(source.as_bytes())?));
-            let request = verify::Request { paths: &[path.to_owned()], lang: None, engine: verify::BUILTIN, progress: &|| {} };
+            let request =
+                verify::Request { paths: &[path.to_owned()], lang: None, engine: verify::BUILTIN, progress: &|| {} };
             let mut report = verify::files(project, &tree, &request)?;
-            anyhow::ensure!(report.checked > 0 || !report.skipped.is_empty(), "{path} is no source file that guard checks");
+            anyhow::ensure!(
+                report.checked > 0 || !report.skipped.is_empty(),
+                "{path} is no source file that guard checks"
+            );
             report.settle(false);
             Ok(report)
         })

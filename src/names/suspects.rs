@@ -122,7 +122,13 @@ impl<'i> Resolver<'i> {
         // A keyword is to blame only if no overload takes it.
         let is_everywhere = |misfit: &&Misfit| misfits.iter().all(|other| other == *misfit);
         let is_count = |misfit: &&Misfit| !matches!(misfit, Misfit::UnknownKeyword(..));
-        let misfit = misfits.iter().find(is_everywhere).or_else(|| misfits.iter().rfind(is_count)).or(misfits.last())?;
+        let nearness = |misfit: &&Misfit| match misfit {
+            Misfit::TooMany { most, given } => given - most,
+            Misfit::Lacks(names) => names.len(),
+            _ => 0,
+        };
+        let nearest = || misfits.iter().filter(is_count).min_by_key(nearness);
+        let misfit = misfits.iter().find(is_everywhere).or_else(nearest).or(misfits.last())?;
         suspect(Fault::Call { callee, misfit: misfit.clone() })
     }
 

@@ -15,7 +15,13 @@ const FRAMES: [(&str, &str, &str); 6] = [
 fn symbols(project: &Sandbox, args: &[&str]) -> Vec<String> {
     let is_name = |finding: &&serde_json::Value| finding["rule"] == "undefined-name";
     let report = project.json(args);
-    report["findings"].as_array().unwrap().iter().filter(is_name).map(|found| found["symbol"].as_str().unwrap().to_owned()).collect()
+    report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(is_name)
+        .map(|found| found["symbol"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
@@ -45,7 +51,10 @@ fn nesting_and_size_past_the_limits_are_refused_by_name() {
 #[test]
 fn a_file_of_ten_megabytes_is_checked() {
     let text = format!("{}magic_unknown()\n", format!("print('{}')\n", "x".repeat(1000)).repeat(10_000));
-    assert_eq!(findings(&Sandbox::plain(&[("a.py", &text)]).json(&["verify", "."])), ["a.py:10001 error undefined-name magic_unknown"]);
+    assert_eq!(
+        findings(&Sandbox::plain(&[("a.py", &text)]).json(&["verify", "."])),
+        ["a.py:10001 error undefined-name magic_unknown"]
+    );
 }
 
 #[test]
@@ -87,7 +96,8 @@ fn link_loops_outside_links_and_fifos_neither_hang_nor_pass() {
 fn a_file_rewritten_with_its_old_size_and_time_is_read_again() {
     let project = Sandbox::repository(&[("lib.py", "def old(): ...\n")]);
     let past = std::time::SystemTime::now() - std::time::Duration::from_secs(60);
-    let backdate = || std::fs::File::options().write(true).open(project.root.join("lib.py")).unwrap().set_modified(past).unwrap();
+    let backdate =
+        || std::fs::File::options().write(true).open(project.root.join("lib.py")).unwrap().set_modified(past).unwrap();
     let edit = serde_json::json!({"session_id": "s", "cwd": project.root, "hook_event_name": "PreToolUse", "tool_name": "Write",
         "tool_input": {"file_path": project.root.join("app.py"), "content": "import lib\n\nlib.old()\n"}});
     let hook = || project.guard_with_input(&["hook", "--profile", "diff"], &edit.to_string());
@@ -100,7 +110,8 @@ fn a_file_rewritten_with_its_old_size_and_time_is_read_again() {
 
 #[test]
 fn switching_branches_under_a_running_gate_leaves_no_stale_answer() {
-    let sources = |name: &str| (0..30).map(|n| (format!("m{n}.py"), format!("def {name}(): ...\n"))).collect::<Vec<_>>();
+    let sources =
+        |name: &str| (0..30).map(|n| (format!("m{n}.py"), format!("def {name}(): ...\n"))).collect::<Vec<_>>();
     let project = Sandbox::repository(&[]);
     for branch in ["one", "two"] {
         project.git(&["switch", "-qc", branch]);
@@ -109,7 +120,9 @@ fn switching_branches_under_a_running_gate_leaves_no_stale_answer() {
     }
     project.write("app.py", (0..30).map(|n| format!("import m{n}\nm{n}.two()\n")).collect::<String>());
     std::thread::scope(|threads| {
-        threads.spawn(|| ["one", "two"].repeat(10).into_iter().for_each(|branch| drop(project.git(&["switch", "-q", branch]))));
+        threads.spawn(|| {
+            ["one", "two"].repeat(10).into_iter().for_each(|branch| drop(project.git(&["switch", "-q", branch])))
+        });
         for _ in 0..5 {
             let outcome = project.guard(&["gate", "--base", "HEAD"]);
             assert!(matches!(outcome.code, 0..=2) && !outcome.stderr.contains("panicked"), "{}", outcome.stderr);
@@ -123,7 +136,11 @@ fn switching_branches_under_a_running_gate_leaves_no_stale_answer() {
 #[test]
 fn source_is_taken_from_standard_input_or_inline() {
     let project = Sandbox::plain(&[("lib.py", "def real(): ...\n")]);
-    project.guard_with_input(&["verify", "-", "--stdin-path", "app.py"], "from lib import rael\n").exits(1).says("app.py:1").says("`real`");
+    project
+        .guard_with_input(&["verify", "-", "--stdin-path", "app.py"], "from lib import rael\n")
+        .exits(1)
+        .says("app.py:1")
+        .says("`real`");
     project.guard(&["verify", "def f():\n    return magic_unknown()"]).exits(1).says("magic_unknown");
     project.guard(&["verify", "x := magicUnknown()", "--language", "go"]).exits(1).says("magicUnknown");
     project.guard(&["verify", "missing.py"]).exits(2).says("no such file");

@@ -14,6 +14,7 @@ mod fuzz;
 mod gate;
 mod hooks;
 mod init;
+mod inputs;
 mod javascript;
 mod mcp;
 mod mcp_client;
