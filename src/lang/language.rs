@@ -314,6 +314,11 @@ pub trait Language: Sync {
         miss.doubt
     }
 
+    /// Whether an interface of a library that `from` imports, and that guard cannot read, may have this member.
+    fn may_lend(&self, _library: &str, _member: &str, _from: &File, _files: &dyn Files) -> bool {
+        true
+    }
+
     /// The quick part of `may_have_method`, asked before the project is swept.
     fn is_standard_method(&self, name: &str, from: &File, files: &dyn Files) -> bool {
         self.may_have_method(name, from, files)

@@ -3,8 +3,11 @@
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::suspects::{Fault, Suspect};
 use super::value::Value;
-use crate::lang::facts::{DefKind, Doubt, Extension, Flags, Node, ScopeId, Spaces};
+use crate::lang::facts::{DefKind, Doubt, ExprId, Extension, Flags, Node, ScopeId, Spaces};
 use crate::lang::{DefRef, ExprRef, ScopeRef};
+
+/// Imports may form a cycle, so a path is followed no further than this.
+const LONGEST_PATH: usize = 16;
 
 impl<'i> Resolver<'i> {
     /// Whether a missing member, or a method whose call does not fit, may be one that an interface lends.
@@ -26,7 +29,7 @@ impl<'i> Resolver<'i> {
             }
     }
 
-    /// Whether an interface that is in reach anywhere in the file of `at` has this member, or may. An import that guard cannot
+    /// Whether an interface that is in reach at `at` has this member, or may. An import that guard cannot
     /// read counts if it is flagged `INTERFACE`. Definitions in `known` do not count.
     fn is_lent(&self, member: &str, at: ExprRef<'i>, known: &[DefRef<'i>]) -> bool {
         let file = at.file;
@@ -58,6 +61,7 @@ impl<'i> Resolver<'i> {
                 && !is_variant
                 && !(is_own && flags.has(Flags::CONDITIONAL))
                 && !matches!(target, Some(Lookup::Missing(None)))
+                && import.get().value.is_none_or(|value| self.may_library_lend(import.file.expr(value), member))
         };
         let lends = |def: DefRef<'i>| {
             let lookup = self.found(&[def]);
@@ -70,12 +74,18 @@ impl<'i> Resolver<'i> {
         let is_around = |extension: &&Extension| {
             file.facts[extension.body].defs.iter().any(|&def| file.facts[def].extent.contains(at.get().span.start))
         };
-        let implemented = file.facts.extensions.iter().filter(is_around).flat_map(|extension| &extension.bases);
-        if implemented.map(|&base| self.value(file, base)).any(|base| base == Value::Unknown || has_member(&base)) {
+        let mut implemented = file.facts.extensions.iter().filter(is_around).flat_map(|extension| &extension.bases);
+        let is_lender = |&base: &ExprId| match self.value(file, base) {
+            Value::Unknown => self.may_library_lend(file.expr(base), member),
+            value => has_member(&value),
+        };
+        if implemented.any(is_lender) {
             return true;
         }
-        let mut scopes: Vec<ScopeRef<'i>> =
-            (0..file.facts.scopes.len() as u32).map(|id| file.scope(ScopeId(id))).collect();
+        let mut scopes: Vec<ScopeRef<'i>> = match scope_of(at) {
+            Some(start) => file.facts.outward(start).map(|id| file.scope(id)).collect(),
+            None => (0..file.facts.scopes.len() as u32).map(|id| file.scope(ScopeId(id))).collect(),
+        };
         scopes.extend(language(file).ambient(file, None, self.files).scopes);
         let mut seen = rustc_hash::FxHashSet::default();
         while let Some(scope) = scopes.pop() {
@@ -106,5 +116,33 @@ impl<'i> Resolver<'i> {
             }
         }
         false
+    }
+
+    /// Whether the library that an unread path starts at may have an interface with this member.
+    fn may_library_lend(&self, mut path: ExprRef<'i>, member: &str) -> bool {
+        for _ in 0..LONGEST_PATH {
+            path = match (self.lookup(path).defs(), &path.get().node) {
+                ([def], _) if let (DefKind::Import, Some(value)) = (def.get().kind, def.get().value) => {
+                    def.file.expr(value)
+                }
+                ([], Node::Member { of, .. } | Node::Apply { of, .. }) => path.file.expr(*of),
+                ([], Node::Name { name, .. }) => {
+                    return language(path.file).may_lend(name, member, path.file, self.files);
+                }
+                _ => break,
+            };
+        }
+        true
+    }
+}
+
+/// The scope that a chain of members and calls is written in, if it starts with a name.
+fn scope_of(mut expr: ExprRef) -> Option<ScopeId> {
+    loop {
+        expr = expr.file.expr(match expr.get().node {
+            Node::Name { scope, .. } => return Some(scope),
+            Node::Member { of, .. } | Node::Apply { of, .. } | Node::Call { callee: of, .. } | Node::Await(of) => of,
+            _ => return None,
+        });
     }
 }

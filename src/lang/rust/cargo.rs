@@ -6,12 +6,15 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use memchr::memmem;
 use toml::{Table, Value};
 
+use super::places::Places;
 use super::standard;
-use crate::lang::{File, Files, Lang};
+use crate::lang::{File, Files, Lang, table};
 use crate::project::{Text, normalize};
 
 /// A package with more source than this is not searched to its end.
 const MOST_BYTES: usize = 32 << 20;
+
+const TRAIT_MEMBERS: table::Table = table::Table::lines(include_str!("../../../config/rust/traits.txt"));
 
 /// The folders into which Cargo unpacks what it downloads, one for each registry.
 static REGISTRIES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
@@ -29,6 +32,7 @@ struct Dependency {
     is_renamed: bool,
     path: Option<PathBuf>,
     requirement: String,
+    folder: OnceLock<Option<PathBuf>>,
 }
 
 /// Without a manifest, the folder of a file stands in for its package.
@@ -46,6 +50,8 @@ pub struct Package {
     dependencies: Vec<Dependency>,
     is_download: bool,
     sources: OnceLock<Sources>,
+    macros: OnceLock<Places>,
+    implementations: OnceLock<Places>,
 }
 
 #[derive(Default)]
@@ -122,6 +128,7 @@ impl Package {
                 is_renamed: text("package").is_some(),
                 path: text("path").map(|path| normalize(&base.join(path))),
                 requirement: entry.as_str().or(text("version")).unwrap_or("*").into(),
+                folder: OnceLock::new(),
             }
         });
         Some(Self {
@@ -136,7 +143,7 @@ impl Package {
             dependencies: dependencies.collect(),
             is_download: !folder.starts_with(files.tree().root())
                 && REGISTRIES.iter().any(|all| folder.starts_with(all)),
-            sources: OnceLock::new(),
+            ..Self::default()
         })
     }
 
@@ -180,13 +187,35 @@ impl Package {
 
     fn open(&self, dependency: &Dependency, files: &dyn Files) -> Option<Arc<Self>> {
         let downloaded = || {
-            let home = if self.is_download { files.tree().root() } else { &self.folder };
-            let version = Lock::above(home, files).version_of(dependency)?;
+            let version = self.locked_version(dependency, files)?;
             let mut folders = REGISTRIES.iter().map(|all| all.join(format!("{}-{version}", dependency.package)));
             folders.find(|folder| folder.is_dir())
         };
-        let folder = dependency.path.clone().or_else(downloaded)?;
-        Some(Self::at(&folder, files)).filter(|package| package.library.is_some())
+        let folder = dependency.folder.get_or_init(|| dependency.path.clone().or_else(downloaded)).as_ref()?;
+        Some(Self::at(folder, files)).filter(|package| package.library.is_some())
+    }
+
+    /// Whether a trait of the dependency `name` may have `member`. A crate's list holds for the versions that the
+    /// listed one can replace, since those have no more members than it has.
+    pub fn may_lend(&self, name: &str, member: &str, files: &dyn Files) -> bool {
+        let lacks = |dependency: &Dependency| {
+            let Some((listed, members)) = TRAIT_MEMBERS.get(&dependency.package).and_then(|row| row.split_once('\t'))
+            else {
+                return false;
+            };
+            let version = self.locked_version(dependency, files).unwrap_or_else(|| dependency.requirement.clone());
+            dependency.path.is_none()
+                && version != "*"
+                && !version.starts_with('>')
+                && meets(listed, &version)
+                && members.split(' ').all(|other| other != member)
+        };
+        !self.has_crate(name) || !self.dependencies.iter().filter(|dependency| dependency.name == name).all(lacks)
+    }
+
+    fn locked_version(&self, dependency: &Dependency, files: &dyn Files) -> Option<String> {
+        let home = if self.is_download { files.tree().root() } else { &self.folder };
+        Lock::above(home, files).version_of(dependency)
     }
 
     pub fn unread_dependencies(&self, files: &dyn Files) -> Vec<&str> {
@@ -240,22 +269,24 @@ impl Package {
     }
 
     pub fn defining_macro<'i>(&self, name: &str, files: &'i dyn Files) -> Vec<&'i File> {
-        self.search(name, "macro", |before| before.trim_end_matches("r#").trim_end().ends_with("macro_rules!"), files)
+        let places = self.macros.get_or_init(|| Places::of_macros(&self.sources(files).texts));
+        places.named(name).filter_map(|path| files.load(path, Lang::Rust)).collect()
     }
 
     /// The files with `class` in the head of an `impl`.
     pub fn implementing<'i>(&self, class: &str, files: &'i dyn Files) -> Vec<&'i File> {
-        let is_head = |before: &str| {
-            let near = &before[before.floor_char_boundary(before.len().saturating_sub(600))..];
-            let mut lines = near.rsplit(['{', '}']).next().unwrap_or_default().lines().map(str::trim_start);
-            let opens = |rest: &str| rest.is_empty() || rest.starts_with([' ', '<']);
-            lines.any(|line| {
-                line.rsplit(['#', ';', ']'])
-                    .any(|part| part.trim_start().trim_start_matches("unsafe ").strip_prefix("impl").is_some_and(opens))
-            })
-        };
-        self.search(class, "impl", is_head, files)
+        let places = self.implementations.get_or_init(|| Places::of_implementations(&self.sources(files).texts));
+        places.named(class).filter_map(|path| files.load(path, Lang::Rust)).collect()
     }
+}
+
+fn meets(version: &str, requirement: &str) -> bool {
+    let numbers = |text: &str| -> Vec<u64> {
+        text.split(['.', '-', '+', ',']).map_while(|part| part.trim().parse().ok()).take(3).collect()
+    };
+    let (version, least) = (numbers(version), numbers(requirement.trim_start_matches(['^', '~', '=', '>', ' '])));
+    let fixed = least.iter().position(|&number| number > 0).map_or(least.len(), |index| index + 1);
+    version >= least && (requirement.starts_with('>') || version.starts_with(&least[..fixed]))
 }
 
 struct Found(Vec<PathBuf>);
@@ -283,17 +314,10 @@ impl Lock {
 
     /// The one locked version that meets the requirement. A lock that is older than the manifest has none.
     fn version_of(&self, dependency: &Dependency) -> Option<String> {
-        let numbers = |text: &str| -> Vec<u64> {
-            text.split(['.', '-', '+', ',']).map_while(|part| part.trim().parse().ok()).take(3).collect()
-        };
-        let least = numbers(dependency.requirement.trim_start_matches(['^', '~', '=', '>', ' ']));
-        let fixed = least.iter().position(|&number| number > 0).map_or(least.len(), |index| index + 1);
-        let mut fitting = self.0.iter().filter(|(name, version, _)| {
-            *name == dependency.package && {
-                let version = numbers(version);
-                version >= least && (dependency.requirement.starts_with('>') || version.starts_with(&least[..fixed]))
-            }
-        });
+        let mut fitting = self
+            .0
+            .iter()
+            .filter(|(name, version, _)| *name == dependency.package && meets(version, &dependency.requirement));
         let (_, version, is_download) = fitting.next()?;
         (*is_download && fitting.next().is_none()).then(|| version.clone())
     }

@@ -60,6 +60,17 @@ fn known<'i>(name: &str) -> Reach<'i> {
     Reach { known: vec![name.into()], ..Reach::default() }
 }
 
+/// Whether `word` is part of `name`, whatever their case and underscores.
+fn holds_word(name: &str, word: &str) -> bool {
+    fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
+        text.iter().filter(|byte| **byte != b'_').map(u8::to_ascii_lowercase)
+    }
+    (0..name.len()).any(|start| {
+        let mut rest = letters(&name.as_bytes()[start..]);
+        letters(word.as_bytes()).all(|letter| rest.next() == Some(letter))
+    })
+}
+
 /// The names that an invocation in a module or a block may define.
 pub fn names_made<'i>(invocation: [&str; 3], name: Option<&str>, package: &Package, files: &dyn Files) -> Reach<'i> {
     let [invoked, place, given] = invocation;
@@ -78,8 +89,7 @@ pub fn names_made<'i>(invocation: [&str; 3], name: Option<&str>, package: &Packa
     }
     let may_make_any = summary.includes || (summary.is_opaque && (place == "module" || summary.is_defined));
     // Names that a macro pastes together mostly hold a word that it was given.
-    let folded = |word: &str| word.to_lowercase().replace('_', "");
-    let is_pasted = || given.split(' ').any(|word| word.len() > 1 && folded(name).contains(&folded(word)));
+    let is_pasted = || given.split(' ').any(|word| word.len() > 1 && holds_word(name, word));
     let doubt = match may_make_any {
         true if summary.includes || is_pasted() => Some(Doubt::Total(Reason::Macro)),
         true => Some(Doubt::Fair(Reason::Macro)),
@@ -90,10 +100,8 @@ pub fn names_made<'i>(invocation: [&str; 3], name: Option<&str>, package: &Packa
 
 /// The names that a derive or an attribute on `item` may define beside it.
 pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> Reach<'i> {
-    let folded = |word: &str| word.to_lowercase().replace('_', "");
     let is_derived = |name: &&str| {
-        !standard::is_everywhere(name)
-            && (folded(name).contains(&folded(item)) || given.split(' ').any(|word| word == *name))
+        (holds_word(name, item) || given.split(' ').any(|word| word == *name)) && !standard::is_everywhere(name)
     };
     Reach { doubt: name.filter(is_derived).map(|_| Doubt::Total(Reason::Macro)), ..Reach::default() }
 }
@@ -125,7 +133,7 @@ pub fn may_give(class: DefRef, member: &str, package: &Package, files: &dyn File
             || summary.includes
             || summary.names.contains("Deref")
             || summary.names.contains("derive");
-        makes_any || (invoked == "pin_project" && member.starts_with("project"))
+        makes_any || (invoked == "pin_project" && matches!(member, "project" | "project_ref" | "project_replace"))
     };
     let hands_class_over = |file: &File| {
         let invocations = file.facts.noted(EXPANSION).filter(|note| note.split(' ').skip(1).any(|word| word == name));

@@ -211,7 +211,7 @@ impl Lowering {
             } else if !is_listed("derives", derive) {
                 self.out.doubt(body, Doubt::Total(Reason::Macro));
                 self.derived_names(home, node);
-            } else if !is_everywhere(derive) && derive != "Debug" {
+            } else if !is_everywhere(derive) && !matches!(derive, "Debug" | "Hash") {
                 let unread = self.out.implied(Node::Unknown);
                 let base = self.out.mark(unread, Marks::LENDS);
                 self.out[class].detail_mut().bases.push(base);
@@ -275,7 +275,7 @@ impl Lowering {
         let (class, body, this) = self.enter_class(node);
         self.out[class].flags |= Flags::INTERFACE;
         self.out[class].detail_mut().bases = self.bounds(node.field("bounds"));
-        let this = if node.has("where_clause") { ExprId::UNKNOWN } else { this };
+        let this = if bounds_self(node) { ExprId::UNKNOWN } else { this };
         let name = self.out[class].name.clone();
         self.members(node, Owner { body, name, this, is_trait: true, is_one_of_many: false, implements: false });
         self.out.leave();
@@ -334,7 +334,7 @@ impl Lowering {
         let owner = self.owner.take();
         self.out.enter_body(ScopeKind::Function, function);
         self.type_parameters(node);
-        let is_bounded = node.child("where_clause").text().contains("Self");
+        let is_bounded = bounds_self(node);
         let this = owner.as_ref().filter(|owner| !(owner.is_trait && is_bounded)).map(|owner| owner.this);
         let has_body = node.field("body").exists() && !self.is_library;
         let parameters: Vec<_> = list.children().filter_map(|node| self.parameter(node, this, has_body)).collect();
@@ -382,6 +382,15 @@ impl Lowering {
         }
         Some(Parameter::positional(if pattern.children().next().is_none() { identifier(pattern) } else { "_" }))
     }
+}
+
+/// Whether a `where` clause may give `self` more methods than its trait has.
+fn bounds_self(item: Syntax) -> bool {
+    item.child("where_clause").children().any(|predicate| {
+        let left = predicate.field("left").text();
+        let adds_methods = |bound: Syntax| !bound.is("lifetime") && !matches!(bound.text(), "Sized" | "Send" | "Sync");
+        left.replace("Self::", "").contains("Self") && predicate.field("bounds").children().any(adds_methods)
+    })
 }
 
 fn is_called_by_attribute(node: Syntax) -> bool {

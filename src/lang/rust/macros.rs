@@ -166,7 +166,8 @@ impl Lowering {
         }
         if matches!(name, "cfg_if" | "cfg_select") {
             let branches = tree.children().filter(|branch| branch.text().starts_with('{'));
-            if branches.fold(true, |all, branch| self.items_in(branch, None) && all) {
+            let unparsed = branches.filter(|branch| !self.items_in(*branch, None)).count();
+            if unparsed == 0 {
                 words.clear();
             }
         } else if !is_in_block && self.items_in(tree, Some(name)) {

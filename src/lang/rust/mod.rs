@@ -7,6 +7,7 @@ mod items;
 mod macros;
 mod modules;
 mod paths;
+mod places;
 mod standard;
 
 use std::path::Path;
@@ -195,6 +196,10 @@ impl Language for Rust {
             || miss.module.is_some_and(|module| module.places.is_empty());
         miss.doubt
             .max((is_standard && package.release > standard::stub_release()).then_some(Doubt::Slight(Reason::Unread)))
+    }
+
+    fn may_lend(&self, library: &str, member: &str, from: &File, files: &dyn Files) -> bool {
+        Package::around(&from.path, files).may_lend(library, member, files)
     }
 
     fn describe_libraries(&self, files: &dyn Files) -> Vec<String> {
