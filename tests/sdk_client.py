@@ -8,7 +8,8 @@ import sys
 from typing import Any
 
 import httpx2
-from mcp import Client, StdioServerParameters
+from mcp.client import Client
+from mcp.client.stdio import StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 ARGUMENTS: dict[str, Any] = {

@@ -22,6 +22,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
+use tokio::sync::watch;
 
 use crate::lang::parallel;
 use crate::project::config;
@@ -37,12 +38,18 @@ const INSTRUCTIONS: &str = "Pass the project's absolute path as `root`. Ask reso
 pub struct Server {
     tools: Arc<[Tool]>,
     locator: Locator,
+    /// Set when the server stops. Each call in flight holds a receiver.
+    stopping: watch::Sender<bool>,
 }
 
 impl Server {
     /// `chosen` holds names of tools and of sets. `root` and `config` are those of the command line.
     pub fn new(chosen: &[String], root: Option<PathBuf>, config: Option<PathBuf>) -> Result<Self> {
-        Ok(Self { tools: catalogue::choose(chosen)?.into(), locator: Locator::new(root, config)? })
+        Ok(Self {
+            tools: catalogue::choose(chosen)?.into(),
+            locator: Locator::new(root, config)?,
+            stopping: watch::Sender::new(false),
+        })
     }
 }
 
@@ -83,11 +90,13 @@ impl ServerHandler for Server {
         if !locator.is_told() {
             locator.offered = offered_roots(&context).await;
         }
+        let mut stopping = self.stopping.subscribe();
         let cancel = CancelOnDrop(Arc::default());
         let call = Call { arguments: request.arguments.unwrap_or_default(), locator, cancel: cancel.0.clone() };
         let work = tokio::task::spawn_blocking(move || parallel::on_deep_stack(|| answer(&tool, &call)));
         let outcome = tokio::select! {
             joined = work => joined.unwrap_or_else(|failure| Err(anyhow!("guard failed on this call: {failure}"))),
+            _ = stopping.wait_for(|is_stopping| *is_stopping) => Err(anyhow!("the server is stopping")),
             () = context.ct.cancelled() => Err(anyhow!("the call was cancelled")),
         };
         let result = match outcome {

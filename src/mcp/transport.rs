@@ -14,6 +14,7 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::sync::watch;
 
 use super::Server;
 use crate::audit::sha256;
@@ -26,7 +27,7 @@ const SHORTEST_TOKEN: usize = 16;
 const OWN_ORIGINS: [&str; 2] = ["http://localhost", "http://127.0.0.1"];
 
 pub fn serve_stdio(server: Server) -> Result<()> {
-    until_interrupted(async {
+    until_interrupted(server.stopping.clone(), async {
         match server.serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             running => Ok(running?.waiting().await.map(drop)?),
@@ -42,7 +43,7 @@ pub fn serve_http(server: Server, port: u16, token: Option<String>) -> Result<()
     getrandom::fill(&mut random)?;
     let shown = if token.is_some() { "$GUARD_MCP_TOKEN".to_owned() } else { hex::encode(random) };
     let digest = sha256(token.as_ref().unwrap_or(&shown));
-    until_interrupted(async {
+    until_interrupted(server.stopping.clone(), async {
         let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
         let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
         let address = listener.local_addr()?;
@@ -67,8 +68,8 @@ async fn require_token(State(digest): State<String>, request: Request, next: Nex
         .into_response()
 }
 
-/// Shutting the runtime down drops every call, which ends its command.
-fn until_interrupted(serving: impl Future<Output = Result<()>>) -> Result<()> {
+/// Calls in flight are cancelled at the end, so that no command outlives the server.
+fn until_interrupted(stopping: watch::Sender<bool>, serving: impl Future<Output = Result<()>>) -> Result<()> {
     let interrupted = Arc::new(AtomicBool::new(false));
     platform::flag_interrupts(&interrupted)?;
     let interrupt = async {
@@ -78,10 +79,13 @@ fn until_interrupted(serving: impl Future<Output = Result<()>>) -> Result<()> {
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        tokio::select! {
+        let outcome = tokio::select! {
             outcome = serving => outcome,
             () = interrupt => Ok(()),
-        }
+        };
+        stopping.send_replace(true);
+        stopping.closed().await;
+        outcome
     });
     runtime.shutdown_timeout(LAST_WAIT);
     outcome

@@ -3,13 +3,13 @@
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use zip::write::SimpleFileOptions;
 
 use super::{MANIFEST, SERVERS, manifest_of, secrets};
 use crate::audit::sha256;
-use crate::project::state;
+use crate::project::{state, text};
 use crate::report::Skipped;
 
 const STATE: [&str; 8] = [
@@ -45,16 +45,20 @@ pub fn pack(folder: &Path, out: &Path) -> Result<Packed> {
         file == name || (file.starts_with(plugin) && file.ends_with(".zip"))
     };
 
-    let (mut archive, mut left_out, mut count) = (zip::ZipWriter::new(Cursor::new(Vec::new())), Vec::new(), 0);
+    let (mut archive, mut left_out, mut packed) =
+        (zip::ZipWriter::new(Cursor::new(Vec::new())), Vec::new(), Vec::new());
     for file in list(&root)?.into_iter().filter(|file| !is_earlier_archive(Path::new(file))) {
         match add(&mut archive, &root, &file).with_context(|| format!("cannot pack {file}"))? {
-            None => count += 1,
+            None => packed.push(root.join(file)),
             Some(reason) => {
                 let is_component = [MANIFEST, SERVERS].contains(&&*file) || file.ends_with("/SKILL.md");
                 ensure!(!is_component, "cannot pack {file}: {reason}");
                 left_out.push(Skipped::new(&file, reason));
             }
         }
+    }
+    if let Some(lost) = needed(&root).into_iter().find(|file| !packed.contains(file)) {
+        bail!("the plugin needs {}, which is left out: is it in a .gitignore?", lost.display());
     }
     let bytes = archive.finish()?.into_inner();
     let digest = sha256(&bytes);
@@ -64,7 +68,16 @@ pub fn pack(folder: &Path, out: &Path) -> Result<Packed> {
         state::write_atomically(&path.with_extension("zip.sha256"), format!("{digest}  {name}\n").as_bytes())
     };
     write().with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(Packed { path: path.clone(), sha256: digest, files: count, left_out })
+    Ok(Packed { path: path.clone(), sha256: digest, files: packed.len(), left_out })
+}
+
+/// The real files behind the manifests and the bundled commands.
+fn needed(root: &Path) -> Vec<PathBuf> {
+    let declared = text::read(&root.join(SERVERS)).ok().and_then(|text| serde_json::from_str(&text).ok());
+    let declared: serde_json::Value = declared.unwrap_or_default();
+    let servers = declared["mcpServers"].as_object().into_iter().flat_map(|servers| servers.values());
+    let bundled = servers.filter_map(|server| server["command"].as_str()?.strip_prefix("./"));
+    bundled.chain([MANIFEST, SERVERS]).filter_map(|file| dunce::canonicalize(root.join(file)).ok()).collect()
 }
 
 /// The files that the package's own `.gitignore` files leave. Bundled dependencies are among them.
@@ -78,7 +91,6 @@ fn list(root: &Path) -> Result<Vec<String>> {
         let is_packed = entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink());
         files.extend(crate::project::relative_to(root, entry.path()).filter(|_| is_packed));
     }
-    ensure!(files.iter().any(|file| file == MANIFEST), "a .gitignore hides {MANIFEST}");
     files.sort();
     Ok(files)
 }

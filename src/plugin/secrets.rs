@@ -7,7 +7,7 @@ const SHORTEST: usize = 8;
 /// Last words of names whose value says something about a credential and is none.
 const ABOUT: [&str; 14] =
     ["FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "NAME", "TYPE", "MODE", "METHOD", "HEADER", "ENV", "VAR", "ID"];
-const STAND_INS: [&str; 7] = ["your", "example", "changeme", "change-me", "replace", "placeholder", "xxxx"];
+const STAND_INS: [&str; 6] = ["your", "example", "change", "replace", "placeholder", "xxxx"];
 
 /// Whether the text holds a token in a shape that its issuer publishes, or a private key.
 pub fn holds_token(text: &str) -> bool {

@@ -213,8 +213,8 @@ fn another_root_does_not_lift_the_allowlist() {
     assert_eq!(refused["exit_code"], -10);
 }
 
-#[test]
-fn a_cancelled_call_ends_its_process() {
+/// Starts a long command, does `end`, and asserts that the command is told to stop.
+fn assert_ends_command(end: impl FnOnce(&mut Client)) {
     let project = shop();
     let mut client = Client::start(&project, &[]);
     let script = "import signal, time\nsignal.signal(signal.SIGTERM, lambda *_: (open('ended', 'w'), exit()))\nopen('started', 'w')\ntime.sleep(600)";
@@ -227,9 +227,25 @@ fn a_cancelled_call_ends_its_process() {
         })
     };
     assert!(appears("started"));
-    client.send(json!({"method": "notifications/cancelled", "params": {"requestId": 7}}));
+    end(&mut client);
     assert!(appears("ended"));
-    assert_eq!(client.request("ping", json!({}))["result"], json!({}));
+}
+
+#[test]
+fn a_cancelled_call_ends_its_process() {
+    assert_ends_command(|client| {
+        client.send(json!({"method": "notifications/cancelled", "params": {"requestId": 7}}));
+        assert_eq!(client.request("ping", json!({}))["result"], json!({}));
+    });
+}
+
+#[test]
+#[cfg(unix)]
+fn a_terminated_server_ends_its_processes() {
+    assert_ends_command(|client| {
+        let line = format!("kill {}", client.child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    });
 }
 
 #[test]

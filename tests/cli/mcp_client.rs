@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::sandbox::{GUARD, Sandbox};
 
 pub struct Client {
-    child: Child,
+    pub child: Child,
     replies: BufReader<ChildStdout>,
     /// What it answers to `roots/list`.
     pub roots: Vec<String>,

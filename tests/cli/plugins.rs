@@ -103,6 +103,10 @@ fn packing_is_reproducible_and_leaves_state_and_secrets_out() {
     sandbox::run(project.command("python3").args(["-m", "zipfile", "-e", "dist/notes.kit-0.1.0.zip", "unpacked"]), "")
         .exits(0);
     project.guard(&["plugin", "check", "unpacked"]).exits(0).says("3 files checked");
+    project.write("notes.kit/mcp.json", servers(json!({"own": {"type": "stdio", "command": "./build/server"}})));
+    project.write("notes.kit/build/server", "");
+    project.write("notes.kit/.gitignore", "build/\n");
+    project.guard(&["plugin", "pack", "notes.kit"]).exits(2).says("build/server, which is left out");
     project.write("notes.kit/plugin.json", "{}");
     project.guard(&["plugin", "pack", "notes.kit"]).exits(1);
 }
