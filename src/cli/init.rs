@@ -91,7 +91,7 @@ fn add_clients(plan: &mut Plan, project: &Project, args: &Args) -> Result<Vec<&'
         names => names.iter().filter(|name| *name != "none").map(named).collect::<Result<_>>()?,
     };
     if hosts.is_empty() && args.client.is_empty() {
-        plan.to_do("no agent client was found: `guard install --client NAME` adds one".to_owned());
+        plan.leave_to_user("no agent client was found: `guard install --client NAME` adds one".to_owned());
     }
     // Where the starter config does not hold the profile, the hooks must.
     let profile = args.profile.filter(|_| project.config.source.is_some());
@@ -116,7 +116,7 @@ fn add_gates(context: &Context, plan: &mut Plan, project: &Project, args: &Args)
             return Ok(reply.trim_start().starts_with(['y', 'Y']));
         }
         if is_checkout {
-            plan.to_do(format!("if you want {what}: `guard init {flag}`"));
+            plan.leave_to_user(format!("if you want {what}: `guard init {flag}`"));
         }
         Ok(false)
     };

@@ -33,7 +33,7 @@ fn entry(host: Host) -> (&'static str, Value) {
 
 pub fn install(site: &Site, plan: &mut Plan) -> Result<()> {
     let Some(path) = file(site) else {
-        plan.to_do(match site.client {
+        plan.leave_to_user(match site.client {
             Host::Other => format!("add this to your client's MCP settings: {}", snippet()),
             host => format!(
                 "{0} reads MCP servers from your home folder alone: `guard install --client {0} --user --only mcp`",

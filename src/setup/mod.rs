@@ -85,9 +85,9 @@ pub fn install(site: &Site, parts: &[Part], plan: &mut Plan) -> Result<()> {
         match (part, site.hooked()) {
             (Part::Hooks, Some(target)) => {
                 hooks::install(&target, plan)?;
-                left_to_do(target.client).into_iter().for_each(|step| plan.to_do(step));
+                left_to_do(target.client).into_iter().for_each(|step| plan.leave_to_user(step));
             }
-            (Part::Hooks, None) => plan.to_do(format!(
+            (Part::Hooks, None) => plan.leave_to_user(format!(
                 "guard has no hooks for {}, so only a pre-commit hook or CI enforces the gate",
                 site.client.id()
             )),

@@ -48,7 +48,7 @@ impl Plan {
         self.files.get(path).map_or_else(|| read(path).ok()?, |(_, planned)| planned.clone())
     }
 
-    pub fn to_do(&mut self, step: String) {
+    pub fn leave_to_user(&mut self, step: String) {
         if !self.left_to_do.contains(&step) {
             self.left_to_do.push(step);
         }

@@ -14,7 +14,7 @@ const WORKFLOW: &str = include_str!("../../config/github-workflow.yml");
 /// Plans a file unless one is there, in which case the user is told `otherwise`.
 fn create(plan: &mut Plan, path: &Path, text: &str, force: bool, otherwise: &str) -> Result<bool> {
     if !force && plan.text(path).is_some_and(|old| old != text) {
-        plan.to_do(format!("{} was left as it is: {otherwise}", path.display()));
+        plan.leave_to_user(format!("{} was left as it is: {otherwise}", path.display()));
         return Ok(false);
     }
     plan.edit(path, |_| Ok(Some(text.to_owned()))).map(|()| true)
@@ -51,11 +51,11 @@ pub fn workflow(plan: &mut Plan, project: &Project, settings: Workflow, force: b
     ] {
         match value {
             Some(value) => text = text.replace(&format!("${{{{ vars.{variable} }}}}"), &json!(value).to_string()),
-            None => plan.to_do(format!("set the repository variable {variable} to {meaning}")),
+            None => plan.leave_to_user(format!("set the repository variable {variable} to {meaning}")),
         }
     }
     if create(plan, &top.join(".github/workflows/guard.yml"), &text, force, "--force replaces it")? {
-        plan.to_do("add to the workflow the steps that install what your tests need".to_owned());
+        plan.leave_to_user("add to the workflow the steps that install what your tests need".to_owned());
     }
     Ok(())
 }

@@ -35,7 +35,7 @@ pub fn folder(site: &Site) -> Option<PathBuf> {
 pub fn install(site: &Site, plan: &mut Plan) -> Result<()> {
     let Some(folder) = folder(site) else { return Ok(()) };
     if plan.text(&folder.join(MAIN)).is_some_and(|text| !text.contains(OWN_MARK)) {
-        plan.to_do(format!(
+        plan.leave_to_user(format!(
             "{} holds another tool's skill; move it away and install again to get guard's",
             folder.display()
         ));
