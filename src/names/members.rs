@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::scopes::{defined_in, merged};
 use super::value::{Context, Exactness, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Extension, Flags, Marks, Reason, Spaces};
+use crate::lang::facts::{Def, DefKind, Doubt, Extension, Flags, Marks, Node, Reason, Spaces};
 use crate::lang::{BUNDLED, DefRef, File, Reach, ScopeRef};
 
 /// A class with more ancestors than this is open-ended.
@@ -44,6 +44,23 @@ impl Lineage<'_> {
 
 pub fn is_bundled(def: DefRef) -> bool {
     def.file.path.starts_with(BUNDLED)
+}
+
+/// A library's file may hold thousands of extensions, and the name that each is written with rules most of them out.
+/// One that goes through an alias from another file is left to the language's `reconsider`.
+fn is_plainly_of_another(file: &File, extension: &Extension, class: DefRef) -> bool {
+    if !file.is_library || !policy(file).interfaces_lend {
+        return false;
+    }
+    let facts = &file.facts;
+    let target = if let Node::Apply { of, .. } = facts[extension.target].node { of } else { extension.target };
+    let Node::Name { name, scope, .. } = &facts[target].node else { return false };
+    let renames = |def: &Def| match def.kind {
+        DefKind::Import => def.value.is_some_and(|value| facts[value].name() == Some(&class.get().name)),
+        kind => kind == DefKind::Alias,
+    };
+    *name != class.get().name
+        && !facts.outward(*scope).flat_map(|scope| facts.named(scope, name)).any(|&def| renames(&facts[def]))
 }
 
 impl<'i> Resolver<'i> {
@@ -265,6 +282,9 @@ impl<'i> Resolver<'i> {
         extension: &Extension,
         object: &Object<'i>,
     ) -> Option<Vec<(DefRef<'i>, Value<'i>)>> {
+        if is_plainly_of_another(file, extension, object.class) {
+            return None;
+        }
         let target = self.value(file, extension.target);
         let mut targets = target.alternatives().iter().filter_map(Value::as_object);
         let (target, _) = targets.find(|(target, _)| target.class == object.class)?;

@@ -65,10 +65,13 @@ fn holds_word(name: &str, word: &str) -> bool {
     fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
         text.iter().filter(|byte| **byte != b'_').map(u8::to_ascii_lowercase)
     }
-    (0..name.len()).any(|start| {
-        let mut rest = letters(&name.as_bytes()[start..]);
-        letters(word.as_bytes()).all(|letter| rest.next() == Some(letter))
-    })
+    let first = letters(word.as_bytes()).next();
+    (0..name.len()).filter(|&start| first.is_none_or(|first| name.as_bytes()[start].to_ascii_lowercase() == first)).any(
+        |start| {
+            let mut rest = letters(&name.as_bytes()[start..]);
+            letters(word.as_bytes()).all(|letter| rest.next() == Some(letter))
+        },
+    )
 }
 
 /// The names that an invocation in a module or a block may define.
@@ -101,7 +104,8 @@ pub fn names_made<'i>(invocation: [&str; 3], name: Option<&str>, package: &Packa
 /// The names that a derive or an attribute on `item` may define beside it.
 pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> Reach<'i> {
     let is_derived = |name: &&str| {
-        (holds_word(name, item) || given.split(' ').any(|word| word == *name)) && !standard::is_everywhere(name)
+        !standard::is_everywhere(name)
+            && (holds_word(name, item) || (given.contains(name) && given.split(' ').any(|word| word == *name)))
     };
     Reach { doubt: name.filter(is_derived).map(|_| Doubt::Total(Reason::Macro)), ..Reach::default() }
 }

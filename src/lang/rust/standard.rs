@@ -86,7 +86,11 @@ pub fn members<'i>(of: &Module, name: Option<&str>, files: &'i dyn Files) -> Rea
         }
         return reach;
     };
-    reach.scopes.extend(stub(&format!("{key}/{name}"), files).map(File::top));
+    if let Some(item) = stub(&format!("{key}/{name}"), files) {
+        // The listing may export the same type again, from a module that leads back here.
+        reach.scopes.retain(|scope| scope.id == MACROS || !name.starts_with(char::is_uppercase));
+        reach.scopes.push(item.top());
+    }
     reach.submodule = STUBS.has(&format!("{key}/{name}/mod")).then(|| module(&format!("{}::{name}", of.name)));
     // Where `std::f32` is imported, a path through `f32` may mean the type as well.
     let hides_type = key.strip_prefix("std/").is_some_and(is_everywhere) && key != "std/alloc";
