@@ -14,6 +14,10 @@ const MOST_SUBCLASSES: usize = 500;
 impl<'i> Resolver<'i> {
     /// How sure a suspect is once the project has been asked. `Total` is an acquittal, and `Fair` is not returned.
     pub fn weigh(&self, suspect: &Suspect<'i>) -> Option<Doubt> {
+        // Correct code is full of lent members, and this needs no sweep.
+        if self.may_be_lent(suspect) {
+            return Some(Doubt::UNREAD);
+        }
         let Suspect { at, name, .. } = *suspect;
         let owner = match &suspect.fault {
             Fault::Member(owner) => owner.alternatives(),
@@ -26,7 +30,7 @@ impl<'i> Resolver<'i> {
             Fault::Name => self.excuse_name(suspect),
             Fault::Problem(_) | Fault::Module | Fault::Method => None,
         };
-        let mut doubt = suspect.doubt.max(excuse).max(self.may_be_lent(suspect).then_some(Doubt::UNREAD));
+        let mut doubt = suspect.doubt.max(excuse);
         if matches!(suspect.fault, Fault::Name | Fault::Member(_)) && !matches!(doubt, Some(Doubt::Total(_))) {
             let class = owner.iter().find_map(|part| Some(part.as_object()?.0.class));
             let module =
