@@ -1,17 +1,15 @@
-//! What differs between the languages whose calls alone are checked.
+//! What differs between the six languages, beyond the kinds of their nodes.
 
-use super::Called;
+use super::{CONSTRUCTOR, Called};
 use crate::lang::parsed::Syntax;
 use crate::lang::table::Table;
 use crate::lang::{Lang, Policy};
 
-const fn with_kin(kin: &'static [Lang]) -> Policy {
-    Policy { kin, has_extensions: false, ..Policy::STATIC }
-}
+const WITH_OVERLOADS: Policy = Policy { overloads_inherit: true, constructors: &[CONSTRUCTOR], ..Policy::STATIC };
 
 pub const C: Called = Called {
     lang: Lang::C,
-    policy: &with_kin(&[Lang::C, Lang::Cpp]),
+    policy: &Policy { kin: &[Lang::C, Lang::Cpp], ..Policy::STATIC },
     library: Table::lines(include_str!("../../../config/called/c.txt")),
     import: |node| {
         let path = node.is("preproc_include").then(|| node.field("path").text())?;
@@ -25,7 +23,7 @@ pub const CPP: Called = Called { lang: Lang::Cpp, ..C };
 
 pub const C_SHARP: Called = Called {
     lang: Lang::CSharp,
-    policy: &with_kin(&[]),
+    policy: &WITH_OVERLOADS,
     library: Table::lines(include_str!("../../../config/called/csharp.txt")),
     import: |node| (node.is("using_directive") && node.has("static")).then(|| node.text()),
     is_open: |node| {
@@ -36,7 +34,7 @@ pub const C_SHARP: Called = Called {
 
 pub const DART: Called = Called {
     lang: Lang::Dart,
-    policy: &with_kin(&[]),
+    policy: &WITH_OVERLOADS,
     library: Table::lines(include_str!("../../../config/called/dart.txt")),
     import: |node| match node.kind() {
         "part_of_directive" => Some(node.text()),
@@ -49,7 +47,8 @@ pub const DART: Called = Called {
 
 pub const KOTLIN: Called = Called {
     lang: Lang::Kotlin,
-    policy: &with_kin(&[]),
+    // A call that fits no method of its class goes on to the functions around it.
+    policy: &Policy { class_scope_encloses: false, ..WITH_OVERLOADS },
     library: Table::lines(include_str!("../../../config/called/kotlin.txt")),
     import: |node| (node.is("import") && node.has("*")).then(|| node.text()),
     // A lambda or an extension may have a receiver of any type.
@@ -69,7 +68,7 @@ const FRAMEWORKS: [&str; 14] = ["AV", "CA", "CF", "CG", "CI", "CL", "MK", "NS", 
 
 pub const SWIFT: Called = Called {
     lang: Lang::Swift,
-    policy: &with_kin(&[]),
+    policy: &WITH_OVERLOADS,
     library: Table::lines(include_str!("../../../config/called/swift.txt")),
     import: |node| node.is("import_declaration").then(|| node.text()),
     is_open: |node| node.has("inheritance_specifier") || node.has("extension") || makes_unlisted_type(node),

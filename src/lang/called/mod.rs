@@ -1,23 +1,35 @@
-//! C, C++, C#, Dart, Kotlin and Swift, in which only calls by bare name are checked.
+//! C, C++, C#, Dart, Kotlin and Swift: one lowering for six grammars, which checks calls and plain members.
 //!
-//! No scopes are kept. A name counts as defined if the project has it anywhere other than in such a call, or the
-//! standard library has it. That holds up under macros, and under grammars that misread much valid code.
+//! A called name counts as defined if the project has it anywhere other than in a bare call, or the standard library
+//! has it. That holds up under macros, and under grammars that misread much valid code. Members and arguments are
+//! judged only where the definition is beyond doubt.
 
+mod definitions;
 mod dialects;
 mod lower;
+mod reach;
+mod shapes;
+mod signatures;
 
 use rustc_hash::FxHashSet;
 
 pub use dialects::{C, C_SHARP, CPP, DART, KOTLIN, SWIFT};
 
-use super::facts::{Doubt, Facts, Reason, ScopeId};
+use super::facts::{Doubt, Facts, Marks, Node, Reason, ScopeId};
 use super::parsed::Syntax;
 use super::table::Table;
-use super::{File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+use super::{DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
 
 /// Notes: each import that brings in names without spelling them, and each word that a macro pastes to another.
 const IMPORT: &str = "import";
 const PASTES: &str = "pastes";
+
+/// What a constructor is defined as, so that it does not hide its class.
+const CONSTRUCTOR: &str = "constructor";
+
+/// Members that every value, record or optional has, beyond those in the lists of standard names.
+const UNIVERSAL: [&str; 9] =
+    ["Deconstruct", "EqualityContract", "PrintMembers", "call", "flatMap", "init", "javaClass", "map", "self"];
 
 pub struct Called {
     lang: Lang,
@@ -40,6 +52,28 @@ struct Imported<'i> {
 }
 
 impl Called {
+    fn is_c(&self) -> bool {
+        matches!(self.lang, Lang::C | Lang::Cpp)
+    }
+
+    fn is_standard(&self, name: &str) -> bool {
+        self.library.has(name) || (self.is_foreign)(name)
+    }
+
+    /// Whether a member that its class lacks may be right all the same.
+    fn excuses_member(&self, miss: &Miss, files: &dyn Files) -> bool {
+        let (facts, at) = (&miss.at.file.facts, miss.at.get());
+        let is_on_this = matches!(at.node, Node::Member { of, .. } if matches!(facts[of].node, Node::This(_)));
+        // A type test may have narrowed the receiver to another class.
+        let may_be_narrowed = || {
+            let defines = |file: &&File| reach::defines(file, miss.name, files);
+            matches!(self.lang, Lang::Dart | Lang::Kotlin) && files.mentioning(miss.name, self.lang).iter().any(defines)
+        };
+        (miss.doubt.is_some() && !(is_on_this && at.marks.has(Marks::CALLED)))
+            || (!self.is_c() && (self.is_standard(miss.name) || UNIVERSAL.contains(&miss.name)))
+            || may_be_narrowed()
+    }
+
     fn imported<'i>(&self, from: &'i File, files: &'i dyn Files) -> Imported<'i> {
         let mut all = Imported { files: vec![from], has_unread: false };
         let (mut next, mut seen) = (0, FxHashSet::default());
@@ -93,27 +127,26 @@ impl Language for Called {
     fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
         let Some(name) = name else { return Reach { known: from.facts.supplied.clone(), ..Reach::default() } };
         let known = || Reach { known: vec![name.into()], ..Reach::default() };
-        if from.facts.supplies(name) || self.library.has(name) || (self.is_foreign)(name) {
+        let is_own = !from.facts.named(ScopeId::FILE, name).is_empty() && matches!(self.lang, Lang::C | Lang::Dart);
+        if !is_own && self.library.has(name) {
             return known();
         }
-        for path in files.paths_mentioning(name) {
-            // Kotlin calls Java, and Swift calls C.
-            let lang = Lang::of_path(path).filter(|lang| *lang == self.lang || self.policy.kin.contains(lang));
-            let Some(file) = lang.and_then(|lang| files.load(&files.tree().root().join(path), lang)) else {
-                return known();
-            };
-            if !file.facts.named(ScopeId::FILE, name).is_empty() {
-                return Reach { scopes: vec![file.top()], ..Reach::default() };
-            }
-            if file.facts.supplies(name) {
-                return known();
-            }
-        }
-        Reach::default()
+        let mentioned = || ((self.is_foreign)(name) || self.is_mentioned(from, name, files)).then(known);
+        self.definitions(from, name, files).or_else(mentioned).unwrap_or_default()
+    }
+
+    fn extending<'i>(&self, class: DefRef<'i>, _member: Option<&str>, files: &'i dyn Files) -> Vec<&'i File> {
+        // Only in Swift can an extension give a class bases.
+        let others = if self.lang == Lang::Swift { files.mentioning(&class.get().name, self.lang) } else { Vec::new() };
+        others.into_iter().filter(|file| file.path != class.file.path).chain([class.file]).collect()
     }
 
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let from = miss.at.file;
+        let is_member = miss.class.is_some();
+        if is_member && self.excuses_member(miss, files) {
+            return Some(Doubt::UNREAD);
+        }
         // A header leans on what its includer has included.
         let is_header = from.path.extension().is_some_and(|end| end.as_encoded_bytes().starts_with(b"h"));
         let has_global_import = || {
@@ -122,15 +155,24 @@ impl Language for Called {
         };
         let imported = self.imported(from, files);
         let pieces: Vec<&str> = imported.files.iter().flat_map(|file| file.facts.noted(PASTES)).collect();
-        let is_sure = !is_header && !has_global_import() && !imported.has_unread && pieces.is_empty();
-        let is_macro = !miss.name.contains(char::is_lowercase) && self.policy.kin.contains(&Lang::C);
+        let is_sure = match self.lang {
+            // What is imported can add members only by extensions, which must name the class in Swift.
+            Lang::C | Lang::Cpp | Lang::Swift if is_member => true,
+            Lang::CSharp if is_member => {
+                let mut users = files.mentioning("global", self.lang).into_iter().chain([from]);
+                !miss.at.get().marks.has(Marks::CALLED) || !users.any(reach::uses_foreign_namespace)
+            }
+            _ => !is_header && !has_global_import() && !imported.has_unread && pieces.is_empty(),
+        };
+        let is_macro = !miss.name.contains(char::is_lowercase) && self.is_c();
         if is_sure && !is_macro && miss.doubt.is_none() {
             return None;
         }
         let is_pasted =
             pieces.iter().any(|piece| piece.len() > 2 && (miss.name.starts_with(piece) || miss.name.ends_with(piece)));
         // A name that the file keeps calling, or calls on one platform only, is far likelier a library's than a slip.
-        let is_habit = from.facts.exprs.iter().filter(|expr| expr.name() == Some(miss.name)).nth(1).is_some();
+        let mut uses = from.facts.exprs.iter().filter(|expr| expr.name() == Some(miss.name) && expr.span.end > 0);
+        let is_habit = uses.nth(1).is_some();
         let is_likely = is_macro || is_pasted || is_habit || miss.doubt == Some(Doubt::Fair(Reason::Environment));
         Some(if is_likely { Doubt::UNREAD } else { Doubt::Fair(Reason::Unread) })
     }
