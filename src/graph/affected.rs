@@ -137,18 +137,29 @@ impl<'w> Walk<'w> {
         let graph = self.graph;
         let (symbol, file, owner) = (&graph.symbols[id], graph.file_of(id), graph.families[id].owner);
         self.pending.push(Step::File(file));
-        let mut is_used = false;
-        for (found, _) in graph.all_uses(id).filter(|(found, _)| found.role != Role::Import) {
+        // A member that is reached through an unknown receiver, or by a string, needs an object of its class first.
+        // Following the class is as safe as following every namesake, and takes in far less.
+        let through_class = owner.filter(|&owner| !graph.symbols[owner].flags.has(Flags::INTERFACE));
+        let (mut is_used, mut is_used_unseen) = (false, false);
+        for (found, is_proved) in graph.all_uses(id).filter(|(found, _)| found.role != Role::Import) {
             is_used = true;
-            self.pending.extend(found.within.map(Step::Symbol));
-            self.pending.extend((found.is_eager || found.within.is_none()).then_some(Step::Load(found.file)));
+            is_used_unseen |= !is_proved;
+            if is_proved || through_class.is_none() {
+                self.pending.extend(found.within.map(Step::Symbol));
+                self.pending.extend((found.is_eager || found.within.is_none()).then_some(Step::Load(found.file)));
+            }
         }
         for user in self.mentions.of(&symbol.name).filter_map(|path| self.numbers.get(path)) {
-            self.pending.extend(graph.files[*user].symbols.clone().map(Step::Symbol).chain([Step::File(*user)]));
+            is_used_unseen = true;
+            if through_class.is_none() {
+                self.pending.extend(graph.files[*user].symbols.clone().map(Step::Symbol).chain([Step::File(*user)]));
+            }
         }
         let is_fixture = graph.files[file].is_test && symbol.flags.has(Flags::ENTRY_POINT);
         match owner {
-            Some(owner) if !is_used || graph.is_called_implicitly(id) => self.pending.push(Step::Symbol(owner)),
+            Some(owner) if !is_used || is_used_unseen || graph.is_called_implicitly(id) => {
+                self.pending.push(Step::Symbol(owner))
+            }
             // A decorator has handed it to something, which any importer may use.
             None if symbol.flags.has(Flags::ENTRY_POINT)
                 && (!is_fixture || graph.files[file].path.contains("conftest")) =>

@@ -167,7 +167,7 @@ fn contract<'i>(index: &'i Index, resolver: &Resolver<'i>, def: DefRef<'i>, symb
     }
     let is_required =
         |name: &&String| overloads.iter().all(|all| all.iter().any(|known| known.name == name && !known.optional));
-    let classes = (symbol.kind == "class").then(|| [vec![def], resolver.ancestors(def).0].concat()).unwrap_or_default();
+    let classes = if symbol.kind == "class" { [vec![def], resolver.ancestors(def).0].concat() } else { Vec::new() };
     let fields = classes.iter().filter(|class| class.file.is_library == def.file.is_library).flat_map(|class| {
         let members =
             class.get().body.into_iter().flat_map(|body| &class.file.facts[body].defs).map(|&id| &class.file.facts[id]);

@@ -63,6 +63,10 @@ pub fn check_change(project: &Project, change: &Change, effort: Effort) -> Repor
         old.extend(moved);
     }
     report.findings = change.new_findings(old, new);
+    if effort == Effort::Edit {
+        // A hook's process is about to end, and freeing the facts one by one would only delay it.
+        std::mem::forget(indexes);
+    }
     report.absorb(super::lexical::check_change(project, change));
     report
 }

@@ -18,7 +18,7 @@ fn suggests(path: &str, name: &str) -> bool {
 }
 
 /// The members that `file` takes from `name`, which it does not define.
-fn members_taken<'f>(file: &'f File, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &'f str> {
+fn members_taken(file: &File, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
     let facts = &file.facts;
     facts.exprs.iter().filter_map(move |expr| {
         let Node::Member { of, name: member, .. } = &expr.node else { return None };
