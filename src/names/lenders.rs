@@ -57,10 +57,11 @@ impl<'i> Resolver<'i> {
         let may_be_interface = |import: &DefRef<'i>| {
             let target = import.get().value.map(|value| self.lookup(import.file.expr(value)));
             let flags = import.get().flags;
+            let is_ruled_out = is_variant
+                || (is_own && flags.has(Flags::CONDITIONAL))
+                || matches!(target, Some(Lookup::Missing(None)));
             flags.has(Flags::INTERFACE)
-                && !is_variant
-                && !(is_own && flags.has(Flags::CONDITIONAL))
-                && !matches!(target, Some(Lookup::Missing(None)))
+                && !is_ruled_out
                 && import.get().value.is_none_or(|value| self.may_library_lend(import.file.expr(value), member))
         };
         let lends = |def: DefRef<'i>| {
