@@ -97,7 +97,9 @@ fn is_published(tree: &Tree) -> bool {
             "package.json" => !says("\"private\":true"),
             "setup.py" | "METADATA" | "lib.rs" | "go.mod" | "pom.xml" | "build.gradle" | "build.gradle.kts"
             | "composer.json" => true,
-            "Package.swift" | "pubspec.yaml" | "DESCRIPTION" | "build.zig" | "CMakeLists.txt" => true,
+            "module-info.java" | "Package.swift" | "pubspec.yaml" | "DESCRIPTION" | "build.zig" | "CMakeLists.txt" => {
+                true
+            }
             name => [".gemspec", ".rockspec", ".podspec", ".csproj"].iter().any(|suffix| name.ends_with(suffix)),
         }
     })
@@ -139,6 +141,8 @@ fn is_read_by_convention(graph: &Graph, id: Id) -> bool {
     let is_language_hook = matches!(&*symbol.name, "main" | "default" | "_")
         || (symbol.name.starts_with("__") && symbol.name.ends_with("__"));
     matches!(symbol.kind, "field" | "namespace")
+        // The members of an enum, which may be reached by value.
+        || (symbol.kind == "variable" && symbol.qualified != symbol.name)
         || symbol.flags.has(Flags::ENTRY_POINT)
         || is_language_hook
         || is_conventional

@@ -108,6 +108,15 @@ fn dead_knows_entry_points() {
 }
 
 #[test]
+fn dead_spares_enum_members_and_types_named_in_comments() {
+    let project = Sandbox::plain(&[
+        ("a.ts", "enum Kind { A, B }\nconsole.log(Kind.A);\n"),
+        ("a.py", "Pair = tuple\nUnused = list\nprint([])  # type: Pair\n"),
+    ]);
+    assert_eq!(rows(&ask(&project, &["dead"]), &["name"]), ["Unused"]);
+}
+
+#[test]
 fn similar_sees_through_renamed_locals() {
     let function = |name: &str, local: &str| {
         format!(
