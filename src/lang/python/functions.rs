@@ -3,9 +3,9 @@
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
 use super::guards::{Excused, tests_version};
-use super::lower::{Frame, Lowering, docstring, last_name, span, string_of};
+use super::lower::{Frame, Lowering, docstring, last_name, span};
 use crate::lang::facts::{
-    Def, DefId, DefKind, Detail, Doubt, ExprId, Flags, Node, Parameter, Passing, Reason, ScopeId, ScopeKind, Spaces,
+    Def, DefId, DefKind, Detail, Doubt, ExprId, Flags, Node, Parameter, Passing, ScopeId, ScopeKind, Spaces,
 };
 
 /// Standard decorators that change neither the arguments nor the result.
@@ -43,7 +43,7 @@ impl<'a> Lowering<'a> {
         if self.is_library && self.scope_kind() == ScopeKind::Function {
             return self.body(&function.body);
         }
-        self.notice_catch_all(name, in_class);
+        self.notice_catch_all(function, in_class);
         if self.is_hidden_from_checkers && in_class && name == "__getattr__" {
             return;
         }
@@ -96,10 +96,21 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn notice_catch_all(&mut self, name: &str, in_class: bool) {
+    fn notice_catch_all(&mut self, function: &ast::StmtFunctionDef, in_class: bool) {
         let scope = self.out.scope;
-        match name {
-            "__getattr__" if scope == ScopeId::FILE => self.out.doubt(scope, Doubt::Fair(Reason::Dynamic)),
+        match function.name.as_str() {
+            // It serves other modules alone: a bare name in this one never reaches it.
+            "__getattr__" if scope == ScopeId::FILE => {
+                let text = self.source(function);
+                let compares = ["name == \"", "name == '", "name in {", "name in (", "name in ["]
+                    .iter()
+                    .any(|test| text.contains(test));
+                let computes =
+                    ["getattr(", "name.", "import_module", "name in _"].iter().any(|sign| text.contains(sign));
+                let ends_in_refusal = function.body.last().is_some_and(Stmt::is_raise_stmt);
+                self.out
+                    .note(super::LAZY, if compares && !computes && ends_in_refusal { super::SPELT_OUT } else { "" });
+            }
             "__getattr__" if in_class && !self.is_hidden_from_checkers => self.out.doubt(scope, Doubt::DYNAMIC),
             // Typeshed lists it for `object`, and for classes that merely implement it in C.
             "__getattribute__"
@@ -144,10 +155,8 @@ impl<'a> Lowering<'a> {
             detail.decorators.push(self.value(decorator));
             flags |= Flags::ENTRY_POINT;
             // A decorator that is told a name, as for a renamed argument, may accept it in place of another.
-            let given = decorator.as_call_expr().into_iter().flat_map(|call| {
-                call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|keyword| &keyword.value))
-            });
-            let names: Vec<&str> = given.filter_map(string_of).filter(|text| !text.contains([' ', '.', '/'])).collect();
+            let given = self.source(decorator).split(['"', '\'']).skip(1).step_by(2);
+            let names: Vec<&str> = given.filter(|text| !text.contains([' ', '.', '/'])).collect();
             if let Some(parameters) = detail.parameters.as_mut().filter(|_| !names.is_empty()) {
                 parameters.iter_mut().for_each(|parameter| parameter.optional |= names.contains(&&*parameter.name));
                 parameters.extend(names.iter().map(|&name| Parameter {
@@ -191,6 +200,8 @@ impl<'a> Lowering<'a> {
             Some([Expr::List(taken), given]) if taken.len() == 1 && is_same_function(&taken.elts[0], given) => {
                 Flags::MAKES_PRESERVER
             }
+            // The usual name of an alias or a protocol for that shape.
+            _ if last_name(returns).contains("Identity") => Flags::MAKES_PRESERVER,
             _ => Flags::default(),
         }
     }

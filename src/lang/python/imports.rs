@@ -179,7 +179,11 @@ pub fn members<'i>(module: &Module, name: Option<&str>, files: &'i dyn Files) ->
     let mut reach = Reach::default();
     for place in &module.places {
         match is_source(place).then(|| files.load(place, Lang::Python)) {
-            Some(Some(file)) => reach.scopes.push(file.top()),
+            Some(Some(file)) => {
+                reach.scopes.push(file.top());
+                reach.doubt =
+                    reach.doubt.max(file.facts.noted(super::LAZY).next().map(|_| Doubt::Fair(Reason::Dynamic)));
+            }
             Some(None) => reach.doubt = Some(Doubt::UNREAD),
             None if holds_modules_of_its_own(module, files) => {
                 reach.doubt = reach.doubt.max(Some(Doubt::Fair(Reason::Environment)))

@@ -207,7 +207,9 @@ impl<'a> Lowering<'a> {
     fn settle_exports(&mut self) {
         let (listed, is_complete) =
             self.exported.take().map_or((None, false), |(names, is_complete)| (Some(names), is_complete));
-        let is_lazy = self.out[ScopeId::FILE].doubt == Some(Doubt::Fair(Reason::Dynamic));
+        if listed.is_some() {
+            self.out.note(super::LISTS_EXPORTS, "");
+        }
         for def in self.out.defs.iter_mut().filter(|def| def.scope == ScopeId::FILE) {
             match &listed {
                 Some(names) if names.contains(&*def.name) => {
@@ -217,12 +219,6 @@ impl<'a> Lowering<'a> {
                 None if def.name.starts_with('_') => def.flags |= Flags::PRIVATE,
                 _ => {}
             }
-        }
-        // A `__getattr__` beside a list of exports serves that list, or a few old names. Alone, it may serve anything.
-        match (is_lazy, listed) {
-            (true, Some(_)) => self.out.note(super::LAZY, ""),
-            (true, None) => self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC),
-            (false, _) => {}
         }
     }
 }

@@ -29,8 +29,11 @@ use environment::Environment;
 const NEWEST: u8 = 15;
 /// Noted by a package that changes `__path__`, `sys.modules` or the import hooks.
 const REWIRES_IMPORTS: &str = "rewires-imports";
-/// Noted by a module whose `__getattr__` serves a list of names.
+/// Noted by a module that has a `__getattr__`, with `SPELT_OUT` if that only compares the name with strings.
 const LAZY: &str = "lazy";
+const SPELT_OUT: &str = "spelt-out";
+/// Noted by a module that has an `__all__`.
+const LISTS_EXPORTS: &str = "lists-exports";
 
 pub struct Python;
 
@@ -232,9 +235,18 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
         if is_stub && imports::is_standard_anywhere(name) {
             doubt = doubt.max(Some(Doubt::Slight(Reason::Unread)));
         }
-        if file.is_library && file.facts.noted(LAZY).next().is_some() {
-            doubt = libraries::may_export(&file.path, name, files).then_some(Doubt::DYNAMIC);
-        }
+        // A `__getattr__` beside a list of exports serves that list, or a few old names. Alone, it may serve anything.
+        let has_list = file.facts.noted(LISTS_EXPORTS).next().is_some();
+        let is_quoted = |text: Text| text.contains(&format!("\"{name}\"")) || text.contains(&format!("'{name}'"));
+        doubt = match file.facts.noted(LAZY).next() {
+            None => doubt,
+            Some(SPELT_OUT) => files.text(file).is_none_or(is_quoted).then_some(Doubt::DYNAMIC),
+            Some(_) if has_list && file.is_library => {
+                libraries::may_export(&file.path, name, files).then_some(Doubt::DYNAMIC)
+            }
+            Some(_) if has_list => doubt,
+            Some(_) => Some(Doubt::DYNAMIC),
+        };
         if !file.is_library && imports::is_init(&file.path) && miss.at.get().marks.has(Marks::IMPORTED) {
             doubt = doubt.max(imports::may_be_generated(name).filter(|_| !name.starts_with("__")));
         }
