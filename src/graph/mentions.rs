@@ -56,10 +56,16 @@ impl Mentions {
 
 /// The short strings of each line, its Ruby-style symbols and its type comments, roughly. Sentences are left out.
 fn in_strings(text: &str) -> impl Iterator<Item = &str> {
-    let quoted = ['"', '\'', '`']
+    let quoted = ['"', '\'']
         .into_iter()
         .flat_map(|quote| text.lines().flat_map(move |line| line.split(quote).skip(1).step_by(2)));
     let type_comments = text.lines().filter_map(|line| Some(line.split_once("# type:")?.1));
-    let symbols = text.split([' ', '(', '[', '&']).filter(|word| word.starts_with(':'));
-    quoted.filter(|string| string.matches(' ').count() < 3 || string.contains('{')).chain(symbols).chain(type_comments)
+    // Other text in backticks is a docstring's.
+    let templates = text.split('`').skip(1).step_by(2).filter(|template| template.contains("${"));
+    let symbols = text.split([' ', '(', '[', '&']).filter(|word| word.starts_with(':') && !word.contains('`'));
+    quoted
+        .filter(|string| string.matches(' ').count() < 3 || string.contains('{'))
+        .chain(templates)
+        .chain(symbols)
+        .chain(type_comments)
 }
