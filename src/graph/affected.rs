@@ -111,8 +111,9 @@ impl<'w> Walk<'w> {
 
     /// The source files that name a file which is no code, or is gone.
     fn mentioned(&mut self, path: &str) {
-        let stem = path.rsplit('/').next().and_then(|name| crate::index::identifiers(name).next()).unwrap_or_default();
-        let users = self.mentions.of(stem).filter_map(|user| self.numbers.get(user));
+        let users = self.mentions.of(stem(path)).filter_map(|user| self.numbers.get(user));
+        // Shipped code does not load tests.
+        let users = users.filter(|&&user| self.graph.files[user].is_test || !files::is_test(path));
         self.pending.extend(users.map(|&file| Step::Load(file)));
     }
 
@@ -149,9 +150,16 @@ impl<'w> Walk<'w> {
                 self.pending.extend((found.is_eager || found.within.is_none()).then_some(Step::Load(found.file)));
             }
         }
+        let names_its_file: Vec<&str> = self.mentions.of(stem(&symbol.path)).collect();
         for user in self.mentions.of(&symbol.name).filter_map(|path| self.numbers.get(path)) {
             is_used_unseen = true;
-            if through_class.is_none() {
+            // A string leads to a function only in a file that can get at its module.
+            let source = &graph.files[*user];
+            let has_module = *user == file
+                || source.is_test
+                || source.imports.contains(&file)
+                || names_its_file.contains(&&*source.path);
+            if through_class.is_none() && has_module {
                 self.pending.extend(graph.files[*user].symbols.clone().map(Step::Symbol).chain([Step::File(*user)]));
             }
         }
@@ -169,6 +177,10 @@ impl<'w> Walk<'w> {
             _ => {}
         }
     }
+}
+
+fn stem(path: &str) -> &str {
+    path.rsplit('/').next().and_then(|name| crate::index::identifiers(name).next()).unwrap_or_default()
 }
 
 /// Every file that the change reaches, and whether it is a test to run.
