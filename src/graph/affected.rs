@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Answer;
 use super::links::{Graph, Id, Role, Source};
-use super::mentions::Mentions;
+use super::mentions::{self, Mentions};
 use super::symbols::{self, Enclosing};
 use crate::lang::Lang;
 use crate::lang::facts::Flags;
@@ -38,6 +38,7 @@ enum Step {
 
 struct Walk<'w> {
     graph: &'w Graph,
+    tree: &'w Tree,
     mentions: Mentions,
     numbers: FxHashMap<&'w str, usize>,
     importers: Vec<Vec<usize>>,
@@ -46,7 +47,7 @@ struct Walk<'w> {
 }
 
 impl<'w> Walk<'w> {
-    fn new(graph: &'w Graph, tree: &Tree) -> Self {
+    fn new(graph: &'w Graph, tree: &'w Tree) -> Self {
         let numbers: FxHashMap<&str, usize> =
             graph.files.iter().zip(0..).map(|(file, number)| (&*file.path, number)).collect();
         let mut importers = vec![Vec::new(); graph.files.len()];
@@ -58,7 +59,15 @@ impl<'w> Walk<'w> {
                 .flat_map(|folder| ["__init__.py", "conftest.py"].map(|name| numbers.get(&*format!("{folder}{name}"))));
             file.imports.iter().chain(above.flatten()).for_each(|&imported| importers[imported].push(number));
         }
-        Self { graph, mentions: Mentions::read(tree), numbers, importers, seen: BTreeSet::new(), pending: Vec::new() }
+        Self {
+            graph,
+            tree,
+            mentions: Mentions::read(tree),
+            numbers,
+            importers,
+            seen: BTreeSet::new(),
+            pending: Vec::new(),
+        }
     }
 
     /// Where a changed source file starts the walk: at the definitions that differ, or else at its loading.
@@ -160,7 +169,13 @@ impl<'w> Walk<'w> {
                 || source.imports.contains(&file)
                 || names_its_file.contains(&&*source.path);
             if through_class.is_none() && has_module {
-                self.pending.extend(graph.files[*user].symbols.clone().map(Step::Symbol).chain([Step::File(*user)]));
+                let text = self.tree.read(&self.tree.root().join(&source.path)).unwrap_or_default();
+                let holds_it = |&holder: &Id| {
+                    text.get(graph.symbols[holder].extent.clone())
+                        .is_none_or(|code| mentions::may_name(code, &symbol.name))
+                };
+                self.pending
+                    .extend(source.symbols.clone().filter(holds_it).map(Step::Symbol).chain([Step::File(*user)]));
             }
         }
         let is_fixture = graph.files[file].is_test && symbol.flags.has(Flags::ENTRY_POINT);

@@ -48,10 +48,20 @@ impl Mentions {
 
     /// The files that may reach a definition of this name by text.
     pub fn of<'m>(&'m self, name: &'m str) -> impl Iterator<Item = &'m str> {
-        let cuts = name.match_indices('_').flat_map(|(at, _)| [&name[..=at], &name[at..]]);
-        let built = cuts.filter_map(|affix| self.affixes.get(affix));
+        let built = affixes(name).filter_map(|affix| self.affixes.get(affix));
         self.quoted.get(name).into_iter().chain(built).flatten().map(String::as_str)
     }
+}
+
+/// Whether a string in this code holds the name, or a part that it may be built from.
+pub fn may_name(code: &str, name: &str) -> bool {
+    in_strings(code)
+        .flat_map(identifiers)
+        .any(|word| word == name || (word.len() > 2 && affixes(name).any(|affix| affix == word)))
+}
+
+fn affixes(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('_').flat_map(|(at, _)| [&name[..=at], &name[at..]])
 }
 
 /// The short strings of each line, its Ruby-style symbols and its type comments, roughly. Sentences are left out.
