@@ -33,7 +33,7 @@ impl Excused {
     /// Also what `with suppress(...)` or `with raises(...)` excuses.
     pub fn expecting(self, manager: &Expr) -> Self {
         let name = last_name(manager);
-        let expects = name == "suppress" || name.contains("aises") || name == "ExpectLog";
+        let expects = name == "suppress" || name.contains("aises");
         match manager.as_call_expr().filter(|_| expects).map(|call| &call.arguments.args) {
             Some(caught)
                 if caught.iter().any(|exception| last_name(exception) == "Exception") && name != "suppress" =>
