@@ -3,7 +3,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 
 use super::context::{Context, Exit, read_input};
-use super::sources::{Sources, language_named, language_of};
+use super::sources::{Sources, language_of};
 use crate::audit;
 use crate::gate::contract::{self, Contract};
 use crate::lang::Lang;
@@ -39,7 +39,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     };
     contract.requires.extend(args.require);
     contract.prohibits.extend(args.prohibit);
-    let chosen = language_named(args.language.as_deref())?;
+    let chosen = Lang::asked_for(args.language.as_deref())?;
     let sources = Sources::read(&project, &args.sources, |path, text| Lang::of_file(path, text).is_some())?;
     let files = sources.texts.iter().map(|(path, text)| Ok((&**path, &**text, language_of(path, text, chosen)?)));
     let mut report = contract::check(&contract, &files.collect::<Result<Vec<_>>>()?)?;

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 
 use super::context::{Context, Exit, read_input};
-use super::sources::{Sources, language_named, language_of};
+use super::sources::{Sources, language_of};
 use crate::audit;
 use crate::gate::policy;
 use crate::lang::Lang;
@@ -63,7 +63,7 @@ fn manifest(project: &Project, tree: &Tree, path: &str, kind: ManifestKind, text
 }
 
 fn sources(project: &Project, tree: &mut Tree, args: &Args) -> Result<(Report, Vec<(String, Text)>)> {
-    let chosen = language_named(args.language.as_deref())?;
+    let chosen = Lang::asked_for(args.language.as_deref())?;
     let whole = [project.root.display().to_string()];
     let is_wanted = |path: &str, text: &str| Lang::of_file(path, text).is_some_and(packages::covers);
     let sources = Sources::read(project, if args.sources.is_empty() { &whole } else { &args.sources }, is_wanted)?;

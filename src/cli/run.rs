@@ -7,7 +7,6 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::context::{Context, Exit, Format, read_input};
-use super::sources::language_named;
 use crate::audit::COMMAND_LINE;
 use crate::claims::{self, Recorded};
 use crate::lang::Lang;
@@ -66,7 +65,7 @@ pub fn sandbox(context: &Context, args: Args) -> Result<Exit> {
 }
 
 fn run_snippet(context: &Context, args: Args) -> Result<Exit> {
-    let lang = language_named(args.code.as_deref())?.unwrap_or(Lang::Python);
+    let lang = Lang::asked_for(args.code.as_deref())?.unwrap_or(Lang::Python);
     let [given] = &args.command[..] else { anyhow::bail!("--code takes one argument: the snippet, its file or `-`") };
     let is_file = given == "-" || Path::new(given).is_file();
     let code = if is_file { read_input(given.as_ref())? } else { given.as_str().into() };

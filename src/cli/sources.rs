@@ -76,10 +76,6 @@ pub fn is_text(argument: &str) -> bool {
     is_statement || (has_words && !has_suffix && !argument.ends_with('/'))
 }
 
-pub fn language_named(name: Option<&str>) -> Result<Option<Lang>> {
-    name.map(|name| Lang::named(name).with_context(|| format!("unknown language `{name}`"))).transpose()
-}
-
 /// The language of a source. Text that has no file is Python, unless the user chose another.
 pub fn language_of(path: &str, text: &str, chosen: Option<Lang>) -> Result<Lang> {
     let lang = chosen.or_else(|| Lang::of_file(path, text)).or(path.starts_with('<').then_some(Lang::Python));

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
@@ -25,10 +25,7 @@ struct Row<'r> {
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let project = context.project()?;
-    let lang = args
-        .language
-        .map(|name| Lang::named(&name).with_context(|| format!("unknown language `{name}`")))
-        .transpose()?;
+    let lang = Lang::asked_for(args.language.as_deref())?;
     let mut rows = vec![Row { name: verify::BUILTIN, languages: Lang::ALL, installed: true, program: None }];
     for engine in engines::all().iter().filter(|engine| lang.is_none_or(|lang| engine.languages.contains(&lang))) {
         let program = engine.program(&project, &project.root);

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::context::{Context, Exit, read_input};
 use crate::audit;
@@ -34,8 +34,7 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let mut project = context.project()?;
     project.config.suppress_symbols.extend(args.suppress.iter().cloned());
-    let known = |name: &String| Lang::named(name).with_context(|| format!("unknown language `{name}`"));
-    let lang = args.language.as_ref().map(known).transpose()?;
+    let lang = Lang::asked_for(args.language.as_deref())?;
     let mut tree = project.tree();
     let mut paths = Vec::new();
     for given in &args.paths {

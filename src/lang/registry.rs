@@ -62,6 +62,11 @@ impl Lang {
         Self::ALL.iter().copied().find(is_called).or_else(|| Self::of_suffix(&name))
     }
 
+    /// The language that a user asked for, if any.
+    pub fn asked_for(name: Option<&str>) -> anyhow::Result<Option<Self>> {
+        name.map(|name| Self::named(name).ok_or_else(|| anyhow::anyhow!("unknown language `{name}`"))).transpose()
+    }
+
     pub fn of_suffix(suffix: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|lang| lang.suffixes().contains(&suffix))
     }

@@ -61,8 +61,7 @@ impl Call {
     }
 
     pub fn language(&self) -> Result<Option<Lang>> {
-        let known = |name: String| Lang::named(&name).with_context(|| format!("unknown language `{name}`"));
-        self.word("language")?.map(known).transpose()
+        Lang::asked_for(self.word("language")?.as_deref())
     }
 
     /// The file that the call is about.
