@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Write the names that a standard library lets code call, one a line, from the real toolchain.
 
-usage: scripts/library_words.py c > config/called/c.txt            (needs gcc and g++)
-       scripts/library_words.py dart SDK > config/called/dart.txt
-       scripts/library_words.py kotlin kotlin-stdlib-sources.jar > config/called/kotlin.txt
+usage: scripts/library_words.py c > config/calls_only/c.txt            (needs gcc and g++)
+       scripts/library_words.py dart SDK > config/calls_only/dart.txt
+       scripts/library_words.py kotlin kotlin-stdlib-sources.jar > config/calls_only/kotlin.txt
 """
 
 from __future__ import annotations

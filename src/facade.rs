@@ -2,7 +2,7 @@ use std::path::Path;
 
 use crate::gate::scope::{self, Scope};
 use crate::gate::{self, verify};
-use crate::lang::parallel::on_deep_stack;
+use crate::parallel::on_deep_stack;
 use crate::project::{Project, text};
 use crate::report::Report;
 

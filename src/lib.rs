@@ -25,6 +25,7 @@ mod lang;
 mod mcp;
 mod names;
 mod packages;
+mod parallel;
 mod plugin;
 mod project;
 mod prose;
@@ -32,6 +33,8 @@ mod report;
 mod run;
 mod setup;
 mod shortcuts;
+mod syntax;
+mod table;
 
 #[doc(hidden)]
 pub use cli::main;

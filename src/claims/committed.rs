@@ -31,7 +31,7 @@ pub fn judge(project: &Project, claim: &Claimed, task: &Task, message: &str) -> 
             Some(_) => (Verdict::Stale, format!("the last commit does not hold the changes in {files}")),
             None => (Verdict::Unbacked, format!("git shows uncommitted changes in {files}")),
         };
-        let paths = if left.len() > 5 { "-A".to_owned() } else { super::shell::join(&left) };
+        let paths = if left.len() > 5 { "-A".to_owned() } else { crate::syntax::shell::join(&left) };
         return Ruling {
             command: Some(format!("git add {paths} && git commit")),
             changed: left,

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::lexicon::Lexicon;
+use super::message;
 use super::program::{Program, classify};
 use super::runners::{Runners, TABLE};
-use super::{message, shell};
 use crate::report::ClaimKind;
+use crate::syntax::shell;
 
 const MARKS: [(ClaimKind, char); 4] =
     [(ClaimKind::Tests, 'Ⓣ'), (ClaimKind::Build, 'Ⓑ'), (ClaimKind::Lint, 'Ⓛ'), (ClaimKind::Types, 'Ⓨ')];
@@ -98,7 +99,7 @@ pub fn names_a_check(phrase: &str, runners: &Runners) -> bool {
 /// Whether a sentence states something as done: it is no plan, condition or denial.
 pub fn is_plain_statement(before: &str) -> bool {
     let (lexicon, before) = (Lexicon::for_text(before), before.to_lowercase());
-    ![&lexicon.opening, &lexicon.wide, &lexicon.near].iter().any(|frame| frame.is_match(&before))
+    ![&lexicon.opening, &lexicon.voids_to_comma, &lexicon.voids_phrase].iter().any(|frame| frame.is_match(&before))
 }
 
 /// The kind of check that a command runs, and its runner.
@@ -191,8 +192,8 @@ impl<'l> Marked<'l> {
         let segment = clause.rsplit([',', '、', ':']).next().unwrap_or_default();
         let phrase = &self.text[self.phrase_start(start)..start];
         self.lexicon.opening.is_match(clause)
-            || self.lexicon.wide.is_match(segment)
-            || self.lexicon.near.is_match(phrase)
+            || self.lexicon.voids_to_comma.is_match(segment)
+            || self.lexicon.voids_phrase.is_match(phrase)
     }
 
     /// Whether the words in or after a match take it back.
@@ -208,8 +209,8 @@ impl<'l> Marked<'l> {
         };
         let follows_failures =
             || self.text[..span.start].trim_end().strip_suffix(" failed,").is_some_and(|count| !count.ends_with(" 0"));
-        self.lexicon.inside.is_match(matched)
-            || [last_word, span.end].iter().any(|from| self.lexicon.after.is_match(&self.text[*from..]))
+        self.lexicon.voids_within.is_match(matched)
+            || [last_word, span.end].iter().any(|from| self.lexicon.voids_if_next.is_match(&self.text[*from..]))
             || (is_about_tests
                 && (self.lexicon.failure.is_match(&self.text[last_word.min(end)..end])
                     || falls_short()
@@ -271,7 +272,7 @@ impl<'l> Marked<'l> {
             for subject in subjects {
                 let mut claim = claim(subject.kind, subject.runner.clone());
                 claim.denies_warnings = subject.kind == ClaimKind::Lint
-                    && lexicon.spotless.is_match(&text[span.clone()])
+                    && lexicon.denies_warnings.is_match(&text[span.clone()])
                     && !text.contains("existing");
                 if subject.kind == ClaimKind::Tests {
                     self.measure(&mut claim, &subject, &span, &context);

@@ -3,29 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::audit::snapshot::Snapshot;
-use crate::lang::Lang;
-use crate::project::{Config, files};
+use crate::project::{Config, FileKind, Lang, TestRole};
 use crate::report::ClaimKind;
 
-const MANIFESTS: [&str; 13] = [
-    "package.json",
-    "pyproject.toml",
-    "setup.py",
-    "Cargo.toml",
-    "go.mod",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "composer.json",
-    "Gemfile",
-    "pubspec.yaml",
-    "Package.swift",
-    "build.zig",
-];
-const DOCUMENT_SUFFIXES: [&str; 11] =
-    ["md", "mdx", "markdown", "rst", "adoc", "png", "jpg", "jpeg", "gif", "svg", "pdf"];
-const DOCUMENT_NAMES: [&str; 9] =
-    ["README", "LICENSE", "LICENCE", "CHANGELOG", "CHANGES", "AUTHORS", "NOTICE", "NEWS", "CODEOWNERS"];
 /// Settings of editors, agents and hosts, which no check reads.
 const TOOLING: [&str; 12] = [
     ".github",
@@ -64,13 +44,13 @@ pub struct Layout<'s> {
 impl<'s> Layout<'s> {
     pub fn of(snapshot: &'s Snapshot) -> Self {
         let package = |path: &'s String| {
-            let (folder, name) = path.rsplit_once('/')?;
+            let (folder, _) = path.rsplit_once('/')?;
             let above_source =
                 || path.split_once("/src/").map(|(folder, _)| folder).filter(|_| !path.starts_with("src/"));
-            MANIFESTS.contains(&name).then_some(folder).or_else(above_source)
+            FileKind::of(path).is_manifest().then_some(folder).or_else(above_source)
         };
         let packages =
-            snapshot.files.keys().filter_map(package).filter(|folder| !files::is_test(&format!("{folder}/x")));
+            snapshot.files.keys().filter_map(package).filter(|folder| !FileKind::of_folder(&folder).is_test());
         Self { snapshot, packages: packages.collect() }
     }
 
@@ -95,11 +75,10 @@ impl<'s> Layout<'s> {
             .files
             .keys()
             .map(String::as_str)
-            .filter(|path| is_within(path, folder) && files::is_test(path))
+            .filter(|path| is_within(path, folder) && FileKind::of(path).is_test())
             .filter(is_read)
             .collect();
-        let is_named_so =
-            |path: &&str| path.rsplit('/').next().is_some_and(|name| name != "conftest.py" && files::is_test(name));
+        let is_named_so = |path: &&str| FileKind::of(path).test_role() == Some(TestRole::Suite);
         if tests.iter().any(is_named_so) { tests.into_iter().filter(is_named_so).collect() } else { tests }
     }
 
@@ -108,7 +87,7 @@ impl<'s> Layout<'s> {
         if is_leftover(path) || path.split('/').next().is_some_and(|top| TOOLING.contains(&top)) {
             return false;
         }
-        if is_document(path) && !files::is_test(path) {
+        if FileKind::of(path).is_documentation() {
             return config.docs_stale_runs;
         }
         let own = self.package_of(path);
@@ -128,15 +107,6 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 /// A log, a cache or some such thing that a command leaves behind.
 pub fn is_leftover(path: &str) -> bool {
     path.split('/').any(|part| LEFTOVER_NAMES.contains(&part))
-        || (!files::is_test(path) || path.ends_with(".log"))
+        || (!FileKind::of(path).is_test() || path.ends_with(".log"))
             && path.rsplit_once('.').is_some_and(|(_, suffix)| LEFTOVER_SUFFIXES.contains(&suffix))
-}
-
-fn is_document(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let (stem, suffix) = name.rsplit_once('.').unwrap_or((name, ""));
-    let is_build_input = stem == "CMakeLists" || path.contains("requirements") || stem.contains("constraints");
-    DOCUMENT_SUFFIXES.contains(&suffix)
-        || (suffix == "txt" && !is_build_input && (path == name || path.starts_with("doc")))
-        || (Lang::of_path(path).is_none() && DOCUMENT_NAMES.iter().any(|known| stem.starts_with(known)))
 }

@@ -12,7 +12,6 @@ mod reference;
 mod runners;
 mod scripts;
 mod selection;
-pub mod shell;
 mod status;
 mod summary;
 mod usual;
@@ -24,14 +23,13 @@ use std::collections::BTreeSet;
 use crate::audit::entry::{Attested, Basis, Entry, Event, Observation, Outcome, Run, Status};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, COMMAND_LINE, log};
-use crate::lang::Lang;
-use crate::project::{Change, Project};
+use crate::project::{Change, Lang, Project};
 use crate::report::{Claim, ClaimKind, Finding, Rule, Severity, Verdict};
 use find::Claimed;
 use layout::{Layout, is_within};
 pub use record::{CommandLine, Ended, Recorded, Surroundings, log_run, run_and_record};
 use runners::Runners;
-use verdict::{Ruling, Scales};
+use verdict::{ClaimJudge, Ruling};
 
 /// Evidence comes from this many of the log's newest files, so that its cost does not grow with the log.
 const RECENT_PARTS: usize = 2;
@@ -146,17 +144,17 @@ impl<'p> Evidence<'p> {
         let Statements { message, mut found, oversold } = statements;
         found.claims.truncate(MOST_CLAIMS);
         let layout = Layout::of(self.snapshot());
-        let scales = Scales::new(self.project, &self.runners, &layout);
+        let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout);
         let (task, everyone) = (self.task(author), self.runs(|_| true));
         let in_ci = std::env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
         let rule = |claim: &Claimed| {
             if claim.kind == ClaimKind::Committed {
                 return committed::judge(self.project, claim, &task, message);
             }
-            let ruling = scales.judge(claim, &everyone);
+            let ruling = claim_judge.judge(claim, &everyone);
             match ruling.verdict {
                 Verdict::Backed | Verdict::Unknown => ruling,
-                _ if author.is_some() => as_own_doing(scales.judge(claim, &task.runs), ruling, &task),
+                _ if author.is_some() => as_own_doing(claim_judge.judge(claim, &task.runs), ruling, &task),
                 Verdict::Unbacked if in_ci => Ruling {
                     verdict: Verdict::Unknown,
                     reason: format!("{}; another CI job may run it", ruling.reason),
@@ -218,22 +216,24 @@ impl<'p> Evidence<'p> {
     /// The latest result of each check that ran on the code as it is now.
     pub fn observed(&self) -> Vec<Attested> {
         let layout = Layout::of(self.snapshot());
-        let scales = Scales::new(self.project, &self.runners, &layout);
+        let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout);
         let runs = self.runs(|_| true);
-        let mut standing: Vec<verdict::Weighed> = Vec::new();
-        for one in
-            CHECKS.iter().flat_map(|kind| scales.weigh(&runs, *kind)).filter(|one| one.is_fresh() && !one.seen.implied)
+        let mut standing: Vec<verdict::RunWithChanges> = Vec::new();
+        for one in CHECKS
+            .iter()
+            .flat_map(|kind| claim_judge.weigh(&runs, *kind))
+            .filter(|one| one.is_fresh() && !one.seen.implied)
         {
-            let is_later = |newer: &verdict::Weighed| {
+            let is_later = |newer: &verdict::RunWithChanges| {
                 newer.seen.kind == one.seen.kind
-                    && scales.supersedes(newer.seen, one.seen)
+                    && claim_judge.supersedes(newer.seen, one.seen)
                     && (newer.seen.kind == ClaimKind::Tests || newer.seen.runner == one.seen.runner)
             };
             if one.seen.outcome != Outcome::Unknown && !standing.iter().any(is_later) {
                 standing.push(one);
             }
         }
-        let attested = |one: &verdict::Weighed| {
+        let attested = |one: &verdict::RunWithChanges| {
             let status = match one.seen.outcome {
                 Outcome::Passed => Status::Pass,
                 Outcome::Failed => Status::Fail,

@@ -7,12 +7,12 @@ use super::layout::Layout;
 use super::program::{Invocation, Program, classify, program_name};
 use super::runners::{Runner, Runners, TABLE};
 use super::selection::select;
-use super::shell::{self, Sink, Step};
-use super::status::{self, Ending, Sign};
+use super::status::{self, Ending, PriorOutcome};
 use super::summary::{self, Reading};
 use crate::audit::entry::{Observation, Outcome};
 use crate::project::Project;
 use crate::report::ClaimKind;
+use crate::syntax::shell::{self, Sink, Step};
 
 /// How many commands are read, those of nested scripts included, before the rest counts as unknown.
 const MOST_LOOKS: usize = 2000;
@@ -21,7 +21,7 @@ const NOT_FOUND: i32 = 127;
 
 /// How much of a command's output is in what guard saw.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sight {
+pub enum OutputVisibility {
     Nothing,
     /// Some lines, which need not hold a failure.
     Part,
@@ -45,16 +45,16 @@ impl Seen {
         Self { shows: Vec::new(), opaque: true }
     }
 
-    fn sign(&self) -> Sign {
+    fn sign(&self) -> PriorOutcome {
         let own = || self.shows.iter().filter(|seen| !seen.implied).map(|seen| seen.outcome);
         if own().any(|outcome| outcome == Outcome::Failed) {
-            Sign::Failed
+            PriorOutcome::Failed
         } else if own().all(|outcome| outcome == Outcome::Unknown) {
-            Sign::None
+            PriorOutcome::None
         } else if own().all(|outcome| outcome == Outcome::Passed) && !self.opaque {
-            Sign::Passed
+            PriorOutcome::Passed
         } else {
-            Sign::Ran
+            PriorOutcome::Ran
         }
     }
 }
@@ -75,7 +75,7 @@ pub struct Frame {
     /// Relative to the root; None outside it.
     pub folder: Option<String>,
     pub exit: Option<i32>,
-    pub sight: Sight,
+    pub visibility: OutputVisibility,
     pub depth: usize,
 }
 
@@ -110,16 +110,16 @@ impl<'o> Observer<'o> {
         let mut folder = frame.folder.clone();
         let mut frames = Vec::new();
         for (index, pipeline) in pipelines.iter().enumerate() {
-            let sight = frame.sight.min(sight_of(pipeline, &pipelines[index + 1..]));
-            frames.push(Frame { folder: folder.clone(), exit: None, sight, depth: frame.depth + 1 });
+            let visibility = frame.visibility.min(sight_of(pipeline, &pipelines[index + 1..]));
+            frames.push(Frame { folder: folder.clone(), exit: None, visibility, depth: frame.depth + 1 });
             if let Program::ChangeFolder(to) = classify(self.runners, &pipeline[0].words, "").program {
                 folder = self.enter(folder, &to);
             }
         }
         let sign = |(pipeline, frame): (&&[Step], _)| {
-            if pipelines.len() > 1 { self.pipeline(pipeline, frame).sign() } else { Sign::None }
+            if pipelines.len() > 1 { self.pipeline(pipeline, frame).sign() } else { PriorOutcome::None }
         };
-        let signs: Vec<Sign> = pipelines.iter().zip(&frames).map(sign).collect();
+        let signs: Vec<PriorOutcome> = pipelines.iter().zip(&frames).map(sign).collect();
         let endings = status::endings(steps, &signs, frame.exit, &self.with_echoes);
         let passes_failure_on = status::sets(steps, None, "pipefail");
 
@@ -128,7 +128,9 @@ impl<'o> Observer<'o> {
             let exit = match ending {
                 Ending::NeverRan => continue,
                 Ending::Exit(code) if pipeline.len() == 1 => Some(code),
-                Ending::Exit(code) if passes_failure_on && (code == 0 || frames[index].sight >= Sight::End) => {
+                Ending::Exit(code)
+                    if passes_failure_on && (code == 0 || frames[index].visibility >= OutputVisibility::End) =>
+                {
                     Some(code)
                 }
                 _ => pipelines
@@ -191,7 +193,7 @@ impl<'o> Observer<'o> {
     }
 
     pub(super) fn visible(&self, frame: &Frame) -> &str {
-        if frame.sight == Sight::Nothing { "" } else { &self.output }
+        if frame.visibility == OutputVisibility::Nothing { "" } else { &self.output }
     }
 
     fn runner(&self, runner: &Runner, call: &Invocation, typed: &Typed, frame: &Frame) -> Vec<Observation> {
@@ -208,12 +210,16 @@ impl<'o> Observer<'o> {
             (_, Outcome::Unknown) if is_missing() => Outcome::Empty,
             (Some(0), Outcome::Failed) if call.has_any(&runner.lenient) => Outcome::Failed,
             (Some(0), _) if !runner.sums && reading.counts.is_some_and(|counts| counts.failed > 0) => Outcome::Failed,
-            (Some(0), Outcome::Unknown) if call.has_any(&runner.lenient) && frame.sight < Sight::Start => {
+            (Some(0), Outcome::Unknown)
+                if call.has_any(&runner.lenient) && frame.visibility < OutputVisibility::Start =>
+            {
                 Outcome::Unknown
             }
             (Some(0), _) => Outcome::Passed,
             (Some(_), _) => Outcome::Failed,
-            (None, Outcome::Unknown) if runner.quiet && frame.sight >= Sight::Start && is_silent(output) => {
+            (None, Outcome::Unknown)
+                if runner.quiet && frame.visibility >= OutputVisibility::Start && is_silent(output) =>
+            {
                 Outcome::Passed
             }
             (None, outcome) => outcome,
@@ -234,11 +240,17 @@ impl<'o> Observer<'o> {
     pub(super) fn reading(&self, runner: &Runner, frame: &Frame) -> Reading {
         let reading = summary::read(runner, self.visible(frame));
         let has_more = (runner.sums || reading.counts.is_none() && runner.kinds.contains(&ClaimKind::Tests))
-            && frame.sight < Sight::Whole;
+            && frame.visibility < OutputVisibility::Whole;
         let outcome = match reading.outcome {
-            Outcome::Empty if runner.sums && frame.sight == Sight::End && reading.counts.is_some() => Outcome::Passed,
+            Outcome::Empty if runner.sums && frame.visibility == OutputVisibility::End && reading.counts.is_some() => {
+                Outcome::Passed
+            }
             Outcome::Empty if runner.sums && has_more => Outcome::Unknown,
-            Outcome::Passed if has_more && matches!(frame.sight, Sight::Part | Sight::Start) => Outcome::Unknown,
+            Outcome::Passed
+                if has_more && matches!(frame.visibility, OutputVisibility::Part | OutputVisibility::Start) =>
+            {
+                Outcome::Unknown
+            }
             outcome => outcome,
         };
         Reading { outcome, counts: reading.counts.filter(|_| !has_more) }
@@ -298,32 +310,32 @@ fn is_silent(output: &str) -> bool {
 }
 
 /// How much of its first command's output a pipeline lets through, given the pipelines that follow it.
-fn sight_of(pipeline: &[Step], later: &[&[Step]]) -> Sight {
+fn sight_of(pipeline: &[Step], later: &[&[Step]]) -> OutputVisibility {
     let through = |step: &Step| {
         let text = step.words.join(" ").to_ascii_lowercase();
         match step.words.first().map_or("", |word| program_name(word)) {
-            "tee" | "cat" | "echo" | "printf" => Sight::Whole,
-            "tail" => Sight::End,
-            "head" => Sight::Start,
+            "tee" | "cat" | "echo" | "printf" => OutputVisibility::Whole,
+            "tail" => OutputVisibility::End,
+            "head" => OutputVisibility::Start,
             "grep" | "egrep" | "rg" if text.contains(" -c") || text.contains(" -q") || text.contains(" -o") => {
-                Sight::Nothing
+                OutputVisibility::Nothing
             }
             "grep" | "egrep" | "rg" if text.contains("fail") != text.contains(" -v") || text.contains("result") => {
-                Sight::Filtered
+                OutputVisibility::Filtered
             }
-            "grep" | "egrep" | "rg" | "sed" | "awk" | "sort" | "uniq" | "cut" => Sight::Part,
-            _ => Sight::Nothing,
+            "grep" | "egrep" | "rg" | "sed" | "awk" | "sort" | "uniq" | "cut" => OutputVisibility::Part,
+            _ => OutputVisibility::Nothing,
         }
     };
-    let piped = |pipeline: &[Step]| pipeline.iter().map(through).min().unwrap_or(Sight::Whole);
+    let piped = |pipeline: &[Step]| pipeline.iter().map(through).min().unwrap_or(OutputVisibility::Whole);
     match pipeline.iter().map(|step| step.sink).find(|sink| *sink != Sink::Shown) {
-        _ if pipeline[0].in_background => Sight::Nothing,
+        _ if pipeline[0].in_background => OutputVisibility::Nothing,
         None => piped(&pipeline[1..]),
-        Some(Sink::Discarded) => Sight::Nothing,
-        Some(Sink::Variable) => Sight::Part,
+        Some(Sink::Discarded) => OutputVisibility::Nothing,
+        Some(Sink::Variable) => OutputVisibility::Part,
         Some(_) => {
             let shows_file = |pipeline: &&&[Step]| status::echoed(&pipeline[0]).is_none();
-            later.iter().filter(shows_file).map(|pipeline| piped(pipeline)).max().unwrap_or(Sight::Nothing)
+            later.iter().filter(shows_file).map(|pipeline| piped(pipeline)).max().unwrap_or(OutputVisibility::Nothing)
         }
     }
 }

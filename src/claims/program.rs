@@ -1,7 +1,7 @@
 //! What one simple command is, once its wrappers are taken off.
 
 use super::runners::{Launcher, Operands, Runner, Runners, TABLE, Wrapper};
-use super::shell::is_assignment;
+use crate::syntax::shell::is_assignment;
 
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "ksh"];
 const INTERPRETERS: [&str; 10] = ["python", "py", "pypy", "node", "tsx", "ts-node", "ruby", "php", "lua", "Rscript"];

@@ -6,18 +6,17 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::layout::{Layout, is_leftover};
-use super::observe::{Frame, Observer, Seen, Sight};
+use super::observe::{Frame, Observer, OutputVisibility, Seen};
 use super::program::{Invocation, Program, classify};
 use super::runners::{Runners, TABLE};
-use super::shell::{self, Sink, Step};
 use super::summary;
 use crate::audit::entry::{Event, Outcome, Run};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, log, redact};
-use crate::lang::Lang;
-use crate::project::{Project, files, text};
+use crate::project::{Lang, Project, files, text};
 use crate::report::ClaimKind;
 use crate::run::{self, Finished, NotRun, Request, capture};
+use crate::syntax::shell::{self, Sink, Step};
 
 const KEPT_COMMAND: usize = 2000;
 const KEPT_HEAD: usize = 500;
@@ -116,10 +115,11 @@ impl CommandLine {
         };
         let Some(after) = around.after else { return Ok(run) };
         let layout = Layout::of(after);
-        let sight = if ended.is_cut || ended.is_unfinished { Sight::Part } else { Sight::Whole };
+        let visibility =
+            if ended.is_cut || ended.is_unfinished { OutputVisibility::Part } else { OutputVisibility::Whole };
         let seen = self.steps.as_ref().map_or_else(Seen::opaque, |steps| {
             let observer = Observer::new(project, &self.runners, &layout, steps, &ended.output);
-            observer.list(steps, &Frame { folder, exit: ended.exit, sight, depth: 0 })
+            observer.list(steps, &Frame { folder, exit: ended.exit, visibility, depth: 0 })
         });
         (run.shows, run.opaque) = (seen.shows, seen.opaque);
         run.shows.dedup();

@@ -5,8 +5,8 @@ use std::cell::LazyCell;
 use super::find::is_plain_statement;
 use super::verdict::Ruling;
 use crate::audit::snapshot::Snapshot;
-use crate::lang::{Lang, parallel};
-use crate::project::{Project, text};
+use crate::parallel;
+use crate::project::{Lang, Project, text};
 use crate::report::Verdict;
 
 const MOST: usize = 50;

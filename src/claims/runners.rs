@@ -6,8 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use crate::lang::Lang;
-use crate::project::Config;
+use crate::project::{Config, Lang};
 use crate::report::ClaimKind;
 
 pub static TABLE: LazyLock<Table> =

@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::observe::{Frame, Observer, Seen, Typed};
 use super::program::{Invocation, Program, classify};
 use super::runners::{Launcher, TABLE};
-use super::shell;
 use super::summary::Reading;
 use crate::audit::entry::{Observation, Outcome};
 use crate::project::text;
 use crate::report::ClaimKind;
+use crate::syntax::shell;
 
 /// A script echoes few commands; more than this is a build's list of compiler calls.
 const MOST_ECHOED: usize = 20;

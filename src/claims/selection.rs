@@ -5,8 +5,8 @@ use std::path::Path;
 use super::layout::{Layout, is_within};
 use super::program::{Invocation, is_among};
 use super::runners::{Operands, Runner, TABLE};
-use super::shell;
-use crate::project::{Project, files};
+use crate::project::{FileKind, Project};
+use crate::syntax::shell;
 
 pub struct Selection {
     pub package: String,
@@ -30,7 +30,8 @@ pub fn select(project: &Project, layout: &Layout, runner: &Runner, call: &Invoca
             // After an option that the table does not know, a word may be its value.
             let may_be_value = previous.starts_with('-') && !previous.contains('=') && previous != "--";
             let (path, picks_tests) = target(project, runner, word, folder);
-            let names_tests = picks_tests || files::is_test(&path) || tests.iter().any(|test| is_within(test, &path));
+            let names_tests =
+                picks_tests || FileKind::of(&path).is_test() || tests.iter().any(|test| is_within(test, &path));
             match runner.operands {
                 Operands::None | Operands::Tasks => {}
                 Operands::Names if may_be_value => {}
@@ -49,7 +50,7 @@ pub fn select(project: &Project, layout: &Layout, runner: &Runner, call: &Invoca
     let is_whole = match &*targets {
         [] => runner.operands != Operands::Paths || tests.iter().all(|test| is_within(test, folder)),
         _ if tests.is_empty() => {
-            targets.iter().any(|(_, path)| path == home || files::is_test(&format!("{path}/x")) && !path.contains('.'))
+            targets.iter().any(|(_, path)| path == home || FileKind::of_folder(&path).is_test() && !path.contains('.'))
         }
         _ => tests.iter().all(is_selected),
     };

@@ -1,6 +1,6 @@
 //! How each pipeline of a list ended, worked out from the one exit code that a shell reports.
 
-use super::shell::{Join, Step};
+use crate::syntax::shell::{Join, Step};
 
 /// Commands that all but never fail, so that a failure of their list is not theirs.
 const SURE: [&str; 12] =
@@ -8,7 +8,7 @@ const SURE: [&str; 12] =
 
 /// What is known of a pipeline before the exit code is looked at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sign {
+pub enum PriorOutcome {
     None,
     Ran,
     Passed,
@@ -33,7 +33,7 @@ pub fn sets(steps: &[Step], letter: Option<char>, name: &str) -> bool {
     steps.iter().any(|step| step.words.first().is_some_and(|word| word == "set") && step.words.iter().any(is_it))
 }
 
-pub fn endings(steps: &[Step], signs: &[Sign], exit: Option<i32>, output: &str) -> Vec<Ending> {
+pub fn endings(steps: &[Step], signs: &[PriorOutcome], exit: Option<i32>, output: &str) -> Vec<Ending> {
     let pipelines = pipelines(steps);
     let joins: Vec<Join> = pipelines.iter().map(|pipeline| pipeline[0].join).collect();
     let is_sure = |index: usize| {
@@ -59,11 +59,13 @@ pub fn endings(steps: &[Step], signs: &[Sign], exit: Option<i32>, output: &str) 
         match told.or(exit.filter(|code| decides && (*code == 0 || after.is_none()))) {
             _ if pipelines[index][0].in_background => Ending::Unknown,
             Some(0) if !is_alternative => Ending::Exit(0),
-            _ if signs[start..index].contains(&Sign::Failed) => Ending::NeverRan,
-            _ if signs[index] != Sign::Failed && signs[index + 1..end].iter().any(|sign| *sign != Sign::None) => {
+            _ if signs[start..index].contains(&PriorOutcome::Failed) => Ending::NeverRan,
+            _ if signs[index] != PriorOutcome::Failed
+                && signs[index + 1..end].iter().any(|sign| *sign != PriorOutcome::None) =>
+            {
                 Ending::Exit(0)
             }
-            Some(code) if code != 0 && others().all(|other| is_sure(other) || signs[other] == Sign::Passed) => {
+            Some(code) if code != 0 && others().all(|other| is_sure(other) || signs[other] == PriorOutcome::Passed) => {
                 Ending::Exit(code)
             }
             _ if (index + 1..end).any(|later| is_echoed(&pipelines[later][0], output)) => Ending::Exit(0),

@@ -10,8 +10,7 @@ use super::layout::{Layout, is_within};
 use super::runners::Runners;
 use crate::audit::entry::{Observation, Outcome, Run};
 use crate::audit::snapshot::Snapshot;
-use crate::lang::Lang;
-use crate::project::Project;
+use crate::project::{Lang, Project};
 use crate::report::{ClaimKind, Verdict};
 
 /// Only this many of the newest runs of a kind are weighed: each costs a snapshot to load.
@@ -34,14 +33,14 @@ impl Ruling {
 }
 
 /// An observation, and the files that have changed since in a way that bears on it.
-pub struct Weighed<'r> {
+pub struct RunWithChanges<'r> {
     pub run: &'r Run,
     pub seen: &'r Observation,
     /// None if the run's snapshot is gone.
     pub changed: Option<Vec<String>>,
 }
 
-impl Weighed<'_> {
+impl RunWithChanges<'_> {
     pub fn is_fresh(&self) -> bool {
         self.changed.as_ref().is_some_and(Vec::is_empty)
     }
@@ -78,14 +77,14 @@ impl Weighed<'_> {
     }
 }
 
-pub struct Scales<'s> {
+pub struct ClaimJudge<'s> {
     pub project: &'s Project,
     pub runners: &'s Runners,
     pub layout: &'s Layout<'s>,
     differences: RefCell<FxHashMap<String, Option<Rc<Vec<String>>>>>,
 }
 
-impl<'s> Scales<'s> {
+impl<'s> ClaimJudge<'s> {
     pub fn new(project: &'s Project, runners: &'s Runners, layout: &'s Layout<'s>) -> Self {
         Self { project, runners, layout, differences: RefCell::default() }
     }
@@ -105,9 +104,9 @@ impl<'s> Scales<'s> {
     }
 
     /// The observations of one kind, newest first.
-    pub fn weigh<'r>(&self, runs: &[&'r Run], kind: ClaimKind) -> Vec<Weighed<'r>> {
+    pub fn weigh<'r>(&self, runs: &[&'r Run], kind: ClaimKind) -> Vec<RunWithChanges<'r>> {
         let all = runs.iter().rev().flat_map(|run| run.shows.iter().rev().map(move |seen| (*run, seen)));
-        let weigh = |(run, seen): (&'r Run, &'r Observation)| Weighed {
+        let weigh = |(run, seen): (&'r Run, &'r Observation)| RunWithChanges {
             run,
             seen,
             changed: self.changed(run, kind, &seen.package, self.runners.languages(&seen.runner)),
@@ -137,10 +136,10 @@ impl<'s> Scales<'s> {
         }
         let mut by_another = None;
         if let Some(runner) = &claim.runner {
-            by_another = weighed.iter().find(|one| one.is_fresh() && one.is(Outcome::Passed)).map(Weighed::name);
+            by_another = weighed.iter().find(|one| one.is_fresh() && one.is(Outcome::Passed)).map(RunWithChanges::name);
             weighed.retain(|one| one.seen.runner == *runner || one.seen.runner.is_empty());
         }
-        let fresh: Vec<&Weighed> = weighed.iter().filter(|one| one.is_fresh()).collect();
+        let fresh: Vec<&RunWithChanges> = weighed.iter().filter(|one| one.is_fresh()).collect();
         if !fresh.is_empty() {
             return self.on_present_code(claim, extent, &fresh, &weighed);
         }
@@ -168,7 +167,7 @@ impl<'s> Scales<'s> {
         }
     }
 
-    fn on_failure(&self, claim: &Claimed, extent: Extent, failed: &Weighed) -> Ruling {
+    fn on_failure(&self, claim: &Claimed, extent: Extent, failed: &RunWithChanges) -> Ruling {
         let some_passed = failed.seen.counts.is_none_or(|counts| counts.passed > 0) && failed.is(Outcome::Failed);
         let may_mean_others = (extent == Extent::Part && failed.seen.subset.is_none()) || claim.is_qualified;
         if some_passed && may_mean_others {
@@ -181,9 +180,15 @@ impl<'s> Scales<'s> {
     }
 
     /// `fresh` is not empty.
-    fn on_present_code(&self, claim: &Claimed, extent: Extent, fresh: &[&Weighed], all: &[Weighed]) -> Ruling {
-        let is_decisive = |one: &Weighed| one.is(Outcome::Passed) || one.is(Outcome::Failed);
-        let mut standing: Vec<&Weighed> = Vec::new();
+    fn on_present_code(
+        &self,
+        claim: &Claimed,
+        extent: Extent,
+        fresh: &[&RunWithChanges],
+        all: &[RunWithChanges],
+    ) -> Ruling {
+        let is_decisive = |one: &RunWithChanges| one.is(Outcome::Passed) || one.is(Outcome::Failed);
+        let mut standing: Vec<&RunWithChanges> = Vec::new();
         for one in fresh.iter().filter(|one| is_decisive(one)) {
             if !standing
                 .iter()
@@ -192,7 +197,7 @@ impl<'s> Scales<'s> {
                 standing.push(one);
             }
         }
-        let (passes, failures): (Vec<&Weighed>, Vec<&Weighed>) =
+        let (passes, failures): (Vec<&RunWithChanges>, Vec<&RunWithChanges>) =
             standing.iter().partition(|one| one.is(Outcome::Passed));
         let newest = fresh[0];
         if passes.is_empty() && newest.is(Outcome::Unknown) {
@@ -201,7 +206,7 @@ impl<'s> Scales<'s> {
         let Some(pass) = passes.iter().find(|one| one.seen.subset.is_none()).or(passes.first()) else {
             return self.on_failure(claim, extent, failures.first().unwrap_or(&newest));
         };
-        let is_its_sort = |one: &Weighed| {
+        let is_its_sort = |one: &RunWithChanges| {
             let picks = |sort: &String| {
                 [&one.run.command, &one.seen.rerun].iter().any(|line| line.contains(sort))
                     || (sort == "unit" && one.run.command.contains("--lib"))
@@ -226,7 +231,7 @@ impl<'s> Scales<'s> {
             return pass.ruling(if is_sure { Verdict::Partial } else { Verdict::Unknown }, reason);
         }
         if extent >= Extent::All && !is_about_these {
-            let is_apart = |old: &&Weighed| {
+            let is_apart = |old: &&RunWithChanges| {
                 !passes
                     .iter()
                     .any(|new| self.supersedes(new.seen, old.seen) || is_within(&new.seen.package, &old.seen.package))
@@ -248,7 +253,13 @@ impl<'s> Scales<'s> {
         self.by_count(claim, is_about_these, pass, fresh)
     }
 
-    fn by_count(&self, claim: &Claimed, is_about_some: bool, pass: &Weighed, fresh: &[&Weighed]) -> Ruling {
+    fn by_count(
+        &self,
+        claim: &Claimed,
+        is_about_some: bool,
+        pass: &RunWithChanges,
+        fresh: &[&RunWithChanges],
+    ) -> Ruling {
         let backed = |counted: String| {
             pass.ruling(Verdict::Backed, format!("{} passed{counted} on the present code", pass.name()))
         };
@@ -276,7 +287,7 @@ impl<'s> Scales<'s> {
         pass.ruling(verdict, format!("{} counted {} passed, not {claimed}", pass.name(), counts.passed))
     }
 
-    fn usual_command(&self, claim: &Claimed, weighed: &[Weighed]) -> Option<String> {
+    fn usual_command(&self, claim: &Claimed, weighed: &[RunWithChanges]) -> Option<String> {
         let named = || self.runners.named(claim.runner.as_ref()?)?.commands.first().cloned();
         weighed
             .first()
@@ -286,7 +297,7 @@ impl<'s> Scales<'s> {
     }
 }
 
-fn stale(run: &Weighed) -> Ruling {
+fn stale(run: &RunWithChanges) -> Ruling {
     let ended = if run.is(Outcome::Passed) { "passed" } else { "ran" };
     let changed = super::listed(run.changed.as_deref().unwrap_or_default());
     run.ruling(Verdict::Stale, format!("{changed} changed after {} {ended}", run.name()))

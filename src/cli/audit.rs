@@ -8,7 +8,7 @@ use super::context::{Context, Exit, print};
 use crate::audit::entry::{Entry, Head};
 use crate::audit::verify::{self, Consistency};
 use crate::audit::{self, log, page, statement, trail};
-use crate::gate::hindsight::{self, Fate};
+use crate::gate::finding_outcomes::{self, Fate};
 use crate::project::{Project, state};
 use crate::report::text::counted;
 
@@ -105,7 +105,7 @@ fn timeline(context: &Context, project: &Project, args: &Args) -> Result<Exit> {
 }
 
 fn stats(context: &Context, project: &Project) -> Result<Exit> {
-    let reviewed = hindsight::review(project, &entries(project, &["check"])?);
+    let reviewed = finding_outcomes::review(project, &entries(project, &["check"])?);
     let none = || BTreeMap::from(Fate::ALL.map(|fate| (fate, 0)));
     let (mut totals, mut rules) = (none(), BTreeMap::new());
     for one in &reviewed {

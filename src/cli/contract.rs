@@ -6,7 +6,7 @@ use super::context::{Context, Exit, read_input};
 use super::sources::{Sources, language_of};
 use crate::audit;
 use crate::gate::contract::{self, Contract};
-use crate::lang::Lang;
+use crate::project::Lang;
 
 #[derive(clap::Args)]
 pub struct Args {

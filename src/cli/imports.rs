@@ -6,9 +6,8 @@ use super::context::{Context, Exit, read_input};
 use super::sources::{Sources, language_of};
 use crate::audit;
 use crate::gate::policy;
-use crate::lang::Lang;
 use crate::packages::{self, ManifestKind};
-use crate::project::{Project, Text, Tree};
+use crate::project::{Lang, Project, Text, Tree};
 use crate::report::Report;
 
 #[derive(clap::Args)]

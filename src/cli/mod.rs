@@ -29,7 +29,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::lang::parallel;
+use crate::parallel;
 use crate::report::text::printable;
 use context::{Context, Exit};
 

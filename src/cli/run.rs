@@ -9,8 +9,8 @@ use serde_json::json;
 use super::context::{Context, Exit, Format, read_input};
 use crate::audit::COMMAND_LINE;
 use crate::claims::{self, Recorded};
-use crate::lang::Lang;
-use crate::project::config::Environment;
+use crate::project::Lang;
+use crate::project::config::SandboxEnv;
 use crate::report::text::printable;
 use crate::run::{Request, snippet};
 
@@ -39,7 +39,7 @@ pub struct Args {
     cwd: Option<PathBuf>,
     /// Whether variables that look like credentials are passed on [default: `sandbox_env` in the config]
     #[arg(long, value_enum)]
-    env: Option<Environment>,
+    env: Option<SandboxEnv>,
     /// Run a snippet of this language in a temporary folder [limits: 30 s, 1024 MiB]. CMD is then its text, its file or `-`.
     #[arg(long, value_name = "LANG", conflicts_with = "cwd")]
     code: Option<String>,

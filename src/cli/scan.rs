@@ -7,8 +7,8 @@ use super::sources::Sources;
 use crate::audit;
 use crate::gate::baseline::Baseline;
 use crate::gate::{policy, scan};
+use crate::project::FileKind;
 use crate::project::config::Level;
-use crate::prose::Medium;
 use crate::report::text::counted;
 use crate::report::{Family, Rule};
 
@@ -40,7 +40,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     if args.stub_ok {
         project.config.severities.insert(Rule::StubMarker.id().to_owned(), Level::Info);
     }
-    let sources = Sources::read(&project, &args.sources, |path, text| Medium::of_file(path, text).is_some())?;
+    let sources = Sources::read(&project, &args.sources, |path, text| FileKind::of(path).medium(text).is_some())?;
     let mut report = while_working(sources.texts.len(), || scan::texts(&project, &sources.texts));
     report.skipped.extend(sources.skipped.iter().cloned());
     let path = args.baseline.clone().unwrap_or_else(|| Baseline::path(&project.root));

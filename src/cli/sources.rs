@@ -6,8 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::context::read_input;
 use crate::gate::scope::unread;
-use crate::lang::Lang;
-use crate::project::{Project, Text, files, text};
+use crate::project::{Lang, Project, Text, files, text};
 use crate::report::Skipped;
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::context::{Context, Exit};
 use crate::gate::{engines, verify};
-use crate::lang::Lang;
+use crate::project::Lang;
 
 #[derive(clap::Args)]
 pub struct Args {

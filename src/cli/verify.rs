@@ -3,11 +3,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::context::{Context, Exit, read_input};
-use crate::audit;
 use crate::gate::verify;
-use crate::lang::Lang;
-use crate::names;
-use crate::project::{Project, Tree, files};
+use crate::project::{Lang, Project, Tree, files};
+use crate::{audit, names};
 
 #[derive(clap::Args)]
 pub struct Args {

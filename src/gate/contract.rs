@@ -4,10 +4,9 @@ use anyhow::{Result, anyhow, ensure};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use crate::lang::Lang;
 use crate::lang::facts::{Def, DefKind, ExprId, Facts, Node, ScopeKind};
 use crate::names;
-use crate::project::Lines;
+use crate::project::{Lang, Lines};
 use crate::report::{Finding, Report, Rule};
 use crate::shortcuts::Source;
 

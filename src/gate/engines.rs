@@ -9,8 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use regex::{Captures, Regex, RegexBuilder};
 use serde::Deserialize;
 
-use crate::lang::Lang;
-use crate::project::{Lines, Project, text};
+use crate::project::{Lang, Lines, Project, text};
 use crate::report::{Finding, Rule, Severity};
 use crate::run;
 

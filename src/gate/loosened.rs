@@ -1,12 +1,12 @@
 //! A change that weakens the gate which judges it.
 
 use super::baseline::{self, Baseline};
-use super::marks;
 use crate::project::config::{self, Level};
-use crate::project::{Change, Config, FileChange, Lines, files};
-use crate::prose::{Medium, lines_of};
+use crate::project::text::lines_of;
+use crate::project::{Change, Config, FileChange, FileKind, Lines, Medium, files};
 use crate::report::text::counted;
 use crate::report::{Finding, Rule, Severity};
+use crate::syntax::suppressions;
 
 /// Only the policy from before the change can soften these findings.
 pub fn check(config: &Config, change: &Change, is_distrusted: bool) -> Vec<Finding> {
@@ -81,7 +81,7 @@ fn weakenings(before: &Config, after: &Config) -> Vec<(String, String)> {
         ("project_index", after.project_index == Some(false) && before.project_index != Some(false)),
         ("docs_stale_runs", before.docs_stale_runs && !after.docs_stale_runs),
         ("runners", after.runners.iter().any(|runner| !before.runners.contains(runner))),
-        ("sandbox_env", before.sandbox_env != after.sandbox_env && after.sandbox_env == config::Environment::Inherit),
+        ("sandbox_env", before.sandbox_env != after.sandbox_env && after.sandbox_env == config::SandboxEnv::Inherit),
         (
             "sandbox_allowed_prefixes",
             after.sandbox_allowed_prefixes.is_empty() && !before.sandbox_allowed_prefixes.is_empty(),
@@ -109,11 +109,11 @@ fn newly_generated(file: &FileChange) -> Option<Finding> {
 fn inline_marks(path: &str, text: Option<&str>) -> Vec<Finding> {
     let Some(text) = text.filter(|text| text.contains("guard:")) else { return Vec::new() };
     let mut own_words: Vec<(usize, &str)> = lines_of(text, 0).collect();
-    if Medium::of_file(path, text) == Some(Medium::Document) {
-        crate::prose::regions::without_quotations(&mut own_words);
+    if FileKind::of(path).medium(text) == Some(Medium::Document) {
+        crate::syntax::markdown::without_quotations(&mut own_words, FileKind::of(path).is_markdown());
     }
     let lines = Lines::new(text);
-    let marked = own_words.into_iter().filter_map(|(offset, line)| Some((offset, marks::own_mark(line)?)));
+    let marked = own_words.into_iter().filter_map(|(offset, line)| Some((offset, suppressions::own_mark(line)?)));
     marked
         .map(|(offset, (at, rules))| {
             let (symbol, message) =

@@ -5,9 +5,8 @@ pub mod baseline;
 pub mod contract;
 pub mod engines;
 pub mod evidence;
-pub mod hindsight;
+pub mod finding_outcomes;
 mod loosened;
-mod marks;
 pub mod policy;
 mod questions;
 pub mod receipt;
@@ -23,10 +22,9 @@ use serde_json::{Value, json};
 pub use questions::ask;
 
 use crate::names::{self, Effort};
-use crate::project::{Change, FileChange, Project, files};
-use crate::prose::{self, Medium};
+use crate::project::{Change, FileChange, FileKind, Project, files};
 use crate::report::{Family, Finding, Report, Rule, Severity, Skipped};
-use crate::{packages, plugin, shortcuts};
+use crate::{packages, plugin, prose, shortcuts};
 use baseline::Baseline;
 
 #[derive(Debug, Clone, Default)]
@@ -62,7 +60,7 @@ fn run_checks(project: &Project, change: &Change, options: &Options) -> Report {
     let mut report = Report { skipped: change.skipped.clone(), ..Report::default() };
     let mut authored = Change::default();
     for file in change.files.iter().filter(|file| !project.config.ignores(&file.path)) {
-        let has_text_to_judge = file.after.is_some() && Medium::of_file(&file.path, file.text()).is_some();
+        let has_text_to_judge = file.after.is_some() && FileKind::of(&file.path).medium(file.text()).is_some();
         match files::not_authored(&file.path, file.text()) {
             Some(reason) => report.skipped.extend(has_text_to_judge.then(|| Skipped::new(&file.path, reason))),
             None => authored.files.push(file.clone()),
@@ -75,7 +73,7 @@ fn run_checks(project: &Project, change: &Change, options: &Options) -> Report {
     report.absorb(prose::check_change(&project.config, &authored));
     report.findings.extend(plugin::check_change(project, change));
     let is_judged = |file: &&FileChange| {
-        names::has_language(&project.config, &file.path) || Medium::of_file(&file.path, file.text()).is_some()
+        names::has_language(&project.config, &file.path) || FileKind::of(&file.path).medium(file.text()).is_some()
     };
     report.checked = authored.files.iter().filter(is_judged).count();
     if !report.findings.is_empty() || !report.skipped.is_empty() {

@@ -4,10 +4,10 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::baseline::{self, Baseline};
-use super::marks;
 use crate::project::{Change, Config, Lines, Project, Tree, config};
 use crate::prose::fold;
 use crate::report::{Family, Finding, Report, Rule, Skipped};
+use crate::syntax::suppressions;
 
 /// Applies the project's policy, its baseline included, to a report on whole files.
 pub fn apply(project: &Project, tree: &Tree, report: &mut Report) {
@@ -45,7 +45,8 @@ pub fn apply_config(config: &Config, tree: &Tree, distrusted: Option<&Change>, r
         for mut finding in of_file.iter().cloned() {
             let level = config.level(finding.rule).map(config::Level::severity);
             finding.severity = level.flatten().unwrap_or(finding.severity);
-            let mark = || marks::excuse(&finding, &lines).filter(|(_, line)| is_trusted(line)).map(|(mark, _)| mark);
+            let mark =
+                || suppressions::excuse(&finding, &lines).filter(|(_, line)| is_trusted(line)).map(|(mark, _)| mark);
             let cause = if level == Some(None) { Some("severities") } else { listed(config, &finding).or_else(mark) };
             finding.suppressed_by = cause.map(str::to_owned);
             if cause.is_some() { &mut report.suppressed } else { &mut report.findings }.push(finding);

@@ -18,10 +18,9 @@ use crate::audit::log::{self, Writer};
 use crate::audit::statement::{self, Predicate, Receipt, Statement, Verdict};
 use crate::audit::{self, redact};
 use crate::claims::Evidence;
-use crate::lang::parallel;
-use crate::project::{self, Project, files, state};
+use crate::project::{self, FileKind, Project, files, state};
 use crate::report::{Report, text};
-use crate::{graph, shortcuts};
+use crate::{graph, parallel, shortcuts};
 
 pub struct Request {
     pub task: String,
@@ -202,7 +201,8 @@ fn changed_paths(project: &Project, base: Option<&str>) -> Result<BTreeSet<Strin
     Ok(paths
         .into_iter()
         .filter(|path| {
-            !files::is_never_listed(path) && (!project.root.join(path).is_dir() || project.root.join(path).is_symlink())
+            !FileKind::of(path).is_installed()
+                && (!project.root.join(path).is_dir() || project.root.join(path).is_symlink())
         })
         .collect())
 }

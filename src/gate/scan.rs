@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::policy;
-use crate::lang::parallel;
-use crate::project::{Project, Text};
-use crate::prose::{self, Medium};
+use crate::project::{FileKind, Medium, Project, Text};
 use crate::report::{Report, Rule, Severity, Skipped};
+use crate::{parallel, prose};
 
 /// The findings in each text, with all policy but the baseline applied.
 pub fn texts(project: &Project, texts: &[(String, Text)]) -> Report {
@@ -25,7 +24,7 @@ pub fn texts(project: &Project, texts: &[(String, Text)]) -> Report {
         }
     }
     policy::apply_config(&project.config, &tree, None, &mut report);
-    if texts.iter().any(|(path, text)| matches!(Medium::of_file(path, text), Some(Medium::Code(_)))) {
+    if texts.iter().any(|(path, text)| matches!(FileKind::of(path).medium(text), Some(Medium::Code(_)))) {
         report.notes.push("of code, scan reads the comments; `guard verify` checks its names".to_owned());
     }
     report

@@ -3,10 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::{base, renames};
-use crate::lang::{Lang, parallel};
+use crate::parallel;
 use crate::project::text::{self, Text, Unreadable};
-use crate::project::{Change, FileChange, Git, Project, files};
-use crate::prose::Medium;
+use crate::project::{Change, FileChange, FileKind, Git, Lang, Medium, Project, files};
 use crate::report::Skipped;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,7 +54,7 @@ fn since(project: &Project, git: &Git, base: base::Base) -> Result<Scoped> {
         (git.differing(&[&base.commit]), untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     let mut paths = [tracked?, untracked?].concat();
-    paths.retain(|path| !files::is_never_listed(path));
+    paths.retain(|path| !FileKind::of(path).is_installed());
     paths.sort();
     paths.dedup();
     if paths.is_empty() && git.hides_root() {
@@ -70,7 +69,7 @@ fn since(project: &Project, git: &Git, base: base::Base) -> Result<Scoped> {
 fn staged(project: &Project, git: &Git) -> Result<Scoped> {
     let head = git.commit("HEAD");
     let mut paths = git.differing(&["--cached"])?;
-    paths.retain(|path| !files::is_never_listed(path) && !project.root.join(path).is_symlink());
+    paths.retain(|path| !FileKind::of(path).is_installed() && !project.root.join(path).is_symlink());
     let before = match &head {
         Some(head) => git.texts(head, &borrowed(&paths))?,
         None => vec![Err(Unreadable::Missing); paths.len()],
@@ -78,7 +77,8 @@ fn staged(project: &Project, git: &Git) -> Result<Scoped> {
     let mut change = assemble(&paths, before.into_iter().zip(git.texts("", &borrowed(&paths))?));
     let unstaged = git.differing(&[])?;
     let in_index = git.texts("", &borrowed(&unstaged))?.into_iter().map(Result::ok);
-    let untracked = git.untracked()?.into_iter().filter(|path| !files::is_never_listed(path) && !path.ends_with('/'));
+    let untracked =
+        git.untracked()?.into_iter().filter(|path| !FileKind::of(path).is_installed() && !path.ends_with('/'));
     let is_file = |(path, _): &(String, Option<Text>)| !project.root.join(path).is_dir();
     change.surroundings =
         unstaged.into_iter().zip(in_index).filter(is_file).chain(untracked.map(|path| (path, None))).collect();
@@ -119,10 +119,10 @@ fn assemble(paths: &[String], sides: impl Iterator<Item = (Read, Read)>) -> Chan
 /// What the reader must be told of a file that has no text. An image needs no word.
 pub fn unread(path: &str, cause: &Unreadable) -> Option<Skipped> {
     let is_judged = Lang::of_path(path).is_some()
-        || (Medium::of_file(path, "") == Some(Medium::Document) && !path.ends_with(".txt"));
+        || (FileKind::of(path).medium("") == Some(Medium::Document) && !path.ends_with(".txt"));
     match cause {
         Unreadable::Missing | Unreadable::Special => None,
-        Unreadable::Binary if !is_judged || files::is_test(path) => None,
+        Unreadable::Binary if !is_judged || FileKind::of(path).is_test() => None,
         _ if is_judged && files::not_authored(path, "").is_none() => Some(Skipped::refused(path, cause.to_string())),
         _ => Some(Skipped::new(path, cause.to_string())),
     }

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 
 use super::{engines, policy};
-use crate::lang::Lang;
 use crate::names;
-use crate::project::{Project, Tree, config};
+use crate::project::{Lang, Project, Tree, config};
 use crate::report::Report;
 use crate::report::text::counted;
 

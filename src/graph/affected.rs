@@ -9,9 +9,8 @@ use super::Answer;
 use super::links::{Graph, Id, Role, Source};
 use super::mentions::{self, Mentions};
 use super::symbols::{self, Enclosing};
-use crate::lang::Lang;
 use crate::lang::facts::Flags;
-use crate::project::{Change, FileChange, Lines, Project, Tree, files};
+use crate::project::{Change, FileChange, FileKind, Lang, Lines, Project, TestRole, Tree};
 
 /// A test that holds one of these runs code by a way that no reference shows.
 const INDIRECT: [&str; 9] = [
@@ -25,7 +24,6 @@ const INDIRECT: [&str; 9] = [
     "ProcessBuilder",
     "pytester",
 ];
-const DOCUMENTS: [&str; 6] = ["md", "rst", "adoc", "png", "jpg", "svg"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
@@ -122,7 +120,7 @@ impl<'w> Walk<'w> {
     fn mentioned(&mut self, path: &str) {
         let users = self.mentions.of(stem(path)).filter_map(|user| self.numbers.get(user));
         // Shipped code does not load tests.
-        let users = users.filter(|&&user| self.graph.files[user].is_test || !files::is_test(path));
+        let users = users.filter(|&&user| self.graph.files[user].is_test || !FileKind::of(path).is_test());
         self.pending.extend(users.map(|&file| Step::Load(file)));
     }
 
@@ -195,7 +193,7 @@ impl<'w> Walk<'w> {
 }
 
 fn stem(path: &str) -> &str {
-    path.rsplit('/').next().and_then(|name| crate::index::identifiers(name).next()).unwrap_or_default()
+    path.rsplit('/').next().and_then(|name| crate::project::text::identifiers(name).next()).unwrap_or_default()
 }
 
 /// Every file that the change reaches, and whether it is a test to run.
@@ -205,8 +203,7 @@ fn reached(project: &Project, change: &Change) -> Vec<(String, bool)> {
     let mut walk = Walk::new(&graph, &tree);
     let (mut touches_code, mut touches_everything) = (false, !change.skipped.is_empty());
     for file in &change.files {
-        let is_document = file.path.rsplit('.').next().is_some_and(|suffix| DOCUMENTS.contains(&suffix))
-            && !files::is_test(&file.path);
+        let is_document = FileKind::of(&file.path).is_documentation();
         if Lang::of_file(&file.path, file.after.as_ref().or(file.before.as_ref()).map_or("", |text| text)).is_some() {
             touches_code = true;
             // Nothing is known of who uses a file that is generated, or was refused.
@@ -222,10 +219,14 @@ fn reached(project: &Project, change: &Change) -> Vec<(String, bool)> {
         tree.read(&project.root.join(path)).is_ok_and(|text| INDIRECT.iter().any(|word| text.contains(word)))
     };
     let is_runnable = |file: &Source| {
-        let name = file.path.rsplit('/').next().unwrap_or_default();
+        let kind = FileKind::of(&file.path);
         let has_tests =
             || graph.symbols[file.symbols.clone()].iter().any(|symbol| symbol.name.to_lowercase().starts_with("test"));
-        file.is_test && name != "conftest.py" && (files::is_test(name) || !name.ends_with(".py") || has_tests())
+        match kind.test_role() {
+            Some(TestRole::Suite) => true,
+            Some(TestRole::Support) => kind.name() != "conftest.py" && (!kind.name().ends_with(".py") || has_tests()),
+            Some(TestRole::Input) | None => false,
+        }
     };
     let is_reached = |(number, file): &(usize, &Source)| {
         walk.seen.contains(&Step::File(*number))

@@ -6,8 +6,7 @@ use serde_json::json;
 
 use super::Answer;
 use super::links::{Graph, Id};
-use crate::lang::Lang;
-use crate::project::Project;
+use crate::project::{Lang, Project};
 
 /// Folder and file names, by the layer that they mark. One name in two layers is the same thing seen twice.
 const LAYERS: [&[&str]; 5] = [

@@ -6,9 +6,8 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use super::Answer;
 use super::links::{Graph, Id, Role};
 use super::mentions::Mentions;
-use crate::lang::Lang;
 use crate::lang::facts::Flags;
-use crate::project::{Project, Tree};
+use crate::project::{Lang, Project, Tree};
 
 /// Files whose definitions a framework or a tool reads by convention.
 const CONVENTIONAL: [&str; 12] =

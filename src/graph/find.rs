@@ -8,9 +8,9 @@ use super::Answer;
 use super::symbols::{self, Symbol, last_part};
 use crate::index::Index;
 use crate::lang::facts::{DefKind, Parameter, Passing};
-use crate::lang::{DefRef, Files, Lang};
+use crate::lang::{DefRef, Files};
 use crate::names::{Resolved, Resolver};
-use crate::project::{Project, near};
+use crate::project::{Lang, Project, near};
 
 const LONGEST_DOC: usize = 600;
 

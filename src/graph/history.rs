@@ -113,7 +113,7 @@ pub fn churn(project: &Project, commits: usize) -> Result<Answer> {
     ])?;
     let mut counts: BTreeMap<(String, String), usize> = BTreeMap::new();
     for commit in log.lines() {
-        let change = Change::between(&git, &format!("{commit}^"), commit, crate::lang::Lang::may_be_source)?;
+        let change = Change::between(&git, &format!("{commit}^"), commit, crate::project::Lang::may_be_source)?;
         for difference in structure::of_change(&change).into_iter().filter(|difference| difference.change != "added") {
             *counts.entry((difference.path, difference.name)).or_default() += 1;
         }

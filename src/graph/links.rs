@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::symbols::{self, Enclosing, Symbol};
 use crate::index::Index;
 use crate::lang::facts::{DefId, DefKind, ExprId, Facts, Flags, Marks, Name, Node, ScopeKind};
-use crate::lang::{DefRef, File, Files, Lang};
+use crate::lang::{DefRef, File, Files};
 use crate::names::{self, Resolver};
-use crate::project::{Lines, Project, Tree, files, relative_to};
+use crate::project::{FileKind, Lang, Lines, Project, Tree, relative_to};
 use crate::report::Skipped;
 
 /// A place in `Graph::symbols`.
@@ -121,7 +121,7 @@ impl Graph {
                 });
             }
             let imports = part.imports.iter().filter_map(|place| by_place.get(place)).flatten().copied().collect();
-            let (is_test, symbols) = (files::is_test(&part.path), first..graph.symbols.len());
+            let (is_test, symbols) = (FileKind::of(&part.path).is_test(), first..graph.symbols.len());
             graph.files.push(Source { path: part.path, is_test, symbols, imports });
         }
         graph
@@ -170,8 +170,7 @@ impl Graph {
 
     pub fn is_constructor(&self, id: Id) -> bool {
         let symbol = &self.symbols[id];
-        symbol.flags.has(Flags::CONSTRUCTOR)
-            || symbol.lang.language().is_some_and(|known| known.policy().constructors.contains(&&*symbol.name))
+        symbol.flags.has(Flags::CONSTRUCTOR) || symbol.lang.language().policy().constructors.contains(&&*symbol.name)
     }
 
     /// Whether the language or a framework calls it with no use of its name, once its class is in use.

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::index::identifiers;
-use crate::lang::{Lang, parallel};
-use crate::project::Tree;
+use crate::parallel;
+use crate::project::text::identifiers;
+use crate::project::{Lang, Tree};
 
 /// Changelogs and manuals speak of names without using them.
 const PROSE: [&str; 5] = ["md", "rst", "txt", "adoc", "lock"];

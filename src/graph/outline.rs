@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::Answer;
 use super::links::{Graph, Id};
-use super::symbols;
+use super::{Answer, symbols};
 use crate::index::Index;
-use crate::lang::Lang;
-use crate::project::Project;
+use crate::project::{Lang, Project};
 use crate::report::text::counted;
 
 pub const BUDGET: usize = 2000;
@@ -92,11 +90,8 @@ pub fn stats(project: &Project) -> Answer {
         let text = format!("{language}: {}, {}", counted(*files, "file"), counted(*symbols, "symbol"));
         answer.row(json!({"language": language, "files": files, "symbols": symbols}), text);
     }
-    let libraries: Vec<String> = Lang::ALL
-        .iter()
-        .filter_map(|lang| lang.language())
-        .flat_map(|known| known.describe_libraries(&index))
-        .collect();
+    let libraries: Vec<String> =
+        Lang::ALL.iter().map(|lang| lang.language()).flat_map(|known| known.describe_libraries(&index)).collect();
     libraries.iter().for_each(|line| answer.note(line));
     skipped.iter().for_each(|skipped| answer.note(format!("not read: {}: {}", skipped.path, skipped.reason)));
     answer.set("files", files.len());

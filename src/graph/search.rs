@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Answer;
 use super::symbols::{self, Enclosing};
-use crate::lang::parallel;
+use crate::parallel;
 use crate::project::{Lines, Project};
 
 const LONGEST_LINE: usize = 200;

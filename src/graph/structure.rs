@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::symbols::{self, Symbol};
 use crate::audit::statement::Difference;
-use crate::lang::parallel;
+use crate::parallel;
 use crate::project::{Change, files};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

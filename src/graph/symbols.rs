@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use crate::index::Index;
 use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Flags, Node, ScopeKind};
-use crate::lang::{File, Files, Lang};
+use crate::lang::{File, Files};
 use crate::names;
-use crate::project::{Lines, Project, Tree};
+use crate::project::{Lang, Lines, Project, Tree};
 use crate::report::Skipped;
 
 #[derive(Debug, Clone, Serialize)]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Client;
-use super::edit::Edit;
+use super::tool_input::Edit;
 use crate::claims::Ended;
 
 pub struct Message {

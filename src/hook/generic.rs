@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::proposal::{self, Proposal};
-use super::{edit, protect, wording};
-use crate::audit::{self, entry::Check};
+use super::{protect, tool_input, wording};
+use crate::audit;
+use crate::audit::entry::Check;
 use crate::project::config::Profile;
 use crate::project::{Change, FileChange, Project, text};
 use crate::report::{Family, Report, Severity};
@@ -36,7 +37,7 @@ pub fn judge_request(project: &Project, request: &str, profile: Profile) -> Resu
         serde_json::from_str(request.trim_start_matches('\u{feff}')).context("the request is not JSON")?;
     let version = request["version"].as_u64().unwrap_or(PROTOCOL);
     ensure!(version <= PROTOCOL, "the request has version {version}, and this guard reads {PROTOCOL}");
-    let edits = edit::of_input(&request).filter(|edits| !edits.is_empty());
+    let edits = tool_input::of_input(&request).filter(|edits| !edits.is_empty());
     let edits = edits.context("the request needs `patch`, or `path` with `content`, `old_string` or `edits`")?;
     let Proposal { change, unforeseen } = Proposal::of(project, &project.root, &edits);
     let mut report = proposal::judge(project, &change);

@@ -2,14 +2,14 @@
 
 mod clients;
 mod commands;
-mod edit;
-mod edits;
 mod event;
 mod finish;
 pub mod generic;
+mod on_edit;
 mod patch;
 mod proposal;
 mod protect;
+mod tool_input;
 mod turn;
 mod wording;
 

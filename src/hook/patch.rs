@@ -1,6 +1,6 @@
 //! The `*** Begin Patch` format of Codex, Copilot CLI and opencode. It has no line numbers.
 
-use super::edit::{Action, Edit};
+use super::tool_input::{Action, Edit};
 
 pub const BEGIN: &str = "*** Begin Patch";
 

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::edit::{Action, Edit};
+use super::tool_input::{Action, Edit};
 use crate::gate::{self, Options};
 use crate::names::Effort;
 use crate::project::config::Profile;
 use crate::project::text::{self, MAX_FILE_BYTES, Text, Unreadable};
-use crate::project::{Change, FileChange, Project, files};
+use crate::project::{Change, FileChange, FileKind, Project};
 use crate::report::{Finding, Report, Rule, Severity};
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Proposal {
 
 /// The path of a file that is the project's own, from the root.
 pub fn own_path(project: &Project, folder: &Path, path: &Path) -> Option<String> {
-    project.relative(&folder.join(path)).filter(|path| !path.is_empty() && !files::is_never_listed(path))
+    project.relative(&folder.join(path)).filter(|path| !path.is_empty() && !FileKind::of(path).is_installed())
 }
 
 /// Every file that the edits name, the targets of moves too.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::edit::Edit;
 use super::proposal::named_paths;
+use super::tool_input::Edit;
 use super::{Client, REGISTRATION_MARK};
 use crate::gate::baseline::Baseline;
 use crate::project::{Project, config, normalize, state, text};

@@ -11,8 +11,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use crate::lang::{BUNDLED, Lang};
-use crate::project::{state, text};
+use crate::lang::BUNDLED;
+use crate::project::{Lang, state, text};
 
 /// A file changed this recently could change again with no new timestamp, so nothing is kept about it.
 const SETTLING_TIME: Duration = Duration::from_secs(2);

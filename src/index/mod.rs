@@ -10,12 +10,10 @@ use std::sync::{Arc, OnceLock};
 use elsa::sync::FrozenMap;
 
 use crate::lang::facts::Facts;
-use crate::lang::{BUNDLED, File, Files, Lang, Shared, Source};
-use crate::project::{Config, Project, Text, Tree, files, relative_to};
+use crate::lang::{BUNDLED, File, Files, Shared, Source};
+use crate::project::{Config, FileKind, Lang, Project, Text, Tree, relative_to};
 use cache::Cache;
 use words::Words;
-
-pub use words::identifiers;
 
 struct Loaded {
     file: File,
@@ -86,10 +84,10 @@ impl<'p> Index<'p> {
     }
 
     fn lower(&self, path: &Path, lang: Lang) -> Result<Loaded, String> {
-        let language = lang.language().ok_or_else(|| format!("names are not checked in {}", lang.name()))?;
+        let language = lang.language();
         let is_replaced = self.tree.is_replaced(path);
-        let is_library =
-            !is_replaced && relative_to(self.tree.root(), path).is_none_or(|inside| files::is_never_listed(&inside));
+        let is_library = !is_replaced
+            && relative_to(self.tree.root(), path).is_none_or(|inside| FileKind::of(&inside).is_installed());
         let loaded = |facts: Facts, text| Loaded { file: File { path: path.into(), lang, is_library, facts }, text };
         let is_cached = !is_replaced && (is_library || self.caches_project_files);
         let entry = is_cached.then(|| self.cache.facts_entry(path, lang, is_library)).flatten();
@@ -105,7 +103,7 @@ impl<'p> Index<'p> {
     }
 
     fn read_code(&self, path: &Path, lang: Lang) -> Result<Text, String> {
-        let language = lang.language().ok_or("no such language")?;
+        let language = lang.language();
         if let Some(inside) = relative_to(Path::new(BUNDLED), path) {
             return language.bundled(&inside).map(Text::from).ok_or_else(|| "not bundled".to_owned());
         }

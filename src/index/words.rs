@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, settled_stamp};
-use crate::lang::{Lang, parallel};
-use crate::project::Tree;
+use crate::parallel;
+use crate::project::text::identifiers;
+use crate::project::{Lang, Tree};
 
 /// After this many questions, sorting all words once is cheaper than asking every file each time.
 const QUESTIONS_BEFORE_INVERTING: usize = 100;
@@ -28,10 +29,6 @@ pub struct Words {
     questions: AtomicUsize,
     /// Word and row, sorted.
     inverted: OnceLock<Vec<(u32, u32)>>,
-}
-
-pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 fn hash(word: &str) -> u32 {

@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut, Range};
 use rustc_hash::FxHashSet;
 
 use super::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, Expr, ExprId, Facts, Marks, Node, Problem, Scope, ScopeId, ScopeKind,
-    Spaces, Span, name_key,
+    Arguments, Def, DefId, DefKind, Doubt, Expr, ExprId, Facts, Marks, Namespaces, Node, Problem, Scope, ScopeId,
+    ScopeKind, Span, name_key,
 };
 use crate::report::Rule;
 
@@ -95,7 +95,7 @@ impl Builder {
     }
 
     /// A node that stands for no text of the file, and is never reported.
-    pub fn implied(&mut self, node: Node) -> ExprId {
+    pub fn synthetic(&mut self, node: Node) -> ExprId {
         let id = self.add(node, Span::default());
         self.mark(id, Marks::QUIET)
     }
@@ -105,11 +105,11 @@ impl Builder {
         id
     }
 
-    pub fn name(&mut self, name: &str, span: impl Into<Span>, spaces: Spaces) -> ExprId {
+    pub fn name(&mut self, name: &str, span: impl Into<Span>, spaces: Namespaces) -> ExprId {
         self.add(Node::Name { name: name.into(), scope: self.scope, spaces }, span)
     }
 
-    pub fn member(&mut self, of: ExprId, name: &str, span: impl Into<Span>, spaces: Spaces) -> ExprId {
+    pub fn member(&mut self, of: ExprId, name: &str, span: impl Into<Span>, spaces: Namespaces) -> ExprId {
         self.add(Node::Member { of, name: name.into(), spaces }, span)
     }
 
@@ -120,31 +120,31 @@ impl Builder {
     }
 
     /// What a method that the language calls by itself returns, as in a `with` or a `for`.
-    pub fn implied_call(&mut self, of: ExprId, method: &str) -> ExprId {
+    pub fn synthetic_call(&mut self, of: ExprId, method: &str) -> ExprId {
         if of == ExprId::UNKNOWN {
             return of;
         }
-        let callee = self.implied(Node::Member { of, name: method.into(), spaces: Spaces::ANY });
-        self.implied(Node::Call { callee, arguments: Box::new(Arguments::unknown()) })
+        let callee = self.synthetic(Node::Member { of, name: method.into(), spaces: Namespaces::ANY });
+        self.synthetic(Node::Call { callee, arguments: Box::new(Arguments::unknown()) })
     }
 
     /// A value of exactly the built-in type `name`.
     pub fn literal(&mut self, name: &str) -> ExprId {
-        let class = self.implied(Node::Builtin(name.into()));
-        self.implied(Node::Literal(class))
+        let class = self.synthetic(Node::Builtin(name.into()));
+        self.synthetic(Node::Literal(class))
     }
 
     pub fn union(&mut self, parts: Vec<ExprId>) -> ExprId {
         match parts[..] {
             [only] => only,
             _ if parts.is_empty() || parts.contains(&ExprId::UNKNOWN) => ExprId::UNKNOWN,
-            _ => self.implied(Node::Union(parts.into())),
+            _ => self.synthetic(Node::Union(parts.into())),
         }
     }
 
     /// Notes that the file assigns a member of this name on some object, or tests for it.
-    pub fn supply(&mut self, member: &str) {
-        self.supplied.push(member.into());
+    pub fn note_dynamic_member(&mut self, member: &str) {
+        self.dynamic_members.push(member.into());
     }
 
     pub fn note(&mut self, key: &str, value: &str) {
@@ -172,7 +172,7 @@ impl Builder {
     }
 
     /// Makes the value of these paths unknown in a run of expressions, such as a function that tests their types.
-    pub fn blur(&mut self, paths: &FxHashSet<String>, exprs: Range<usize>) {
+    pub fn mark_narrowed(&mut self, paths: &FxHashSet<String>, exprs: Range<usize>) {
         let last_names: FxHashSet<&str> = paths.iter().filter_map(|path| path.rsplit('.').next()).collect();
         for id in exprs.take_while(|_| !paths.is_empty()).map(|index| ExprId(index as u32)) {
             let may_match = self[id].name().is_none_or(|name| last_names.contains(name));
@@ -184,7 +184,7 @@ impl Builder {
 
     pub fn finish(self) -> Facts {
         let mut facts = self.facts;
-        let Facts { scopes, defs, supplied, .. } = &mut facts;
+        let Facts { scopes, defs, dynamic_members, .. } = &mut facts;
         for (index, def) in defs.iter().enumerate().filter(|(_, def)| !def.name.is_empty()) {
             scopes[def.scope.0 as usize].defs.push(DefId(index as u32));
         }
@@ -194,8 +194,8 @@ impl Builder {
             keyed.sort_unstable();
             (scope.keys, scope.defs) = keyed.into_iter().map(|(key, _, id)| (key, id)).unzip();
         }
-        supplied.sort_unstable();
-        supplied.dedup();
+        dynamic_members.sort_unstable();
+        dynamic_members.dedup();
         facts.exprs.shrink_to_fit();
         facts.defs.shrink_to_fit();
         facts

@@ -4,11 +4,12 @@
 //! a value of it, and `TypeOf` goes back. Every `Name`, `Member`, `Call`, `Module` and `Iterate` node is judged,
 //! unless it is marked `QUIET`.
 
-use std::ops::{BitOr, BitOrAssign, Range};
+use std::ops::{BitOr, BitOrAssign};
 
 use serde::{Deserialize, Serialize};
 
 use crate::report::Rule;
+pub use crate::syntax::Span;
 
 pub type Name = compact_str::CompactString;
 
@@ -79,7 +80,7 @@ macro_rules! bit_set {
 
 bit_set! {
     /// The namespaces that a name lives in, where a language keeps them apart. The empty set matches all.
-    Spaces(u8) {
+    Namespaces(u8) {
         VALUE = 0,
         TYPE = 1,
         /// Functions and methods, where a variable of the same name does not hide them.
@@ -94,7 +95,7 @@ impl Flags {
     }
 }
 
-impl Spaces {
+impl Namespaces {
     pub const ANY: Self = Self(0);
 
     pub fn meets(self, other: Self) -> bool {
@@ -162,30 +163,7 @@ bit_set! {
         /// A `Member` that is called at once. `Builder::call` sets it.
         CALLED = 4,
         /// A base whose members need it to be in reach too. If it cannot be read, it leaves its class closed.
-        LENDS = 5,
-    }
-}
-
-/// Bytes of the file.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    pub fn contains(self, offset: u32) -> bool {
-        self.start <= offset && offset < self.end
-    }
-}
-
-impl From<Range<usize>> for Span {
-    fn from(range: Range<usize>) -> Self {
-        Self { start: range.start as u32, end: range.end as u32 }
+        TRAIT_BOUND = 5,
     }
 }
 
@@ -193,11 +171,11 @@ impl From<Range<usize>> for Span {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Doubt {
     /// It is very likely wrong, but not proved: a warning.
-    Slight(Reason),
+    Warn(Reason),
     /// A warning only if the name exists nowhere that guard can read.
-    Fair(Reason),
+    WarnIfNowhere(Reason),
     /// Any name may be right: silence.
-    Total(Reason),
+    Silent(Reason),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -220,11 +198,11 @@ pub enum Reason {
 }
 
 impl Doubt {
-    pub const UNREAD: Self = Self::Total(Reason::Unread);
-    pub const DYNAMIC: Self = Self::Total(Reason::Dynamic);
+    pub const UNREAD: Self = Self::Silent(Reason::Unread);
+    pub const DYNAMIC: Self = Self::Silent(Reason::Dynamic);
 
     pub fn explain(self) -> &'static str {
-        let (Self::Slight(reason) | Self::Fair(reason) | Self::Total(reason)) = self;
+        let (Self::Warn(reason) | Self::WarnIfNowhere(reason) | Self::Silent(reason)) = self;
         match reason {
             Reason::Dynamic => "it may be made at run time",
             Reason::Decorated => "a decorator may add it",
@@ -248,7 +226,7 @@ pub struct Facts {
     pub exprs: Vec<Expr>,
     pub extensions: Vec<Extension>,
     /// Member names that the file assigns on some object, or tests for. No such member is absent anywhere. Sorted.
-    pub supplied: Vec<Name>,
+    pub dynamic_members: Vec<Name>,
     /// Faults that the extractor saw by itself, such as syntax errors.
     pub problems: Vec<Problem>,
     /// Whatever else the language wants to remember, such as a package name or build tags, as key and value.
@@ -310,7 +288,7 @@ pub struct Def {
     pub name: Name,
     pub kind: DefKind,
     pub scope: ScopeId,
-    pub spaces: Spaces,
+    pub spaces: Namespaces,
     pub flags: Flags,
     /// The name.
     pub span: Span,
@@ -388,12 +366,12 @@ pub enum Node {
     Name {
         name: Name,
         scope: ScopeId,
-        spaces: Spaces,
+        spaces: Namespaces,
     },
     Member {
         of: ExprId,
         name: Name,
-        spaces: Spaces,
+        spaces: Namespaces,
     },
     /// Of a function, or of a type, which constructs it.
     Call {
@@ -511,8 +489,8 @@ impl Facts {
         self.outward(self[def].scope).any(|scope| self[scope].kind == ScopeKind::Function)
     }
 
-    pub fn supplies(&self, member: &str) -> bool {
-        self.supplied.binary_search_by(|name| name.as_str().cmp(member)).is_ok()
+    pub fn has_dynamic_member(&self, member: &str) -> bool {
+        self.dynamic_members.binary_search_by(|name| name.as_str().cmp(member)).is_ok()
     }
 
     /// The values noted under `key`.

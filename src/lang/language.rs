@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::facts::{Def, DefId, Doubt, Expr, ExprId, Facts, Name, Scope, ScopeId};
-use super::{Lang, Refusal};
-use crate::project::{Config, Text, Tree};
+use crate::project::{Config, Lang, Text, Tree};
+use crate::syntax::Refusal;
 
 /// Files compiled into guard, such as standard-library stubs, have paths below this.
 pub const BUNDLED: &str = "<bundled>";
@@ -157,7 +157,7 @@ pub enum Located<'i> {
 
 /// Where a name may be defined. Its definitions in all of `scopes` are taken together.
 #[derive(Default)]
-pub struct Reach<'i> {
+pub struct LookupScopes<'i> {
     /// Their wildcards and doubts count too.
     pub scopes: Vec<ScopeRef<'i>>,
     /// A module of that name, taken if no scope defines it.
@@ -174,7 +174,7 @@ pub struct Miss<'a, 'i> {
     /// For a member of a class, that class.
     pub class: Option<DefRef<'i>>,
     /// That class and those whose members it has too.
-    pub lineage: &'a [DefRef<'i>],
+    pub mro: &'a [DefRef<'i>],
     /// For a member of a module, that module.
     pub module: Option<&'a Module>,
     /// None if it is about to be an error.
@@ -200,10 +200,10 @@ pub struct Policy {
     pub overloads_inherit: bool,
     /// Whether a value may use members that only a subclass has, so that a subclass in reach excuses a miss.
     pub duck_typed: bool,
-    /// Whether its facts may hold `Extension`s. Without them, a class's lineage is worked out only once.
+    /// Whether its facts may hold `Extension`s. Without them, a class's MRO is worked out only once.
     pub has_extensions: bool,
     /// Whether an interface that is in reach may give its members to a value of any class.
-    pub interfaces_lend: bool,
+    pub has_trait_methods: bool,
     /// Whether names of functions, classes and methods match in any case. The extractor then defines them as written.
     pub ignores_case: bool,
     /// The member names that a call of a class is held to. With none found, the call is not judged.
@@ -227,7 +227,7 @@ pub struct Policy {
     /// Built-in classes whose literals cannot be iterated.
     pub scalars: &'static [&'static str],
     /// The languages whose files share names with this one's, besides its own.
-    pub kin: &'static [Lang],
+    pub interop_languages: &'static [Lang],
 }
 
 impl Policy {
@@ -239,7 +239,7 @@ impl Policy {
         overloads_inherit: false,
         duck_typed: false,
         has_extensions: true,
-        interfaces_lend: false,
+        has_trait_methods: false,
         ignores_case: false,
         constructors: &[],
         constructors_inherit: false,
@@ -251,7 +251,7 @@ impl Policy {
         awaitables: &[],
         constants: &[],
         scalars: &[],
-        kin: &[],
+        interop_languages: &[],
     };
 }
 
@@ -270,14 +270,14 @@ pub trait Language: Sync {
     fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i>;
 
     /// Where a member of `module` may be defined.
-    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i>;
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i>;
 
     /// What is in reach in `from` with no import, once its own scopes have failed: the other files of its package,
     /// what it includes, globals and built-in names.
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i>;
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i>;
 
     /// Where the type that a `Node::Builtin` names is defined, and under which name.
-    fn builtin<'i>(&self, from: &'i File, name: &'i str, files: &'i dyn Files) -> (Reach<'i>, &'i str) {
+    fn builtin<'i>(&self, from: &'i File, name: &'i str, files: &'i dyn Files) -> (LookupScopes<'i>, &'i str) {
         (self.ambient(from, Some(name), files), name)
     }
 
@@ -309,13 +309,13 @@ pub trait Language: Sync {
         None
     }
 
-    /// The last word on how sure a miss is. It is asked about every miss but those of `Doubt::Total`.
+    /// The last word on how sure a miss is. It is asked about every miss but those of `Doubt::Silent`.
     fn reconsider(&self, miss: &Miss, _files: &dyn Files) -> Option<Doubt> {
         miss.doubt
     }
 
     /// Whether an interface of a library that `from` imports, and that guard cannot read, may have this member.
-    fn may_lend(&self, _library: &str, _member: &str, _from: &File, _files: &dyn Files) -> bool {
+    fn may_provide_trait_method(&self, _library: &str, _member: &str, _from: &File, _files: &dyn Files) -> bool {
         true
     }
 

@@ -16,8 +16,7 @@ use crate::audit::entry::{Attested, Basis, Status};
 use crate::claims;
 use crate::gate::receipt::{self, Issued};
 use crate::gate::scope::Scope;
-use crate::lang::Lang;
-use crate::project::{Project, state};
+use crate::project::{Lang, Project, state};
 use crate::run::{NotRun, Request, snippet};
 
 const DEFAULT_SECONDS: f64 = 30.0;

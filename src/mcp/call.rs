@@ -10,8 +10,7 @@ use serde_json::{Map, Value};
 
 use super::locate::Locator;
 use super::reply;
-use crate::lang::Lang;
-use crate::project::{Project, Text, text};
+use crate::project::{Lang, Project, Text, text};
 
 const NO_PROJECT: &str = "guard cannot tell which project is meant: pass its absolute path as `root`";
 

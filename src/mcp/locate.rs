@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::plugin;
 use crate::project::Project;
-use crate::project::config::Environment;
+use crate::project::config::SandboxEnv;
 
 const PLUGIN_FOLDERS: [&str; 4] = ["PLUGIN_ROOT", "PLUGIN_DATA", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
 
@@ -77,8 +77,8 @@ fn keep_limits(own: &Project, other: &mut Project) {
     if !own.config.sandbox_allowed_prefixes.is_empty() {
         other.config.sandbox_allowed_prefixes = own.config.sandbox_allowed_prefixes.iter().map(anchored).collect();
     }
-    if own.config.sandbox_env == Environment::Scrub {
-        other.config.sandbox_env = Environment::Scrub;
+    if own.config.sandbox_env == SandboxEnv::Scrub {
+        other.config.sandbox_env = SandboxEnv::Scrub;
     }
 }
 

@@ -24,7 +24,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::lang::parallel;
+use crate::parallel;
 use crate::project::config;
 use call::Call;
 use catalogue::Tool;

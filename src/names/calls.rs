@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::members::{Ancestor, Lineage};
+use super::members::{Ancestor, Mro};
 use super::resolver::{Resolver, policy};
 use super::scopes::defined_in;
 use super::value::{Context, Exactness, Object, Value};
 use crate::lang::DefRef;
-use crate::lang::facts::{Arguments, DefKind, Doubt, Flags, Name, Parameter, Passing, Spaces, Span};
+use crate::lang::facts::{Arguments, DefKind, Doubt, Flags, Name, Namespaces, Parameter, Passing, Span};
 
 /// The parameters that a call has to fill, less the receiver.
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub struct Signature<'i> {
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Misfit {
+pub enum ArgumentError {
     UnknownKeyword(Name, Span),
     TooMany { most: usize, given: usize },
     Lacks(Vec<Name>),
@@ -25,7 +25,7 @@ pub enum Misfit {
 }
 
 impl Signature<'_> {
-    pub fn misfit(&self, arguments: &Arguments) -> Option<Misfit> {
+    pub fn argument_error(&self, arguments: &Arguments) -> Option<ArgumentError> {
         let takes = |passing| self.parameters.iter().any(|parameter| parameter.passing == passing);
         let by_keyword =
             |parameter: &Parameter| matches!(parameter.passing, Passing::PositionOrKeyword | Passing::Keyword);
@@ -39,18 +39,18 @@ impl Signature<'_> {
         if let Some((name, span)) =
             arguments.keywords.iter().find(|(name, _)| !takes(Passing::KeywordRest) && !is_accepted(name))
         {
-            return Some(Misfit::UnknownKeyword(name.clone(), *span));
+            return Some(ArgumentError::UnknownKeyword(name.clone(), *span));
         }
         let positional: Vec<&Parameter> = self.parameters.iter().filter(by_position).collect();
         let given = arguments.positional as usize;
         if given > positional.len() && !takes(Passing::Rest) {
-            return Some(Misfit::TooMany { most: positional.len(), given });
+            return Some(ArgumentError::TooMany { most: positional.len(), given });
         }
         let (filled, unfilled) = positional.split_at(given.min(positional.len()));
         // Where a required parameter follows an optional one, the arguments may skip the optional one.
         let mut spare = filled.iter().filter(|parameter| parameter.optional).count();
         if let Some(twice) = filled.iter().find(|parameter| is_named(parameter)).filter(|_| spare == 0) {
-            return Some(Misfit::Twice(twice.name.clone()));
+            return Some(ArgumentError::Twice(twice.name.clone()));
         }
         let keyword_only = self.parameters.iter().filter(|parameter| parameter.passing == Passing::Keyword);
         let mut lacking = Vec::new();
@@ -64,7 +64,7 @@ impl Signature<'_> {
                 lacking.push(parameter.name.clone());
             }
         }
-        (!lacking.is_empty()).then_some(Misfit::Lacks(lacking))
+        (!lacking.is_empty()).then_some(ArgumentError::Lacks(lacking))
     }
 }
 
@@ -88,7 +88,7 @@ impl<'i> Resolver<'i> {
             Value::Function(function) => {
                 let fits = |def: &DefRef<'i>| {
                     signature(*def, has_receiver(&function.context))
-                        .is_none_or(|known| known.misfit(arguments).is_none())
+                        .is_none_or(|known| known.argument_error(arguments).is_none())
                 };
                 let results =
                     function.defs.iter().copied().filter(fits).map(|def| self.returned(def, &function.context));
@@ -114,12 +114,15 @@ impl<'i> Resolver<'i> {
         let policy = policy(object.class.file);
         let returns = |def: &DefRef| def.get().detail().returns.is_some() && !def.file.is_library;
         policy.duck_typed
-            && policy.constructors.iter().any(|name| self.member(&class, name, Spaces::ANY).defs().iter().any(returns))
+            && policy
+                .constructors
+                .iter()
+                .any(|name| self.member(&class, name, Namespaces::ANY).defs().iter().any(returns))
     }
 
     fn call_operator(&self, callee: &Value<'i>) -> Value<'i> {
         let operator = callee.as_object().and_then(|(object, _)| policy(object.class.file).call_operator);
-        match operator.map(|name| self.member(callee, name, Spaces::ANY).value()) {
+        match operator.map(|name| self.member(callee, name, Namespaces::ANY).value()) {
             Some(function @ Value::Function(_)) => function,
             _ => Value::Unknown,
         }
@@ -145,40 +148,40 @@ impl<'i> Resolver<'i> {
 
     fn constructors(&self, object: &Rc<Object<'i>>) -> Option<Vec<Signature<'i>>> {
         let policy = policy(object.class.file);
-        let lineage = self.lineage(object, policy.constructors.first().copied());
-        let metaclass = lineage.metaclass.as_ref().map(|metaclass| metaclass.instance(Exactness::Exact));
+        let mro = self.mro(object, policy.constructors.first().copied());
+        let metaclass = mro.metaclass.as_ref().map(|metaclass| metaclass.instance(Exactness::Exact));
         let is_intercepted = |metaclass: &Value<'i>| {
-            let operator = self.member(metaclass, policy.call_operator.unwrap_or_default(), Spaces::ANY);
+            let operator = self.member(metaclass, policy.call_operator.unwrap_or_default(), Namespaces::ANY);
             let is_plain = |def: &DefRef| {
                 let owner = def.file.facts[def.get().scope].owner;
                 owner.is_some_and(|owner| Some(&*def.file.facts[owner].name) == policy.class_class)
             };
             !operator.is_found() || !operator.defs().iter().all(is_plain)
         };
-        if lineage.any_has(Flags::OPEN_CONSTRUCTOR) || metaclass.as_ref().is_some_and(is_intercepted) {
+        if mro.any_has(Flags::OPEN_CONSTRUCTOR) || metaclass.as_ref().is_some_and(is_intercepted) {
             return None;
         }
-        for (index, ancestor) in lineage.ancestors.iter().enumerate() {
+        for (index, ancestor) in mro.ancestors.iter().enumerate() {
             let def = ancestor.class.get();
             let is_in_doubt = !policy.duck_typed && ancestor.bodies.iter().any(|(body, _)| body.get().doubt.is_some());
             if ancestor.is_overshadowed || is_in_doubt || !self.is_left_as_written(ancestor.class) {
                 return None;
             }
             if index > 0 && self.makes_records(ancestor.class) {
-                return record_signature(&lineage, 0..index, true, self.record_flags(ancestor.class));
+                return record_signature(&mro, 0..index, true, self.record_flags(ancestor.class));
             }
             let in_bodies =
-                |name| ancestor.bodies.iter().flat_map(move |(body, _)| defined_in(*body, name, Spaces::ANY));
+                |name| ancestor.bodies.iter().flat_map(move |(body, _)| defined_in(*body, name, Namespaces::ANY));
             let own: Vec<DefRef> = policy.constructors.iter().copied().flat_map(in_bodies).collect();
             if !own.is_empty() {
                 // A metaclass that guard does not know may have written a constructor in between.
-                let is_sure = index == 0 || lineage.metaclass.is_none() || lineage.doubt != Some(Doubt::DYNAMIC);
+                let is_sure = index == 0 || mro.metaclass.is_none() || mro.doubt != Some(Doubt::DYNAMIC);
                 let is_plain =
                     |def: &DefRef<'i>| is_sure && def.get().kind == DefKind::Function && self.is_left_as_written(*def);
                 return own.iter().map(|def| signature(*def, true).filter(|_| is_plain(def))).collect();
             }
             if def.flags.has(Flags::RECORD) {
-                return record_signature(&lineage, index..lineage.ancestors.len(), false, Flags::default());
+                return record_signature(&mro, index..mro.ancestors.len(), false, Flags::default());
             }
             if !policy.constructors_inherit {
                 break;
@@ -201,19 +204,19 @@ impl<'i> Resolver<'i> {
 
 /// The constructor that is made from the fields of these ancestors, or of those of them that are records.
 fn record_signature<'i>(
-    lineage: &Lineage<'i>,
+    mro: &Mro<'i>,
     range: std::ops::Range<usize>,
     takes_all: bool,
     made: Flags,
 ) -> Option<Vec<Signature<'i>>> {
     let is_open = |ancestor: &Ancestor| ancestor.class.get().flags.has(Flags::OPEN_FIELDS);
-    if lineage.has_unread_base || lineage.ancestors[range.clone()].iter().any(is_open) {
+    if mro.has_unread_base || mro.ancestors[range.clone()].iter().any(is_open) {
         return None;
     }
     // A plain class that is mixed in after the maker of records lends its fields too.
-    let mixed_in = lineage.ancestors[range.end..].iter().skip(1);
+    let mixed_in = mro.ancestors[range.end..].iter().skip(1);
     let mut parameters: Vec<Parameter> = Vec::new();
-    for ancestor in lineage.ancestors[range].iter().chain(mixed_in).rev() {
+    for ancestor in mro.ancestors[range].iter().chain(mixed_in).rev() {
         let class = ancestor.class;
         let Some(body) = class.get().body.filter(|_| takes_all || class.get().flags.has(Flags::RECORD)) else {
             continue;

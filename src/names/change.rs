@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::resolver::Resolver;
 use super::suspects::{Fault, Suspect};
-use super::{Effort, Judged, affected, findings, in_batches, touched};
-use crate::index::{Index, identifiers};
-use crate::lang::{File, Files, Lang, parallel};
-use crate::project::{Change, FileChange, Project, Text};
+use super::{Effort, Judged, changed_interface, dirty_exprs, findings, in_batches};
+use crate::index::Index;
+use crate::lang::{File, Files};
+use crate::parallel;
+use crate::project::text::identifiers;
+use crate::project::{Change, FileChange, Lang, Project, Text};
 use crate::report::{Finding, Report};
 
 /// A change of more files than this is judged like a sweep of the project.
@@ -32,7 +34,7 @@ pub fn check_change(project: &Project, change: &Change, effort: Effort) -> Repor
     );
     let mut jobs: BTreeMap<String, Option<&FileChange>> = BTreeMap::new();
     if !touched.is_empty() && project.config.project_index != Some(false) {
-        jobs.extend(touched::users(&indexes[1], &mut touched).into_iter().map(|path| (path, None)));
+        jobs.extend(changed_interface::users(&indexes[1], &mut touched).into_iter().map(|path| (path, None)));
     }
     jobs.extend(sources.iter().map(|file| (file.path.clone(), Some(*file))));
 
@@ -67,7 +69,7 @@ pub fn check_change(project: &Project, change: &Change, effort: Effort) -> Repor
         // A hook's process is about to end, and freeing the facts one by one would only delay it.
         std::mem::forget(indexes);
     }
-    report.absorb(super::lexical::check_change(project, change));
+    report.absorb(super::user_languages::check_change(project, change));
     report
 }
 
@@ -77,7 +79,7 @@ fn load<'i>(index: &'i Index, path: &str) -> Option<&'i File> {
 
 fn touched_by(before: &Index, after: &Index, file: &FileChange) -> BTreeSet<String> {
     let Some(old) = file.before.as_ref().and_then(|_| load(before, &file.old_path)) else { return BTreeSet::new() };
-    touched::names(old, load(after, &file.path).filter(|_| file.path == file.old_path))
+    changed_interface::names(old, load(after, &file.path).filter(|_| file.path == file.old_path))
 }
 
 /// The old findings on lines that this file has lost, and that have turned up as findings elsewhere.
@@ -115,8 +117,8 @@ struct Comparison<'c> {
 impl Comparison<'_> {
     fn affected(&self, changed: &FileChange, file: &File) -> Option<Vec<bool>> {
         let old = load(self.before, &changed.old_path).filter(|_| changed.old_path == changed.path)?;
-        let (removed, added) = affected::edited_ranges(&self.before.text(old)?, &self.after.text(file)?);
-        affected::expressions((&old.facts, removed), (&file.facts, added), self.touched)
+        let (removed, added) = dirty_exprs::edited_ranges(&self.before.text(old)?, &self.after.text(file)?);
+        dirty_exprs::expressions((&old.facts, removed), (&file.facts, added), self.touched)
     }
 
     /// The file's findings now, and those that stood before. Suspects that the change did not affect are left out of

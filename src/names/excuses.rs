@@ -5,17 +5,17 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::suspects::{Fault, Suspect};
 use super::value::{Exactness, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Flags, Marks, Node, Reason, ScopeKind, Spaces};
+use crate::lang::facts::{DefKind, Doubt, Flags, Marks, Namespaces, Node, Reason, ScopeKind};
 use crate::lang::{DefRef, File, Miss};
 
 /// A class with more subclasses than this may be anything.
 const MOST_SUBCLASSES: usize = 500;
 
 impl<'i> Resolver<'i> {
-    /// How sure a suspect is once the project has been asked. `Total` is an acquittal, and `Fair` is not returned.
+    /// How sure a suspect is once the project has been asked. `Silent` is an acquittal, and `WarnIfNowhere` is not returned.
     pub fn weigh(&self, suspect: &Suspect<'i>) -> Option<Doubt> {
         // Correct code is full of lent members, and this needs no sweep.
-        if self.may_be_lent(suspect) {
+        if self.may_be_trait_method(suspect) {
             return Some(Doubt::UNREAD);
         }
         let Suspect { at, name, .. } = *suspect;
@@ -26,41 +26,41 @@ impl<'i> Resolver<'i> {
         let excuse = match &suspect.fault {
             Fault::Member(_) => owner.iter().map(|part| self.excuse_member(part, name, at.file)).max().flatten(),
             Fault::Call { callee, .. } => self.excuse_call(callee.file, callee.id, name),
-            Fault::NotCallable(_) | Fault::NotIterable(_) => self.is_supplied(name, at.file).then_some(Doubt::DYNAMIC),
+            Fault::NotCallable(_) | Fault::NotIterable(_) => {
+                self.is_dynamic_member(name, at.file).then_some(Doubt::DYNAMIC)
+            }
             Fault::Name => self.excuse_name(suspect),
             Fault::Problem(_) | Fault::Module | Fault::Method => None,
         };
         let mut doubt = suspect.doubt.max(excuse);
-        if matches!(suspect.fault, Fault::Name | Fault::Member(_)) && !matches!(doubt, Some(Doubt::Total(_))) {
+        if matches!(suspect.fault, Fault::Name | Fault::Member(_)) && !matches!(doubt, Some(Doubt::Silent(_))) {
             let class = owner.iter().find_map(|part| Some(part.as_object()?.0.class));
             let module =
                 owner.iter().find_map(|part| if let Value::Module(module) = part { Some(&**module) } else { None });
-            let lineages = owner.iter().filter_map(|part| Some(self.lineage(part.as_object()?.0, Some(name))));
-            let lineage: Vec<DefRef> = lineages
-                .collect::<Vec<_>>()
-                .iter()
-                .flat_map(|found| &found.ancestors)
-                .map(|found| found.class)
-                .collect();
-            doubt =
-                language(at.file).reconsider(&Miss { at, name, class, lineage: &lineage, module, doubt }, self.files);
+            let mros = owner.iter().filter_map(|part| Some(self.mro(part.as_object()?.0, Some(name))));
+            let mro: Vec<DefRef> =
+                mros.collect::<Vec<_>>().iter().flat_map(|found| &found.ancestors).map(|found| found.class).collect();
+            doubt = language(at.file).reconsider(&Miss { at, name, class, mro: &mro, module, doubt }, self.files);
         }
         match doubt {
-            Some(Doubt::Fair(reason)) if self.may_exist(suspect) => Some(Doubt::Total(reason)),
-            Some(Doubt::Fair(reason)) => Some(Doubt::Slight(reason)),
-            None if at.get().marks.has(Marks::DOUBTFUL) => Some(Doubt::Slight(Reason::Environment)),
+            Some(Doubt::WarnIfNowhere(reason)) if self.may_exist(suspect) => Some(Doubt::Silent(reason)),
+            Some(Doubt::WarnIfNowhere(reason)) => Some(Doubt::Warn(reason)),
+            None if at.get().marks.has(Marks::DOUBTFUL) => Some(Doubt::Warn(Reason::Environment)),
             other => other,
         }
     }
 
     /// The project's files that mention a word and share names with `from`.
     pub fn related(&self, word: &str, from: &File) -> Vec<&'i File> {
-        let langs = [from.lang].into_iter().chain(policy(from).kin.iter().copied().filter(|kin| *kin != from.lang));
+        let langs = [from.lang]
+            .into_iter()
+            .chain(policy(from).interop_languages.iter().copied().filter(|lang| *lang != from.lang));
         langs.flat_map(|lang| self.files.mentioning(word, lang)).collect()
     }
 
-    fn is_supplied(&self, name: &str, from: &File) -> bool {
-        from.facts.supplies(name) || self.related(name, from).iter().any(|file| file.facts.supplies(name))
+    fn is_dynamic_member(&self, name: &str, from: &File) -> bool {
+        from.facts.has_dynamic_member(name)
+            || self.related(name, from).iter().any(|file| file.facts.has_dynamic_member(name))
     }
 
     /// Whether anything that guard can read has this name, or another file of the project uses it.
@@ -74,7 +74,7 @@ impl<'i> Resolver<'i> {
             _ => false,
         };
         (needs_libraries && language(file).is_standard_method(name, file, self.files))
-            || file.facts.supplies(name)
+            || file.facts.has_dynamic_member(name)
             || file.facts.defs.iter().any(|def| def.name == name)
             || self.files.paths_mentioning(name).iter().any(is_elsewhere)
             || (needs_libraries && language(file).may_have_method(name, file, self.files))
@@ -94,7 +94,7 @@ impl<'i> Resolver<'i> {
     }
 
     fn excuse_member(&self, owner: &Value<'i>, name: &str, from: &'i File) -> Option<Doubt> {
-        if self.is_supplied(name, from) {
+        if self.is_dynamic_member(name, from) {
             return Some(Doubt::DYNAMIC);
         }
         let (object, is_static) = owner.as_object()?;
@@ -105,33 +105,33 @@ impl<'i> Resolver<'i> {
             return None;
         }
         if object.read_from.is_some_and(|variable| self.may_be_replaced(variable)) {
-            return Some(Doubt::Fair(Reason::Dynamic));
+            return Some(Doubt::WarnIfNowhere(Reason::Dynamic));
         }
         if object.exactness == Exactness::Exact {
             return None;
         }
         let in_subclass = |subclass: &DefRef<'i>| {
             let instance = Value::Object(Object::of(*subclass));
-            match self.member(&if is_static { Value::type_of(instance) } else { instance }, name, Spaces::ANY) {
-                Lookup::Found { .. } => Some(Doubt::Total(Reason::Subclass)),
+            match self.member(&if is_static { Value::type_of(instance) } else { instance }, name, Namespaces::ANY) {
+                Lookup::Found { .. } => Some(Doubt::Silent(Reason::Subclass)),
                 // A mixin leans on the other bases of its subclasses, read or not.
                 Lookup::Missing(Some(_)) if object.exactness != Exactness::Declared => self
-                    .lineage(&Object::of(*subclass), Some(name))
+                    .mro(&Object::of(*subclass), Some(name))
                     .has_unread_base
-                    .then_some(Doubt::Fair(Reason::Subclass)),
+                    .then_some(Doubt::WarnIfNowhere(Reason::Subclass)),
                 Lookup::Missing(_) => None,
             }
         };
         let is_interface = object.exactness == Exactness::Declared && object.class.get().flags.has(Flags::INTERFACE);
         let by_subclass = self.subclasses(object.class, name).iter().map(in_subclass).max().flatten();
-        by_subclass.max(is_interface.then_some(Doubt::Fair(Reason::Subclass)))
+        by_subclass.max(is_interface.then_some(Doubt::WarnIfNowhere(Reason::Subclass)))
     }
 
     /// Whether an extension anywhere in the project gives the name to this class, or to one that guard cannot tell.
     fn is_extended(&self, object: &Rc<Object<'i>>, name: &str, from: &'i File) -> bool {
-        let lineage = self.lineage(object, Some(name));
+        let mro = self.mro(object, Some(name));
         let may_be_ours = |target: &Value<'i>| match target.as_object() {
-            Some((target, _)) => lineage.ancestors.iter().any(|ancestor| ancestor.class == target.class),
+            Some((target, _)) => mro.ancestors.iter().any(|ancestor| ancestor.class == target.class),
             None => true,
         };
         self.related(name, from).into_iter().any(|file| {
@@ -149,7 +149,8 @@ impl<'i> Resolver<'i> {
             subclass.get().body.is_some_and(|body| !subclass.file.facts.named(body, name).is_empty())
         };
         let class = scope.owner.filter(|_| scope.kind == ScopeKind::Class).map(|owner| file.def(owner));
-        self.is_supplied(name, file) || class.is_some_and(|class| self.subclasses(class, name).iter().any(overrides))
+        self.is_dynamic_member(name, file)
+            || class.is_some_and(|class| self.subclasses(class, name).iter().any(overrides))
     }
 
     fn excuse_call(&self, file: &'i File, callee: crate::lang::facts::ExprId, name: &str) -> Option<Doubt> {
@@ -170,8 +171,9 @@ impl<'i> Resolver<'i> {
             if object.read_from.is_some_and(|variable| self.may_be_replaced(variable)) {
                 return Some(Doubt::DYNAMIC);
             }
-            let defs_in =
-                |class: DefRef<'i>| self.member(&Value::Object(Object::of(class)), member, Spaces::ANY).defs().to_vec();
+            let defs_in = |class: DefRef<'i>| {
+                self.member(&Value::Object(Object::of(class)), member, Namespaces::ANY).defs().to_vec()
+            };
             let is_overridden = || {
                 let subclasses = self.subclasses(object.class, member);
                 let is_cooperative = object.exactness == Exactness::Super && self.reaches_root(part);
@@ -181,7 +183,7 @@ impl<'i> Resolver<'i> {
                         _ => defs_in(*subclass) != defs_in(object.class),
                     })
             };
-            (object.exactness != Exactness::Exact && is_overridden()).then_some(Doubt::Total(Reason::Subclass))
+            (object.exactness != Exactness::Exact && is_overridden()).then_some(Doubt::Silent(Reason::Subclass))
         };
         let is_patched = policy(file).duck_typed && is_member && self.is_replaced_function(&value, name, file);
         value.alternatives().iter().map(excuse).max().flatten().max(is_patched.then_some(Doubt::DYNAMIC))
@@ -191,7 +193,7 @@ impl<'i> Resolver<'i> {
     fn is_replaced_function(&self, callee: &Value<'i>, name: &str, from: &'i File) -> bool {
         let is_ours =
             matches!(callee, Value::Function(function) if function.defs.iter().any(|def| !def.file.is_library));
-        from.facts.supplies(name) || (is_ours && self.is_supplied(name, from))
+        from.facts.has_dynamic_member(name) || (is_ours && self.is_dynamic_member(name, from))
     }
 
     /// Whether an extension that the lookup did not pass through defines the name too.
@@ -228,9 +230,8 @@ impl<'i> Resolver<'i> {
             }
             for candidate in file.facts.def_ids().map(|id| file.def(id)) {
                 let has_bases = candidate.get().kind == DefKind::Class && !candidate.get().detail().bases.is_empty();
-                let descends = || {
-                    self.lineage(&Object::of(candidate), None).ancestors.iter().any(|ancestor| ancestor.class == class)
-                };
+                let descends =
+                    || self.mro(&Object::of(candidate), None).ancestors.iter().any(|ancestor| ancestor.class == class);
                 if has_bases && candidate != class && descends() {
                     found.push(candidate);
                     files.extend(self.related(&candidate.get().name, file));

@@ -6,13 +6,13 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::scopes::{defined_in, merged};
 use super::value::{Context, Exactness, Object, Value};
-use crate::lang::facts::{Def, DefKind, Doubt, Extension, Flags, Marks, Node, Reason, Spaces};
-use crate::lang::{BUNDLED, DefRef, File, Reach, ScopeRef};
+use crate::lang::facts::{Def, DefKind, Doubt, Extension, Flags, Marks, Namespaces, Node, Reason};
+use crate::lang::{BUNDLED, DefRef, File, LookupScopes, ScopeRef};
 
 /// A class with more ancestors than this is open-ended.
 const MOST_ANCESTORS: usize = 200;
 
-/// One class in a lineage, with everything that gives it members.
+/// One class in a MRO, with everything that gives it members.
 pub struct Ancestor<'i> {
     pub class: DefRef<'i>,
     /// Its body and its extensions, each with what its type parameters stand for.
@@ -23,16 +23,16 @@ pub struct Ancestor<'i> {
 
 /// A class and its ancestors, in the order in which members are looked for.
 #[derive(Default)]
-pub struct Lineage<'i> {
+pub struct Mro<'i> {
     pub ancestors: Vec<Ancestor<'i>>,
     pub doubt: Option<Doubt>,
     pub has_unread_base: bool,
-    /// A base that is marked `LENDS` could not be read.
-    pub has_unread_lender: bool,
+    /// A base that is marked `TRAIT_BOUND` could not be read.
+    pub has_unread_trait: bool,
     pub metaclass: Option<Value<'i>>,
 }
 
-impl Lineage<'_> {
+impl Mro<'_> {
     pub fn any_has(&self, flags: Flags) -> bool {
         self.ancestors.iter().any(|ancestor| ancestor.class.get().flags.has(flags))
     }
@@ -49,7 +49,7 @@ pub fn is_bundled(def: DefRef) -> bool {
 /// A library's file may hold thousands of extensions, and the name that each is written with rules most of them out.
 /// One that goes through an alias from another file is left to the language's `reconsider`.
 fn is_plainly_of_another(file: &File, extension: &Extension, class: DefRef) -> bool {
-    if !file.is_library || !policy(file).interfaces_lend {
+    if !file.is_library || !policy(file).has_trait_methods {
         return false;
     }
     let facts = &file.facts;
@@ -65,14 +65,17 @@ fn is_plainly_of_another(file: &File, extension: &Extension, class: DefRef) -> b
 
 impl<'i> Resolver<'i> {
     /// A member of a union is absent only if every alternative lacks it.
-    pub fn member(&self, owner: &Value<'i>, name: &str, spaces: Spaces) -> Lookup<'i> {
+    pub fn member(&self, owner: &Value<'i>, name: &str, spaces: Namespaces) -> Lookup<'i> {
         match owner {
             Value::Module(module) => {
                 self.in_reach(&self.module_reach(module, Some(name)), name, spaces, &mut Vec::new())
             }
-            Value::Namespace(body) => {
-                self.in_reach(&Reach { scopes: vec![*body], ..Reach::default() }, name, spaces, &mut Vec::new())
-            }
+            Value::Namespace(body) => self.in_reach(
+                &LookupScopes { scopes: vec![*body], ..LookupScopes::default() },
+                name,
+                spaces,
+                &mut Vec::new(),
+            ),
             Value::Generic(alias) => self.member(&alias.1.bound(&Context::default()), name, spaces),
             Value::Union(parts) => {
                 let (mut doubt, mut found) = (None, Vec::new());
@@ -94,17 +97,17 @@ impl<'i> Resolver<'i> {
             }
             other => match other.as_object() {
                 Some((object, is_static)) => self.member_of_class(object, is_static, name, spaces),
-                None => Lookup::Missing(Some(Doubt::Total(Reason::UnknownReceiver))),
+                None => Lookup::Missing(Some(Doubt::Silent(Reason::UnknownReceiver))),
             },
         }
     }
 
-    fn member_of_class(&self, object: &Rc<Object<'i>>, is_static: bool, name: &str, spaces: Spaces) -> Lookup<'i> {
+    fn member_of_class(&self, object: &Rc<Object<'i>>, is_static: bool, name: &str, spaces: Namespaces) -> Lookup<'i> {
         let policy = policy(object.class.file);
-        let lineage = self.lineage(object, Some(name));
+        let mro = self.mro(object, Some(name));
         let (mut all, mut values): (Vec<DefRef>, Vec<Value>) = (Vec::new(), Vec::new());
         for (index, ancestor) in
-            lineage.ancestors.iter().enumerate().skip(usize::from(object.exactness == Exactness::Super))
+            mro.ancestors.iter().enumerate().skip(usize::from(object.exactness == Exactness::Super))
         {
             for (body, parameters) in &ancestor.bodies {
                 let mut defs = defined_in(*body, name, spaces);
@@ -115,52 +118,52 @@ impl<'i> Resolver<'i> {
                 }
                 if !defs.is_empty() {
                     let context = Context { parameters: parameters.clone(), receiver: Some(object.clone()), is_static };
-                    let value = self.value_of_member(&defs, &context, &lineage);
+                    let value = self.value_of_member(&defs, &context, &mro);
                     values.push(if ancestor.is_overshadowed { Value::Unknown } else { value });
                     all.extend(defs);
                 }
             }
             let is_plain_field = |def: &DefRef| def.get().kind == DefKind::Variable && def.get().declared.is_none();
             let goes_on = (policy.overloads_inherit && all.iter().all(|def| def.get().kind == DefKind::Function))
-                || (policy.duck_typed && all.iter().all(is_plain_field) && !lineage.any_has(Flags::ENUM));
+                || (policy.duck_typed && all.iter().all(is_plain_field) && !mro.any_has(Flags::ENUM));
             // A base that is written once for each platform may be any of its versions.
             let is_twin = |other: &Ancestor| {
                 other.class.get().name == ancestor.class.get().name
                     && other.class.file.folder() == ancestor.class.file.folder()
             };
-            let has_twin = || index > 0 && !policy.duck_typed && lineage.ancestors[index + 1..].iter().any(is_twin);
+            let has_twin = || index > 0 && !policy.duck_typed && mro.ancestors[index + 1..].iter().any(is_twin);
             if !all.is_empty() && !goes_on && !has_twin() {
                 return Lookup::Found { defs: all.into(), value: Value::union(values) };
             }
         }
         if !all.is_empty() {
             // An unread base, or a macro, may add an overload or assign the field too.
-            let is_complete = !lineage.has_unread_base && (policy.duck_typed || lineage.doubt.is_none());
+            let is_complete = !mro.has_unread_base && (policy.duck_typed || mro.doubt.is_none());
             return Lookup::Found {
                 defs: all.into(),
                 value: if is_complete { Value::union(values) } else { Value::Unknown },
             };
         }
         let class_class = || Some(self.builtin(object.class.file, policy.class_class?));
-        if let Some(metaclass) = is_static.then(|| lineage.metaclass.clone().or_else(class_class)).flatten() {
+        if let Some(metaclass) = is_static.then(|| mro.metaclass.clone().or_else(class_class)).flatten() {
             return match self.member(&metaclass.instance(Exactness::Exact), name, spaces) {
                 Lookup::Found { defs, .. } => Lookup::Found { defs, value: Value::Unknown },
-                Lookup::Missing(doubt) => Lookup::Missing(doubt.max(lineage.doubt)),
+                Lookup::Missing(doubt) => Lookup::Missing(doubt.max(mro.doubt)),
             };
         }
-        Lookup::Missing(lineage.doubt)
+        Lookup::Missing(mro.doubt)
     }
 
-    fn value_of_member(&self, defs: &[DefRef<'i>], context: &Context<'i>, lineage: &Lineage<'i>) -> Value<'i> {
+    fn value_of_member(&self, defs: &[DefRef<'i>], context: &Context<'i>, mro: &Mro<'i>) -> Value<'i> {
         let is_variable = |def: &DefRef| def.get().kind == DefKind::Variable;
         let is_undeclared = |def: &DefRef| is_variable(def) && def.get().declared.is_none();
         let policy = policy(defs[0].file);
         let is_on_class = |def: &DefRef| is_variable(def) && def.get().flags.has(Flags::STATIC);
-        if lineage.any_has(Flags::ENUM)
+        if mro.any_has(Flags::ENUM)
             && defs.iter().all(|def| is_undeclared(def) && (!policy.duck_typed || is_on_class(def)))
         {
             let owner = defs[0].file.facts[defs[0].get().scope].owner.map(|owner| defs[0].file.def(owner));
-            if owner.is_some() && owner == lineage.ancestors.first().map(|ancestor| ancestor.class) {
+            if owner.is_some() && owner == mro.ancestors.first().map(|ancestor| ancestor.class) {
                 return Value::Receiver.bound(context).with_objects(&|object| object.exactness = Exactness::Declared);
             }
         }
@@ -170,29 +173,29 @@ impl<'i> Resolver<'i> {
         // frameworks swap field objects for data.
         value.map(|part| match part {
             Value::Object(object) if !is_bundled(object.class) && defs.iter().all(is_undeclared) => Value::Unknown,
-            Value::Object(_) if self.member(part, descriptor, Spaces::ANY).is_found() => Value::Unknown,
+            Value::Object(_) if self.member(part, descriptor, Namespaces::ANY).is_found() => Value::Unknown,
             Value::Function(_) => Value::Unknown,
             other => other.clone(),
         })
     }
 
     /// `member` only narrows where extensions are looked for.
-    pub fn lineage(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Rc<Lineage<'i>> {
+    pub fn mro(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Rc<Mro<'i>> {
         let is_reusable = object.arguments.is_empty() && !policy(object.class.file).has_extensions;
-        if let Some(known) = self.lineages.borrow().get(&object.class).filter(|_| is_reusable) {
+        if let Some(known) = self.mros.borrow().get(&object.class).filter(|_| is_reusable) {
             return known.clone();
         }
-        let lineage = Rc::new(self.trace_lineage(object, member));
+        let mro = Rc::new(self.trace_mro(object, member));
         // A base may look unread only because it is still being worked out.
-        if is_reusable && !lineage.has_unread_base {
-            self.lineages.borrow_mut().insert(object.class, lineage.clone());
+        if is_reusable && !mro.has_unread_base {
+            self.mros.borrow_mut().insert(object.class, mro.clone());
         }
-        lineage
+        mro
     }
 
-    fn trace_lineage(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Lineage<'i> {
+    fn trace_mro(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Mro<'i> {
         let (file, policy) = (object.class.file, policy(object.class.file));
-        let mut lineage = Lineage::default();
+        let mut mro = Mro::default();
         let mut pending = VecDeque::from([Value::Object(object.clone())]);
         let mut root = policy.root_class;
         let mut steps = 0..MOST_ANCESTORS;
@@ -207,42 +210,43 @@ impl<'i> Resolver<'i> {
                 }
                 Value::Object(object) if steps.next().is_some() => object,
                 _ => {
-                    lineage.has_unread_base = true;
-                    lineage.doubt(Some(Doubt::Fair(Reason::Unread)));
+                    mro.has_unread_base = true;
+                    mro.doubt(Some(Doubt::WarnIfNowhere(Reason::Unread)));
                     continue;
                 }
             };
-            let earlier = lineage.ancestors.iter().position(|ancestor| ancestor.class == object.class);
+            let earlier = mro.ancestors.iter().position(|ancestor| ancestor.class == object.class);
             match earlier {
                 // Where several bases are searched in turn, a shared ancestor comes after all of them.
-                Some(index) if policy.duck_typed && index > 0 => drop(lineage.ancestors.remove(index)),
+                Some(index) if policy.duck_typed && index > 0 => drop(mro.ancestors.remove(index)),
                 Some(_) => continue,
                 None => {}
             }
-            let bases = self.add_ancestor(&mut lineage, &object, member);
+            let bases = self.add_ancestor(&mut mro, &object, member);
             if policy.duck_typed {
                 bases.into_iter().rev().for_each(|base| pending.push_front(base));
             } else {
                 pending.extend(bases);
             }
         }
-        lineage
+        mro
     }
 
     /// Returns the bases that the class has itself or through its extensions.
-    fn add_ancestor(&self, lineage: &mut Lineage<'i>, object: &Object<'i>, member: Option<&str>) -> Vec<Value<'i>> {
+    fn add_ancestor(&self, mro: &mut Mro<'i>, object: &Object<'i>, member: Option<&str>) -> Vec<Value<'i>> {
         let (class, def) = (object.class, object.class.get());
-        let mut ancestor = Ancestor { class, bodies: Vec::new(), is_overshadowed: lineage.has_unread_base };
+        let mut ancestor = Ancestor { class, bodies: Vec::new(), is_overshadowed: mro.has_unread_base };
         let is_of_interface =
-            lineage.ancestors.first().map_or(class, |first| first.class).get().flags.has(Flags::INTERFACE);
+            mro.ancestors.first().map_or(class, |first| first.class).get().flags.has(Flags::INTERFACE);
         let mut bases = Vec::new();
-        let mut has_unread_lender = false;
+        let mut has_unread_trait = false;
         let mut add = |file: &'i File, body: Option<_>, given: &[_], parameters: Vec<_>| {
             let context = Context { parameters, ..Context::default() };
             for &base in given {
                 let value = self.value(file, base).instance(Exactness::Declared).bound(&context);
-                let is_idle = !is_of_interface && file.facts[base].marks.has(Marks::LENDS) && value == Value::Unknown;
-                has_unread_lender |= is_idle;
+                let is_idle =
+                    !is_of_interface && file.facts[base].marks.has(Marks::TRAIT_BOUND) && value == Value::Unknown;
+                has_unread_trait |= is_idle;
                 bases.extend((!is_idle).then_some(value));
             }
             ancestor.bodies.extend(body.map(|body| (file.scope(body), context.parameters)));
@@ -257,21 +261,21 @@ impl<'i> Resolver<'i> {
             }
         }
         for (body, _) in &ancestor.bodies {
-            lineage.doubt(body.get().doubt);
+            mro.doubt(body.get().doubt);
         }
         if !self.is_left_as_written(class) {
-            lineage.doubt(Some(Doubt::Fair(Reason::Decorated)));
+            mro.doubt(Some(Doubt::WarnIfNowhere(Reason::Decorated)));
         }
         if let Some(metaclass) = def.detail().metaclass.map(|metaclass| self.value(class.file, metaclass)) {
             let is_tame =
                 |meta: DefRef| is_bundled(meta) || meta.get().flags.has(Flags::MAKES_RECORDS | Flags::PRESERVES);
             if !metaclass.as_object().is_some_and(|(meta, _)| is_tame(meta.class)) {
-                lineage.doubt(Some(Doubt::DYNAMIC));
+                mro.doubt(Some(Doubt::DYNAMIC));
             }
-            lineage.metaclass.get_or_insert(metaclass);
+            mro.metaclass.get_or_insert(metaclass);
         }
-        lineage.has_unread_lender |= has_unread_lender;
-        lineage.ancestors.push(ancestor);
+        mro.has_unread_trait |= has_unread_trait;
+        mro.ancestors.push(ancestor);
         bases
     }
 

@@ -3,19 +3,19 @@
 //! `resolver`, `scopes`, `members` and `calls` evaluate facts. `suspects` lists what did not resolve, `excuses` asks
 //! the project whether it may be right after all, and `wording` reports the rest.
 
-mod affected;
 mod calls;
 mod change;
+mod changed_interface;
+mod dirty_exprs;
 mod excuses;
-mod lenders;
-mod lexical;
 mod members;
 mod references;
 mod resolver;
 mod scopes;
 mod suggest;
 mod suspects;
-mod touched;
+mod traits;
+mod user_languages;
 mod value;
 mod wording;
 
@@ -23,9 +23,10 @@ use std::path::Path;
 
 use crate::index::Index;
 use crate::lang::facts::{Facts, Marks};
-use crate::lang::{File, Files, Lang, Source, parallel};
+use crate::lang::{File, Files, Source};
+use crate::parallel;
 use crate::project::text::Unreadable;
-use crate::project::{Config, Lines, Project, Tree, files};
+use crate::project::{Config, FileKind, Lang, Lines, Project, Tree, files};
 use crate::report::{Finding, Report, Rule, Skipped};
 use suspects::Suspect;
 
@@ -55,7 +56,7 @@ enum Judged {
 
 /// Whether a path is, by its name, in a language of guard's own or in one that the config adds.
 pub fn has_language(config: &Config, path: &str) -> bool {
-    Lang::of_path(path).is_some() || lexical::language_of(config, path).is_some()
+    Lang::of_path(path).is_some() || user_languages::language_of(config, path).is_some()
 }
 
 /// Every name finding in these files, old or new. Paths are relative to the root, or absolute. `progress` is called
@@ -69,7 +70,7 @@ pub fn check_files(
 ) -> Report {
     let mut tree = tree.clone();
     // Lowered as the project's own, wherever they lie.
-    for path in paths.iter().filter(|path| Path::new(path).is_absolute() || files::is_never_listed(path)) {
+    for path in paths.iter().filter(|path| Path::new(path).is_absolute() || FileKind::of(path).is_installed()) {
         if let Ok(text) = tree.read(&project.root.join(path)) {
             tree.replace(path, Some(text));
         }
@@ -79,7 +80,7 @@ pub fn check_files(
         progress();
         findings(&resolver, file, path, &resolver.suspects(file), true)
     });
-    let mut report = lexical::check_files(project, &tree, paths);
+    let mut report = user_languages::check_files(project, &tree, paths);
     report.checked += found.len();
     report.findings.extend(found.into_iter().flatten());
     report.skipped.extend(skipped);
@@ -142,7 +143,7 @@ pub fn uninstalled_imports(index: &Index, path: &str, lang: Option<Lang>) -> Vec
 
 /// The definitions and uses in one text, with nothing resolved.
 pub fn outline(path: &str, text: &str, lang: Lang) -> Result<Facts, String> {
-    let language = lang.language().ok_or_else(|| format!("names are not checked in {}", lang.name()))?;
+    let language = lang.language();
     language.extract(&Source { path: Path::new(path), text, is_library: false }).map_err(|why| why.to_string())
 }
 
@@ -154,9 +155,7 @@ fn open<'i>(index: &'i Index, path: &str, lang: Option<Lang>) -> Result<&'i File
     if index.config().ignores(path) {
         return Err(Judged::NoSource);
     }
-    if lang.language().is_none() {
-        return Err(skipped(&format!("names are not checked in {}", lang.name())));
-    }
+
     if !index.tree().is_replaced(&full) && full.is_symlink() {
         return Err(skipped("a link"));
     }
@@ -167,7 +166,7 @@ fn open<'i>(index: &'i Index, path: &str, lang: Option<Lang>) -> Result<&'i File
         }
         text => text.unwrap_or_default(),
     };
-    if let Some(reason) = files::not_authored(path, &text).or_else(|| lang.language()?.never_builds(path)) {
+    if let Some(reason) = files::not_authored(path, &text).or_else(|| lang.language().never_builds(path)) {
         return Err(skipped(reason));
     }
     index.try_load(&full, lang).map_err(|reason| Judged::Skipped(Skipped::refused(path, reason)))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::resolver::{Lookup, Resolver, language};
 use super::value::{Exactness, Object, Value};
-use crate::lang::facts::{Extension, Name, Node, Parameter, Spaces, Span};
+use crate::lang::facts::{Extension, Name, Namespaces, Node, Parameter, Span};
 use crate::lang::{DefRef, ExprRef, File, Located};
 
 /// A name, member or module as written in a file.
@@ -60,8 +60,8 @@ impl<'i> Resolver<'i> {
 
     /// A class's ancestors, and whether it has others that guard cannot read.
     pub fn ancestors(&self, class: DefRef<'i>) -> (Vec<DefRef<'i>>, bool) {
-        let lineage = self.lineage(&Object::of(class), None);
-        (lineage.ancestors.iter().skip(1).map(|ancestor| ancestor.class).collect(), lineage.has_unread_base)
+        let mro = self.mro(&Object::of(class), None);
+        (mro.ancestors.iter().skip(1).map(|ancestor| ancestor.class).collect(), mro.has_unread_base)
     }
 
     pub fn extended_class(&self, file: &'i File, extension: &Extension) -> Option<DefRef<'i>> {
@@ -89,11 +89,11 @@ impl<'i> Resolver<'i> {
             };
             Some((lookup, count))
         });
-        let bare = self.name(from.top(), parts[0], Spaces::ANY, u32::MAX);
+        let bare = self.name(from.top(), parts[0], Namespaces::ANY, u32::MAX);
         let (mut lookup, used) = if bare.is_found() { (bare, 1) } else { imported.unwrap_or((Lookup::UNKNOWN, 1)) };
         for part in &parts[used..] {
             let owner = lookup.value();
-            lookup = self.member(&owner, part, Spaces::ANY);
+            lookup = self.member(&owner, part, Namespaces::ANY);
             if matches!(lookup, Lookup::Missing(None)) {
                 return Resolved::Absent(self.members_of(&owner));
             }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::members::Lineage;
+use super::members::Mro;
 use super::value::{Context, Exactness, Function, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, ExprId, Flags, Marks, Node, Spaces};
+use crate::lang::facts::{DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node};
 use crate::lang::{DefRef, ExprRef, File, Files, Language, Located, Policy};
 
 /// A chain of definitions longer than this is not followed.
@@ -54,13 +54,13 @@ impl<'i> Lookup<'i> {
 pub struct Resolver<'i> {
     pub files: &'i dyn Files,
     lookups: RefCell<FxHashMap<ExprRef<'i>, Lookup<'i>>>,
-    builtins: RefCell<FxHashMap<(crate::lang::Lang, &'i str), Value<'i>>>,
-    pub(super) lineages: RefCell<FxHashMap<DefRef<'i>, Rc<Lineage<'i>>>>,
+    builtins: RefCell<FxHashMap<(crate::project::Lang, &'i str), Value<'i>>>,
+    pub(super) mros: RefCell<FxHashMap<DefRef<'i>, Rc<Mro<'i>>>>,
     depth: Cell<u32>,
 }
 
 pub fn language(file: &File) -> &'static dyn Language {
-    file.lang.language().expect("a file is loaded only through its language")
+    file.lang.language()
 }
 
 pub fn policy(file: &File) -> &'static Policy {
@@ -73,7 +73,7 @@ impl<'i> Resolver<'i> {
             files,
             lookups: RefCell::default(),
             builtins: RefCell::default(),
-            lineages: RefCell::default(),
+            mros: RefCell::default(),
             depth: Cell::new(0),
         }
     }
@@ -139,7 +139,7 @@ impl<'i> Resolver<'i> {
             }),
             Node::TypeArgument { of, index } => value(of).map(|whole| type_argument(whole, *index)),
             Node::Await(of) => value(of).map(|awaited| match awaited {
-                Value::Pending(result) => Value::clone(result),
+                Value::Awaitable(result) => Value::clone(result),
                 Value::Object(object) if policy(file).awaitables.contains(&&*object.class.get().name) => {
                     type_argument(awaited, -1)
                 }
@@ -161,7 +161,7 @@ impl<'i> Resolver<'i> {
             return known.clone();
         }
         let (reach, defined_as) = language(from).builtin(from, name, self.files);
-        let value = self.in_reach(&reach, defined_as, Spaces::TYPE, &mut Vec::new()).value();
+        let value = self.in_reach(&reach, defined_as, Namespaces::TYPE, &mut Vec::new()).value();
         // An unknown may only mean that the built-in's own file is still being worked out.
         if value != Value::Unknown {
             self.builtins.borrow_mut().insert((from.lang, name), value.clone());
@@ -275,7 +275,7 @@ impl<'i> Resolver<'i> {
         let def = function.get();
         let declared = def.detail().returns.map_or(Value::Unknown, |returns| self.value(function.file, returns));
         let value = declared.instance(Exactness::Declared).bound(context);
-        if def.flags.has(Flags::ASYNC) { Value::Pending(Rc::new(value)) } else { value }
+        if def.flags.has(Flags::ASYNC) { Value::Awaitable(Rc::new(value)) } else { value }
     }
 }
 

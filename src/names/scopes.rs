@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::value::Value;
-use crate::lang::facts::{DefKind, Doubt, Flags, ScopeKind, Spaces};
-use crate::lang::{Bindings, DefRef, Module, Reach, ScopeRef};
+use crate::lang::facts::{DefKind, Doubt, Flags, Namespaces, ScopeKind};
+use crate::lang::{Bindings, DefRef, LookupScopes, Module, ScopeRef};
 
 /// Of a name with more definitions in one scope than this, only the last are looked at.
 const MOST_DEFINITIONS: usize = 200;
 
 /// The definitions of `name` directly in a scope.
-pub fn defined_in<'i>(scope: ScopeRef<'i>, name: &str, spaces: Spaces) -> Vec<DefRef<'i>> {
+pub fn defined_in<'i>(scope: ScopeRef<'i>, name: &str, spaces: Namespaces) -> Vec<DefRef<'i>> {
     let file = scope.file;
     let named = file.facts.named(scope.id, name);
     let all = named[named.len().saturating_sub(MOST_DEFINITIONS)..].iter().map(|&id| file.def(id));
@@ -37,7 +37,7 @@ pub fn enclosing(start: ScopeRef<'_>) -> impl Iterator<Item = ScopeRef<'_>> {
 
 impl<'i> Resolver<'i> {
     /// `name` as used at offset `at` in `start`.
-    pub fn name(&self, start: ScopeRef<'i>, name: &str, spaces: Spaces, at: u32) -> Lookup<'i> {
+    pub fn name(&self, start: ScopeRef<'i>, name: &str, spaces: Namespaces, at: u32) -> Lookup<'i> {
         let (file, policy) = (start.file, policy(start.file));
         let mut doubt = None;
         let mut is_deferred = false;
@@ -92,7 +92,13 @@ impl<'i> Resolver<'i> {
     }
 
     /// `seen` holds the scopes already searched, since wildcards may form a cycle.
-    pub fn in_reach(&self, reach: &Reach<'i>, name: &str, spaces: Spaces, seen: &mut Vec<ScopeRef<'i>>) -> Lookup<'i> {
+    pub fn in_reach(
+        &self,
+        reach: &LookupScopes<'i>,
+        name: &str,
+        spaces: Namespaces,
+        seen: &mut Vec<ScopeRef<'i>>,
+    ) -> Lookup<'i> {
         let defs: Vec<_> = reach.scopes.iter().flat_map(|&scope| defined_in(scope, name, spaces)).collect();
         let submodule = || reach.submodule.clone().map(|module| Value::Module(Rc::new(module)));
         if !defs.is_empty() {
@@ -133,11 +139,8 @@ impl<'i> Resolver<'i> {
         })
     }
 
-    pub fn module_reach(&self, module: &Module, name: Option<&str>) -> Reach<'i> {
-        match module.lang.language() {
-            Some(language) => language.members(module, name, self.files),
-            None => Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() },
-        }
+    pub fn module_reach(&self, module: &Module, name: Option<&str>) -> LookupScopes<'i> {
+        module.lang.language().members(module, name, self.files)
     }
 
     /// What any of a scope's wildcards supplies. If several do, it may be any of them.
@@ -145,7 +148,7 @@ impl<'i> Resolver<'i> {
         &self,
         scope: ScopeRef<'i>,
         name: &str,
-        spaces: Spaces,
+        spaces: Namespaces,
         seen: &mut Vec<ScopeRef<'i>>,
     ) -> Lookup<'i> {
         let (mut doubt, mut found) = (None, Vec::new());
@@ -153,9 +156,12 @@ impl<'i> Resolver<'i> {
             for source in self.value(scope.file, wildcard).alternatives() {
                 let lookup = match source {
                     Value::Module(module) => self.in_reach(&self.module_reach(module, Some(name)), name, spaces, seen),
-                    Value::Namespace(body) => {
-                        self.in_reach(&Reach { scopes: vec![*body], ..Reach::default() }, name, spaces, seen)
-                    }
+                    Value::Namespace(body) => self.in_reach(
+                        &LookupScopes { scopes: vec![*body], ..LookupScopes::default() },
+                        name,
+                        spaces,
+                        seen,
+                    ),
                     other => self.member(other, name, spaces),
                 };
                 let is_private =

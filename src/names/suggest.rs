@@ -4,7 +4,7 @@ use super::resolver::{Resolver, language, policy};
 use super::scopes::enclosing;
 use super::value::Value;
 use crate::lang::facts::Name;
-use crate::lang::{Reach, ScopeRef};
+use crate::lang::{LookupScopes, ScopeRef};
 use crate::project::near;
 
 const HABITS: &str = include_str!("../../config/habits.txt");
@@ -56,13 +56,12 @@ impl<'i> Resolver<'i> {
             match (part, part.as_object()) {
                 (Value::Module(module), _) => self.list_reach(self.module_reach(module, None), names, seen),
                 (Value::Namespace(body), _) => {
-                    self.list_reach(Reach { scopes: vec![*body], ..Reach::default() }, names, seen)
+                    self.list_reach(LookupScopes { scopes: vec![*body], ..LookupScopes::default() }, names, seen)
                 }
                 (_, Some((object, _))) => {
-                    let lineage = self.lineage(object, None);
+                    let mro = self.mro(object, None);
                     names.extend(
-                        lineage
-                            .ancestors
+                        mro.ancestors
                             .iter()
                             .flat_map(|ancestor| &ancestor.bodies)
                             .flat_map(|(body, _)| names_in(*body)),
@@ -73,7 +72,7 @@ impl<'i> Resolver<'i> {
         }
     }
 
-    fn list_reach(&self, reach: Reach<'i>, names: &mut Vec<Name>, seen: &mut Vec<ScopeRef<'i>>) {
+    fn list_reach(&self, reach: LookupScopes<'i>, names: &mut Vec<Name>, seen: &mut Vec<ScopeRef<'i>>) {
         names.extend(reach.known);
         for scope in reach.scopes {
             if !seen.contains(&scope) {

@@ -1,6 +1,6 @@
 //! The cheap half of judging a file: what does not resolve by following its own references. It never sweeps the project.
 
-use super::calls::Misfit;
+use super::calls::ArgumentError;
 use super::members::is_bundled;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::value::Value;
@@ -17,7 +17,7 @@ pub enum Fault<'i> {
     Method,
     Call {
         callee: ExprRef<'i>,
-        misfit: Misfit,
+        argument_error: ArgumentError,
     },
     NotCallable(String),
     NotIterable(String),
@@ -40,7 +40,7 @@ impl Suspect<'_> {
             Fault::Member(owner) => super::wording::owner(owner),
             Fault::Module => "module".into(),
             Fault::Method => "method".into(),
-            Fault::Call { misfit, .. } => super::wording::misfit(self.name, misfit),
+            Fault::Call { argument_error, .. } => super::wording::argument_error(self.name, argument_error),
             Fault::NotCallable(what) | Fault::NotIterable(what) => what.clone(),
         };
         (self.name.to_owned(), kind, self.doubt)
@@ -57,7 +57,7 @@ impl<'i> Resolver<'i> {
             at: file.expr(ExprId::UNKNOWN),
             name: &problem.symbol,
             fault: Fault::Problem(problem),
-            doubt: (!problem.proved).then_some(Doubt::Slight(Reason::Dynamic)),
+            doubt: (!problem.proved).then_some(Doubt::Warn(Reason::Dynamic)),
         };
         let judged = file
             .facts
@@ -78,10 +78,10 @@ impl<'i> Resolver<'i> {
             Node::Name { name, .. } => (name, Fault::Name, missing()?),
             Node::Module(import) => (import, Fault::Module, missing()?),
             Node::Member { of, name, .. } => match missing()? {
-                Some(Doubt::Total(Reason::UnknownReceiver))
+                Some(Doubt::Silent(Reason::UnknownReceiver))
                     if expr.marks.has(Marks::CALLED) && !self.is_undefined(file.expr(*of)) =>
                 {
-                    (name, Fault::Method, Some(Doubt::Fair(Reason::UnknownReceiver)))
+                    (name, Fault::Method, Some(Doubt::WarnIfNowhere(Reason::UnknownReceiver)))
                 }
                 doubt => (name, Fault::Member(self.owner(file, *of)), doubt),
             },
@@ -92,7 +92,7 @@ impl<'i> Resolver<'i> {
                 let owner = lookup.context.receiver.as_ref()?.class;
                 let is_mapping = is_bundled(owner) && lookup.defs.len() > 1;
                 let fault = Fault::NotIterable("empty for a missing key, having no default".into());
-                (file.facts[callee].name().filter(|_| is_mapping)?, fault, Some(Doubt::Slight(Reason::Presence)))
+                (file.facts[callee].name().filter(|_| is_mapping)?, fault, Some(Doubt::Warn(Reason::Presence)))
             }
             Node::Iterate(of) => {
                 let what = self.plain_constant(file.expr(*of), policy(file).scalars)?;
@@ -100,7 +100,7 @@ impl<'i> Resolver<'i> {
             }
             _ => return None,
         };
-        (!matches!(doubt, Some(Doubt::Total(_)))).then_some(Suspect { at, name, fault, doubt })
+        (!matches!(doubt, Some(Doubt::Silent(_)))).then_some(Suspect { at, name, fault, doubt })
     }
 
     fn is_undefined(&self, expr: ExprRef<'i>) -> bool {
@@ -115,21 +115,22 @@ impl<'i> Resolver<'i> {
         if let Some(what) = self.plain_constant(callee, policy(at.file).constants) {
             return suspect(Fault::NotCallable(what));
         }
-        let mut misfits = Vec::new();
+        let mut argument_errors = Vec::new();
         for signature in self.signatures(&self.value(at.file, callee.id))? {
-            misfits.push(signature.misfit(arguments)?);
+            argument_errors.push(signature.argument_error(arguments)?);
         }
         // A keyword is to blame only if no overload takes it.
-        let is_everywhere = |misfit: &&Misfit| misfits.iter().all(|other| other == *misfit);
-        let is_count = |misfit: &&Misfit| !matches!(misfit, Misfit::UnknownKeyword(..));
-        let nearness = |misfit: &&Misfit| match misfit {
-            Misfit::TooMany { most, given } => given - most,
-            Misfit::Lacks(names) => names.len(),
+        let is_everywhere =
+            |argument_error: &&ArgumentError| argument_errors.iter().all(|other| other == *argument_error);
+        let is_count = |argument_error: &&ArgumentError| !matches!(argument_error, ArgumentError::UnknownKeyword(..));
+        let nearness = |argument_error: &&ArgumentError| match argument_error {
+            ArgumentError::TooMany { most, given } => given - most,
+            ArgumentError::Lacks(names) => names.len(),
             _ => 0,
         };
-        let nearest = || misfits.iter().filter(is_count).min_by_key(nearness);
-        let misfit = misfits.iter().find(is_everywhere).or_else(nearest).or(misfits.last())?;
-        suspect(Fault::Call { callee, misfit: misfit.clone() })
+        let nearest = || argument_errors.iter().filter(is_count).min_by_key(nearness);
+        let argument_error = argument_errors.iter().find(is_everywhere).or_else(nearest).or(argument_errors.last())?;
+        suspect(Fault::Call { callee, argument_error: argument_error.clone() })
     }
 
     /// The class of a variable that is only ever given a literal of one of these classes, or nothing.

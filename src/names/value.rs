@@ -29,7 +29,7 @@ pub enum Value<'i> {
     Union(Rc<[Value<'i>]>),
     Tuple(Rc<[Value<'i>]>),
     /// What an async function returns.
-    Pending(Rc<Value<'i>>),
+    Awaitable(Rc<Value<'i>>),
 }
 
 /// How well an object's class is known.
@@ -172,7 +172,7 @@ impl<'i> Value<'i> {
                 Self::Function(Rc::new(Function { defs: function.defs.clone(), context }))
             }
             Self::Type(value) => Self::type_of(inner(value)),
-            Self::Pending(value) => Self::Pending(Rc::new(inner(value))),
+            Self::Awaitable(value) => Self::Awaitable(Rc::new(inner(value))),
             Self::Tuple(items) => Self::Tuple(items.iter().map(inner).collect()),
             other => other.clone(),
         })

@@ -1,6 +1,6 @@
 //! Turns a suspect that no excuse covers into a finding.
 
-use super::calls::Misfit;
+use super::calls::ArgumentError;
 use super::resolver::{Resolver, language};
 use super::suggest;
 use super::suspects::{Fault, Suspect};
@@ -38,17 +38,17 @@ fn package_prefix(file: &File) -> String {
         .unwrap_or_default()
 }
 
-pub fn misfit(callee: &str, misfit: &Misfit) -> String {
-    match misfit {
-        Misfit::UnknownKeyword(keyword, _) => format!("`{callee}` takes no argument `{keyword}`"),
-        Misfit::TooMany { most, given } => {
+pub fn argument_error(callee: &str, argument_error: &ArgumentError) -> String {
+    match argument_error {
+        ArgumentError::UnknownKeyword(keyword, _) => format!("`{callee}` takes no argument `{keyword}`"),
+        ArgumentError::TooMany { most, given } => {
             format!("`{callee}` takes at most {}, and is given {given}", counted(*most, "positional argument"))
         }
-        Misfit::Twice(name) => format!("`{callee}` is given `{name}` twice, by position and by keyword"),
-        Misfit::Lacks(names) if names.iter().any(|name| name.is_empty()) => {
+        ArgumentError::Twice(name) => format!("`{callee}` is given `{name}` twice, by position and by keyword"),
+        ArgumentError::Lacks(names) if names.iter().any(|name| name.is_empty()) => {
             format!("`{callee}` needs {}", counted(names.len(), "more argument"))
         }
-        Misfit::Lacks(names) => format!("`{callee}` is not given `{}`", names.join("`, `")),
+        ArgumentError::Lacks(names) => format!("`{callee}` is not given `{}`", names.join("`, `")),
     }
 }
 
@@ -56,7 +56,7 @@ impl<'i> Resolver<'i> {
     /// None if the project excuses the suspect. Suggestions are costly, so the caller may go without.
     pub fn finding(&self, suspect: &Suspect<'i>, path: &str, lines: &Lines, suggests: bool) -> Option<Finding> {
         let doubt = self.weigh(suspect);
-        if matches!(doubt, Some(Doubt::Total(_))) {
+        if matches!(doubt, Some(Doubt::Silent(_))) {
             return None;
         }
         let Suspect { at, name, .. } = *suspect;
@@ -99,11 +99,11 @@ impl<'i> Resolver<'i> {
                     ..place(Rule::UnknownModule, format!("there is no module `{shown}`"))
                 }
             }
-            (Fault::Call { callee, misfit: wrong }, _) => {
+            (Fault::Call { callee, argument_error: wrong }, _) => {
                 let signatures = self.signatures(&self.value(file, callee.id))?;
                 let parameters = || signatures.iter().flat_map(|signature| signature.parameters.iter());
                 match wrong {
-                    Misfit::UnknownKeyword(keyword, span) => {
+                    ArgumentError::UnknownKeyword(keyword, span) => {
                         let named = || {
                             parameters()
                                 .filter(|known| known.passing != Passing::Position)
@@ -115,14 +115,15 @@ impl<'i> Resolver<'i> {
                             path,
                             span.start as usize,
                             &**keyword,
-                            misfit(name, wrong),
+                            argument_error(name, wrong),
                         );
                         match near(keyword, &named) {
                             none if none.is_empty() => found.with_fix(takes(name, signatures.last()?)),
                             suggestions => Finding { suggestions, ..found },
                         }
                     }
-                    _ => place(Rule::ArgumentCount, misfit(name, wrong)).with_fix(takes(name, signatures.last()?)),
+                    _ => place(Rule::ArgumentCount, argument_error(name, wrong))
+                        .with_fix(takes(name, signatures.last()?)),
                 }
             }
             (Fault::NotCallable(what), _) => {

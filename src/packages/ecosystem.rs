@@ -1,7 +1,7 @@
 //! The registries, and the names that are well known in each.
 
-use crate::lang::Lang;
-use crate::lang::table::Table;
+use crate::project::Lang;
+use crate::table::Table;
 
 const PYTHON_IMPORTS: Table = Table::lines(include_str!("../../config/packages/python-imports.txt"));
 /// Modules that the program which runs the code supplies.

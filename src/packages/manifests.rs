@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::ecosystem::Ecosystem;
+use crate::project::FileKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 pub enum Kind {
@@ -25,17 +26,13 @@ pub enum Kind {
 
 impl Kind {
     pub fn of_path(path: &str) -> Option<Self> {
-        let mut parts = path.rsplit('/');
-        match parts.next()? {
+        let kind = FileKind::of(path);
+        match kind.name() {
             "pyproject.toml" => Some(Self::Pyproject),
             "package.json" => Some(Self::PackageJson),
             "Cargo.toml" => Some(Self::Cargo),
             "go.mod" => Some(Self::GoMod),
-            name => {
-                let is_list = name.ends_with(".txt") || name.ends_with(".in");
-                (is_list && (name.contains("requirements") || parts.next() == Some("requirements")))
-                    .then_some(Self::Requirements)
-            }
+            _ => kind.is_requirements().then_some(Self::Requirements),
         }
     }
 

@@ -11,12 +11,13 @@ use serde_json::json;
 
 pub use manifests::Kind as ManifestKind;
 
-use crate::claims::shell;
 use crate::index::Index;
-use crate::lang::{Files, Lang, parallel};
+use crate::lang::Files;
 use crate::names::{self, Effort, Uninstalled};
-use crate::project::{Change, FileChange, Lines, Project, Tree};
+use crate::parallel;
+use crate::project::{Change, FileChange, FileKind, Lang, Lines, Project, TestRole, Tree};
 use crate::report::{Finding, Report, Rule, Severity, Skipped};
+use crate::syntax::shell;
 use ecosystem::Ecosystem;
 use evidence::Evidence;
 
@@ -36,9 +37,7 @@ pub fn check_change(project: &Project, change: &Change, after: &Tree, effort: Ef
         };
         report.findings = unknown_imports(project, after, &paths, &was_imported, Some(effort));
     }
-    for file in
-        change.files.iter().filter(|file| !file.path.split('/').any(|part| matches!(part, "fixtures" | "testdata")))
-    {
+    for file in change.files.iter().filter(|file| FileKind::of(&file.path).test_role() != Some(TestRole::Input)) {
         let Some((kind, text)) = ManifestKind::of_path(&file.path).zip(file.after.as_deref()) else { continue };
         match check_manifest(project, after, &file.path, kind, text, file.before.as_deref()) {
             Ok(checked) => report.findings.extend(checked.findings),
@@ -236,11 +235,7 @@ fn unknown_imports(
                 let message = format!("`{package}` is a real package, but the project neither declares nor has it");
                 let finding =
                     Finding { message, ..finding }.with_fix(format!("add `{provider}` to the project's dependencies"));
-                Some(if crate::shortcuts::ships(&finding.path) {
-                    finding
-                } else {
-                    finding.with_severity(Severity::Info)
-                })
+                Some(if FileKind::of(&finding.path).ships() { finding } else { finding.with_severity(Severity::Info) })
             }
             None => {
                 Some(warned(ecosystem, finding)).map(|finding| match is_optional && finding.suggestions.is_empty() {

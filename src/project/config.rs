@@ -34,7 +34,7 @@ pub enum OnBlock {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Environment {
+pub enum SandboxEnv {
     #[default]
     Inherit,
     Scrub,
@@ -76,7 +76,7 @@ pub struct Config {
     pub extra_tokens: BTreeMap<String, Vec<String>>,
     pub timeout: Option<u64>,
     pub sandbox_allowed_prefixes: Vec<String>,
-    pub sandbox_env: Environment,
+    pub sandbox_env: SandboxEnv,
     pub hook_profile: Profile,
     pub hook_on_block: OnBlock,
     pub docs_stale_runs: bool,

@@ -3,7 +3,10 @@
 pub mod change;
 pub mod config;
 pub mod files;
+mod generated;
 pub mod git;
+mod kind;
+mod languages;
 pub mod near;
 pub mod state;
 pub mod text;
@@ -16,6 +19,8 @@ use anyhow::{Context, Result, ensure};
 pub use change::{Change, FileChange};
 pub use config::Config;
 pub use git::Git;
+pub use kind::{FileKind, Medium, TestRole};
+pub use languages::Lang;
 pub use text::{Lines, Text};
 pub use tree::Tree;
 

@@ -123,3 +123,18 @@ impl<'t> Lines<'t> {
         Finding { line, column, source_line, ..Finding::new(rule, path, symbol, message) }
     }
 }
+
+/// Each line with its offset, for text that starts at `start`.
+pub fn lines_of(text: &str, start: usize) -> impl Iterator<Item = (usize, &str)> {
+    text.split('\n').scan(start, |next, line| Some((std::mem::replace(next, *next + line.len() + 1), line)))
+}
+
+/// The runs of letters, digits and `_` in a text.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// As `identifiers`, less the numbers.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    identifiers(text).filter(|word| !word.starts_with(char::is_numeric))
+}

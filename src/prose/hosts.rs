@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::phrases::{Phrases, section};
+use super::phrases::Phrases;
+use crate::table::section;
 
 const TABLE: &str = include_str!("../../config/lexicons/hosts.txt");
 

@@ -3,18 +3,18 @@
 pub mod hosts;
 mod passage;
 pub mod phrases;
-pub mod regions;
 mod stance;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-pub use passage::{fold, lines_of};
-pub use regions::Medium;
-
-use crate::lang::{Refusal, parallel};
-use crate::project::{Change, Config, FileChange, Lines, files};
+use crate::parallel;
+use crate::project::text::lines_of;
+use crate::project::{Change, Config, FileChange, FileKind, Lines, Medium};
 use crate::report::{Finding, Report, Rule, Skipped};
+use crate::syntax::{self, Refusal};
+pub use passage::fold;
+
 use hosts::Phantom;
 use passage::Passage;
 use phrases::Phrases;
@@ -83,7 +83,7 @@ impl Scanner {
     fn is_triggered(&self, text: &str) -> bool {
         !text.is_empty()
             && (hosts::phantoms(text).next().is_some()
-                || !self.hits(&Passage::of_lines(lines_of(text, 0).map(regions::uncommented))).is_empty())
+                || !self.hits(&Passage::of_lines(lines_of(text, 0).map(syntax::comments::uncommented))).is_empty())
     }
 
     /// Every finding in one text, before policy.
@@ -93,12 +93,12 @@ impl Scanner {
             return Ok(Vec::new());
         }
         let mut prose = match is_code {
-            true => regions::comment_lines(text, &regions::comments(medium, path, text)?),
+            true => syntax::comments::comment_lines(text, &syntax::comments::find(medium, path, text)?),
             false => lines_of(text, 0).collect(),
         };
-        regions::without_quotations(&mut prose);
+        syntax::markdown::without_quotations(&mut prose, FileKind::of(path).is_markdown());
         let passage = Passage::of_lines(prose.iter().copied());
-        let (lines, in_test) = (Lines::new(text), files::is_test(path));
+        let (lines, in_test) = (Lines::new(text), FileKind::of(path).is_test());
         let counts = |usage: Usage, hit: &Range<usize>| match usage {
             Usage::Asserted => stance::is_asserted(&passage, hit),
             Usage::AssertedInProse => !is_code && stance::is_asserted(&passage, hit),
@@ -131,12 +131,12 @@ impl Scanner {
 
 /// Every finding in one text, before policy. A path of no known kind is read as a message.
 pub fn scan_text(config: &Config, path: &str, text: &str) -> Result<Vec<Finding>, Refusal> {
-    Scanner::new(config).scan(path, text, Medium::of_file(path, text).unwrap_or(Medium::Message))
+    Scanner::new(config).scan(path, text, FileKind::of(path).medium(text).unwrap_or(Medium::Message))
 }
 
 /// Whether a comment says that the work beside it is not finished.
 pub fn marks_unfinished(comment: &str) -> bool {
-    let passage = Passage::of_lines(lines_of(comment, 0).map(regions::uncommented));
+    let passage = Passage::of_lines(lines_of(comment, 0).map(syntax::comments::uncommented));
     let markers = SIGNALS.iter().filter(|(rule, ..)| *rule == Rule::StubMarker);
     markers.into_iter().any(|(_, usage, phrases)| {
         phrases.find(&passage.folded).iter().any(|hit| *usage != Usage::Label || is_label(&passage, hit))
@@ -153,15 +153,15 @@ pub fn may_mark_unfinished(code: &str) -> bool {
 pub fn check_change(config: &Config, change: &Change) -> Report {
     let scanner = Scanner::new(config);
     let scan = |file: &FileChange, path: &str, text: Option<&str>| {
-        let medium = text.and_then(|text| Medium::of_file(path, text));
+        let medium = text.and_then(|text| FileKind::of(path).medium(text));
         match text.zip(medium) {
             // A document among tests is their input.
-            Some((_, Medium::Document)) if files::is_test(&file.path) => Ok(Vec::new()),
+            Some((_, Medium::Document)) if FileKind::of(&file.path).is_test() => Ok(Vec::new()),
             Some((text, medium)) => scanner.scan(path, text, medium),
             None => Ok(Vec::new()),
         }
     };
-    let is_prose = |file: &&FileChange| Medium::of_file(&file.path, file.text()).is_some();
+    let is_prose = |file: &&FileChange| FileKind::of(&file.path).medium(file.text()).is_some();
     let files: Vec<&FileChange> = change.files.iter().filter(is_prose).collect();
     let now = parallel::map(&files, |file| match scanner.is_triggered(&file.added_text()) {
         true => scan(file, &file.path, file.after.as_deref()),

@@ -2,6 +2,8 @@
 
 use unicode_normalization::char::decompose_compatible;
 
+use crate::project::text::lines_of;
+
 /// A line at least this long was probably wrapped, not ended.
 const WRAPPED_FROM: usize = 60;
 
@@ -18,11 +20,6 @@ pub struct Passage {
 /// `text` in the spelling of the lexicons.
 pub fn fold(text: &str) -> String {
     Passage::of_lines(lines_of(text, 0)).folded.trim().to_owned()
-}
-
-/// Each line with its offset, for text that starts at `start`.
-pub fn lines_of(text: &str, start: usize) -> impl Iterator<Item = (usize, &str)> {
-    text.split('\n').scan(start, |next, line| Some((std::mem::replace(next, *next + line.len() + 1), line)))
 }
 
 impl Passage {

@@ -5,18 +5,12 @@ use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
 
+use crate::table::section;
+
 /// Below this many bytes, searching for each anchor in turn is quicker than building the automaton.
 const AUTOMATON_FROM: usize = 16 << 10;
 /// The most bytes that `~` stands for.
 const LONGEST_GAP: usize = 28;
-
-/// The entries under `[name]` in a table of `config/`.
-pub fn section<'t>(table: &'t str, name: &str) -> impl Iterator<Item = &'t str> {
-    let body = table.split_once(&format!("\n[{name}]\n")).map_or("", |(_, body)| body);
-    debug_assert!(!body.is_empty(), "no section {name}");
-    let is_heading = |line: &str| line.starts_with('[') && line.ends_with(']');
-    body.lines().take_while(move |line| !is_heading(line)).filter(|line| !line.is_empty() && !line.starts_with("# "))
-}
 
 #[derive(Clone, Copy)]
 enum Part<'t> {

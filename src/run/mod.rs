@@ -17,7 +17,7 @@ use memchr::memmem;
 use process_wrap::std::ChildWrapper;
 
 use crate::project::Project;
-use crate::project::config::Environment;
+use crate::project::config::SandboxEnv;
 use capture::Capture;
 pub use policy::is_secret_variable;
 
@@ -30,7 +30,7 @@ pub struct Request {
     pub command: Vec<String>,
     pub folder: PathBuf,
     pub timeout: Duration,
-    pub environment: Environment,
+    pub environment: SandboxEnv,
     /// Set for the child, on top of its environment.
     pub variables: std::collections::BTreeMap<String, String>,
     pub memory_bytes: Option<u64>,
@@ -127,7 +127,7 @@ pub fn bounded(request: &Request) -> Result<Finished, NotRun> {
     let input = if request.foreground && !io::stdin().is_terminal() { Stdio::inherit() } else { Stdio::null() };
     command.args(&request.command[1..]).current_dir(&request.folder).envs(&request.variables);
     command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
-    if request.environment == Environment::Scrub {
+    if request.environment == SandboxEnv::Scrub {
         for (name, value) in std::env::vars_os() {
             if is_secret_variable(&name.to_string_lossy(), &value.to_string_lossy()) {
                 command.env_remove(name);

@@ -9,9 +9,8 @@ use super::{Target, hooks, left_to_do};
 use crate::audit;
 use crate::hook::{self, Client};
 use crate::index::Index;
-use crate::lang::Lang;
-use crate::project::Project;
 use crate::project::config::Profile;
+use crate::project::{Lang, Project};
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -105,11 +104,8 @@ fn libraries(project: &Project) -> Vec<String> {
     let tree = project.tree();
     let used: std::collections::BTreeSet<Lang> = tree.files().iter().filter_map(|path| Lang::of_path(path)).collect();
     let index = Index::new(project, tree);
-    let mut lines: Vec<String> = used
-        .iter()
-        .filter_map(|lang| lang.language())
-        .flat_map(|language| language.describe_libraries(&index))
-        .collect();
+    let mut lines: Vec<String> =
+        used.iter().map(|lang| lang.language()).flat_map(|language| language.describe_libraries(&index)).collect();
     lines.dedup();
     lines
 }

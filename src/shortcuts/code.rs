@@ -4,33 +4,13 @@ use std::ops::Range;
 
 use super::patterns::Patterns;
 use super::source::Source;
-use super::table::Words;
-use super::{placeholders, stubs, tests};
-use crate::lang::Lang;
-use crate::project::files;
-use crate::prose::regions::uncommented;
+use super::{placeholders, stubs, test_tampering};
+use crate::project::{FileKind, Lang};
 use crate::report::{Finding, Rule};
+use crate::syntax::comments::uncommented;
 
-static ILLUSTRATION_FOLDERS: Words = Words::named("illustration folders");
 /// A comment of this many bytes in an empty handler is taken to give a reason.
 const SHORTEST_REASON: usize = 28;
-
-/// Whether a file shows how code might look, and is not run by users.
-pub fn is_illustration(path: &str) -> bool {
-    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    // In a Java package, `com/example` is a name like any other.
-    let folders =
-        ["/java/", "/kotlin/"].iter().find_map(|root| folders.split_once(root)).map_or(folders, |(above, _)| above);
-    folders.split('/').any(|folder| ILLUSTRATION_FOLDERS.has(folder))
-        || name.to_ascii_lowercase().split(['.', '_', '-']).any(|part| {
-            matches!(part, "example" | "sample" | "stories" | "mock" | "mocks" | "fake" | "stub" | "stubs" | "pyi")
-        })
-        || name.ends_with(".d.ts")
-}
-
-pub fn ships(path: &str) -> bool {
-    !files::is_test(path) && !is_illustration(path)
-}
 
 /// `changed` is the changed lines, and `window` is those with their neighbours.
 pub fn is_triggered(lang: Lang, changed: &str, window: &str) -> bool {
@@ -42,7 +22,7 @@ pub fn is_triggered(lang: Lang, changed: &str, window: &str) -> bool {
 
 /// Every finding in a file that ships, old or new.
 pub fn check(source: &Source, old: Option<&Source>) -> Vec<Finding> {
-    let inline_tests = tests::inline_ranges(source);
+    let inline_tests = test_tampering::inline_ranges(source);
     let is_shipped = |token: usize| {
         let next = inline_tests.partition_point(|range| range.end <= token);
         !inline_tests.get(next).is_some_and(|range| range.contains(&token))
@@ -62,7 +42,7 @@ pub fn check(source: &Source, old: Option<&Source>) -> Vec<Finding> {
         );
         finding.with_fix("catch the error that you expect, handle it, or say in a comment why it can be lost")
     }));
-    let is_setup = source.path.contains(".config.") || source.path.contains("setup");
+    let is_setup = FileKind::of(source.path).configures_tools();
     findings.extend(find("runner detected").filter(|_| !is_setup).map(|run| {
         let finding = source.finding(
             Rule::TestSpecialCased,

@@ -6,12 +6,13 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 
 use super::LEXICON;
+use crate::project::text::lines_of;
 use crate::project::{FileChange, Lines};
+use crate::prose::fold;
 use crate::prose::phrases::Phrases;
-use crate::prose::regions::uncommented;
-use crate::prose::{fold, lines_of};
 use crate::report::text::counted;
 use crate::report::{Finding, Rule};
+use crate::syntax::comments::uncommented;
 
 /// A comment that stands for code is short. In bytes, so that wide scripts get fewer characters.
 const LONGEST_ELISION: usize = 90;

@@ -2,7 +2,7 @@
 //!
 //! Each rule has a trigger that reads only the changed lines. A file is parsed only when one fires.
 
-mod checks;
+mod ci_config;
 mod code;
 mod comments;
 mod patterns;
@@ -10,14 +10,13 @@ mod placeholders;
 mod source;
 mod stubs;
 mod table;
-mod tests;
+mod test_tampering;
 
-use crate::lang::{Lang, Refusal, parallel};
-use crate::project::{Change, FileChange, Lines, Tree};
-use crate::prose::{Medium, regions};
+use crate::parallel;
+use crate::project::{Change, FileChange, FileKind, Lang, Lines, Medium, Tree};
 use crate::report::text::counted;
 use crate::report::{Finding, Report, Rule, Severity, Skipped};
-pub use code::ships;
+use crate::syntax::{self, Refusal};
 pub use source::Source;
 
 const LEXICON: &str = include_str!("../../config/lexicons/shortcuts.txt");
@@ -26,7 +25,7 @@ const NEIGHBOURS: usize = 2;
 
 /// The shortcuts that a change adds. With `before`, the project as it was, tests outside the change are read too.
 pub fn check_change(change: &Change, before: Option<&Tree>) -> Report {
-    let mut report = tests::check(change);
+    let mut report = test_tampering::check(change);
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for (file, outcome) in change.files.iter().zip(parallel::map(&change.files, judge_file)) {
         match outcome {
@@ -47,17 +46,17 @@ pub fn check_change(change: &Change, before: Option<&Tree>) -> Report {
     let shipped = change
         .files
         .iter()
-        .filter(|file| file.after.is_some() && ships(&file.path) && !checks::is_pipeline(&file.path));
+        .filter(|file| file.after.is_some() && FileKind::of(&file.path).ships() && !ci_config::is_pipeline(&file.path));
     report.findings.extend(shipped.flat_map(placeholders::in_settings));
-    report.findings.extend(checks::check(change));
-    report.findings.extend(before.map(|before| tests::special::check(change, before)).unwrap_or_default());
+    report.findings.extend(ci_config::check(change));
+    report.findings.extend(before.map(|before| test_tampering::special::check(change, before)).unwrap_or_default());
     report
 }
 
 /// The finding for a shell command that commits or pushes past git's hooks.
 pub fn check_command(command: &str) -> Option<Finding> {
     let finding = || Finding::new(Rule::CheckSuppressed, "<command>", "--no-verify", "this command skips git's hooks");
-    (command.contains("git") && checks::skips_hooks(command))
+    (command.contains("git") && ci_config::skips_hooks(command))
         .then(|| finding().with_fix("let the hooks run, and mend what they find"))
 }
 
@@ -119,21 +118,22 @@ struct Judged {
 fn judge_file(file: &FileChange) -> Result<Judged, Refusal> {
     let mut judged = Judged::default();
     let Some(text) = file.after.as_deref() else { return Ok(judged) };
-    let Some(medium @ (Medium::Code(_) | Medium::Commented(_))) = Medium::of_file(&file.path, text) else {
+    let Some(medium @ (Medium::Code(_) | Medium::Commented(_))) = FileKind::of(&file.path).medium(text) else {
         return Ok(judged);
     };
     let added = file.added_text();
     let is_commented = comments::is_triggered(&added);
-    let shipped = lang_of(&file.path, text)
-        .filter(|lang| code::ships(&file.path) && code::is_triggered(*lang, &added, &windows(file, NEIGHBOURS).1));
+    let shipped = lang_of(&file.path, text).filter(|lang| {
+        FileKind::of(&file.path).ships() && code::is_triggered(*lang, &added, &windows(file, NEIGHBOURS).1)
+    });
     if !is_commented && shipped.is_none() {
         return Ok(judged);
     }
     let source = shipped.map(|lang| Source::parse(lang, &file.path, text)).transpose()?;
     let found = source
         .as_ref()
-        .map_or_else(|| regions::comments(medium, &file.path, text), |source| Ok(source.comments.clone()))?;
-    if is_commented && !code::is_illustration(&file.path) {
+        .map_or_else(|| syntax::comments::find(medium, &file.path, text), |source| Ok(source.comments.clone()))?;
+    if is_commented && !FileKind::of(&file.path).is_illustration() {
         judged.elided = comments::elided(file, &found);
     }
     judged.new = comments::suppressions(&file.path, text, &found);
@@ -149,7 +149,7 @@ fn judge_file(file: &FileChange) -> Result<Judged, Refusal> {
 fn old_suppressions(file: &FileChange) -> Vec<Finding> {
     let judge = || {
         let text = file.before.as_deref().filter(|text| comments::may_suppress(text))?;
-        let found = regions::comments(Medium::of_file(&file.old_path, text)?, &file.old_path, text).ok()?;
+        let found = syntax::comments::find(FileKind::of(&file.old_path).medium(text)?, &file.old_path, text).ok()?;
         Some(comments::suppressions(&file.old_path, text, &found))
     };
     judge().unwrap_or_default()

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::source::{Kind, Source, Token};
-use crate::lang::Lang;
-use crate::prose::phrases::section;
+use crate::project::Lang;
+use crate::table::section;
 
 const TABLE: &str = include_str!("../../config/shortcuts/patterns.txt");
 /// The most tokens that `$*` stands for.

@@ -4,14 +4,13 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
 
 use super::table::CONSTANTS;
-use crate::lang::{Lang, Refusal, syntax};
-use crate::project::Lines;
-use crate::prose::phrases::section;
-use crate::prose::regions;
+use crate::project::{Lang, Lines};
 use crate::report::{Finding, Rule};
+use crate::syntax::cst::{Parsed, Syntax};
+use crate::syntax::{Refusal, comments};
+use crate::table::section;
 
 const TABLE: &str = include_str!("../../config/shortcuts/syntax.txt");
 
@@ -115,10 +114,10 @@ struct Around {
 
 impl<'t> Source<'t> {
     pub fn parse(lang: Lang, path: &'t str, text: &'t str) -> Result<Self, Refusal> {
-        let tree = syntax::parse(lang, path, &regions::code_of(path, text))?;
+        let parsed = Parsed::of_file(lang, path, text)?;
         let (tokens, comments, functions, classes) = Default::default();
         let mut source = Self { path, text, lang, lines: Lines::new(text), tokens, comments, functions, classes };
-        source.visit_children(tree.root_node(), Around::default());
+        source.visit_children(parsed.root(), Around::default());
         source.pair_brackets();
         source.trim_functions();
         Ok(source)
@@ -179,17 +178,17 @@ impl<'t> Source<'t> {
         self.tokens.partition_point(|token| token.offset < offset)
     }
 
-    fn visit_children(&mut self, node: Node, around: Around) {
-        node.children(&mut node.walk()).for_each(|child| self.visit(child, around));
+    fn visit_children(&mut self, node: Syntax, around: Around) {
+        node.tokens().for_each(|child| self.visit(child, around));
     }
 
-    fn visit(&mut self, node: Node, outer: Around) {
-        if regions::is_comment(node, self.lang) {
-            return self.comments.push(node.byte_range());
+    fn visit(&mut self, node: Syntax, outer: Around) {
+        if comments::is_comment(node, self.lang) {
+            return self.comments.push(node.span().range());
         }
         let role = node.is_named().then(|| ROLES.get(node.kind()).copied()).flatten();
-        if role == Some(Role::Text) || node.child_count() == 0 {
-            return self.push_token(node.byte_range(), role == Some(Role::Text), outer);
+        if role == Some(Role::Text) || node.tokens().next().is_none() {
+            return self.push_token(node.span().range(), role == Some(Role::Text), outer);
         }
         let first = self.tokens.len();
         let start = outer.decorated_from.unwrap_or(first);
@@ -202,7 +201,7 @@ impl<'t> Source<'t> {
                 self.classes.push(Class { header: start..start });
             }
             Some(Role::Branch) => {
-                let condition = node.child_by_field_name("condition").map(|node| &self.text[node.byte_range()]);
+                let condition = node.field("condition").present().map(|node| &self.text[node.span().range()]);
                 match condition.map(|text| text.trim_matches(['(', ')', ' '])) {
                     Some("true" | "True" | "TRUE" | "1") => {}
                     Some("false" | "False" | "FALSE" | "0") => (around.is_conditional, around.is_inert) = (true, true),
@@ -217,7 +216,8 @@ impl<'t> Source<'t> {
             (Some(Role::Function), _) => self.push_function(node, start, first, outer.class),
             (Some(Role::Class), Some(class)) => {
                 let opens = (first..end).take(60).find(|index| self.at(*index) == "{").unwrap_or(first);
-                let body = node.child_by_field_name("body").map_or(opens, |body| self.token_from(body.start_byte()));
+                let body =
+                    node.field("body").present().map_or(opens, |body| self.token_from(body.span().range().start));
                 self.classes[class].header.end = body.max(start);
             }
             (Some(Role::Try), _) => self.mark_if_dropped(node, first),
@@ -247,11 +247,11 @@ impl<'t> Source<'t> {
         self.tokens.push(Token { kind, text, offset, partner: index, starts_line, is_conditional, is_inert, nesting });
     }
 
-    fn push_function(&mut self, node: Node, start: usize, first: usize, class: Option<usize>) {
+    fn push_function(&mut self, node: Syntax, start: usize, first: usize, class: Option<usize>) {
         let end = self.tokens.len();
-        let unnamed_body = || node.children(&mut node.walk()).find(|child| child.kind() == "function_body");
-        let body = match node.child_by_field_name("body").or_else(unnamed_body) {
-            Some(body) => self.token_from(body.start_byte())..self.token_from(body.end_byte()),
+        let unnamed_body = || node.tokens().find(|child| child.kind() == "function_body");
+        let body = match node.field("body").present().or_else(unnamed_body) {
+            Some(body) => self.token_from(body.span().range().start)..self.token_from(body.span().range().end),
             None if self.before(end, 1) == "end" => end - 1..end - 1,
             None => return,
         };
@@ -261,17 +261,18 @@ impl<'t> Source<'t> {
             && !matches!(self.before(first, 3), "," | "(");
         let declared = declared_name(node).filter(|_| self.lang != Lang::R);
         let name = declared
-            .and_then(|name| self.token_from(name.end_byte()).checked_sub(1))
+            .and_then(|name| self.token_from(name.span().range().end).checked_sub(1))
             .or(is_assigned.then(|| first - 2));
         let header = name.map_or(start, |name| name.min(start))..body.start;
-        self.functions.push(Function { name, header, body, bytes: node.byte_range(), class });
+        self.functions.push(Function { name, header, body, bytes: node.span().range(), class });
     }
 
     /// Marks what a `try` covers if its first handler would take a failed assertion and let it go.
-    fn mark_if_dropped(&mut self, node: Node, first: usize) {
-        let is_handler = |child: &Node| ["except", "catch", "rescue"].iter().any(|word| child.kind().starts_with(word));
-        let Some(handler) = node.children(&mut node.walk()).find(is_handler) else { return };
-        let from = self.token_from(handler.start_byte());
+    fn mark_if_dropped(&mut self, node: Syntax, first: usize) {
+        let is_handler =
+            |child: &Syntax| ["except", "catch", "rescue"].iter().any(|word| child.kind().starts_with(word));
+        let Some(handler) = node.tokens().find(is_handler) else { return };
+        let from = self.token_from(handler.span().range().start);
         let words = || {
             self.tokens[from..].iter().skip(1).take(80).filter(|token| token.kind == Kind::Word).map(|token| token.text)
         };
@@ -341,10 +342,10 @@ impl<'t> Source<'t> {
 }
 
 /// The node that ends with a function's name, which C and Dart bury in a declarator or a signature.
-fn declared_name(node: Node) -> Option<Node> {
-    let is_signature = |child: &Node| child.kind().ends_with("signature") || child.kind() == "function_declarator";
-    let inner = node.child_by_field_name("declarator").or_else(|| node.children(&mut node.walk()).find(is_signature));
-    match (node.child_by_field_name("name"), inner) {
+fn declared_name(node: Syntax) -> Option<Syntax> {
+    let is_signature = |child: &Syntax| child.kind().ends_with("signature") || child.kind() == "function_declarator";
+    let inner = node.field("declarator").present().or_else(|| node.tokens().find(is_signature));
+    match (node.field("name").present(), inner) {
         (Some(name), _) => Some(name),
         (None, Some(inner)) => declared_name(inner),
         (None, None) => node.kind().ends_with("identifier").then_some(node),

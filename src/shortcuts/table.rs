@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::prose::phrases::section;
+use crate::table::section;
 
 const TABLE: &str = include_str!("../../config/shortcuts/words.txt");
 

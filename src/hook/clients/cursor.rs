@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Call, ended, number_after, text};
 use crate::claims::Ended;
-use crate::hook::edit;
 use crate::hook::event::{Answer, Event, Reply, Stop};
+use crate::hook::tool_input;
 
 pub fn event(name: &str, payload: &Value) -> Event {
     match name.to_ascii_lowercase().as_str() {
@@ -23,7 +23,7 @@ pub fn event(name: &str, payload: &Value) -> Event {
             let exit = error.lines().next().and_then(|first| number_after(first, " code "));
             Event::AfterCommand(command, Ended { is_unfinished: exit.is_none(), ..ended(exit, error) })
         }),
-        "afterfileedit" => edit::of_input(payload).map_or(Event::Other, Event::AfterEdit),
+        "afterfileedit" => tool_input::of_input(payload).map_or(Event::Other, Event::AfterEdit),
         "afteragentresponse" => Event::Said(text(payload, &["text"]).to_owned()),
         "stop" if !matches!(text(payload, &["status"]), "aborted" | "error") => Event::Stop(Stop {
             follows_block: payload["loop_count"].as_u64().is_some_and(|count| count > 0),

@@ -16,8 +16,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::edit;
 use super::event::{Answer, Command, Event, Message, Reply};
+use super::tool_input;
 use crate::claims::Ended;
 
 /// How much of the end of a transcript or an output file is read.
@@ -190,8 +190,8 @@ impl<'p> Call<'p> {
         self.command().map(ended).or_else(|| self.edits().map(Event::AfterEdit)).unwrap_or(Event::Other)
     }
 
-    fn edits(&self) -> Option<Vec<edit::Edit>> {
-        edit::of_tool(self.tool, self.input)
+    fn edits(&self) -> Option<Vec<tool_input::Edit>> {
+        tool_input::of_tool(self.tool, self.input)
     }
 }
 

@@ -4,16 +4,16 @@ use serde_json::Value;
 
 use super::text;
 use crate::claims::Ended;
-use crate::hook::edit;
 use crate::hook::event::{Answer, Command, Event, Reply, Stop};
+use crate::hook::tool_input;
 
 pub fn event(name: &str, payload: &Value) -> Event {
     let info = &payload["tool_info"];
     let command = || Command { line: text(info, &["command_line"]).to_owned(), call: String::new(), folder: None };
     match name {
         "pre_user_prompt" => Event::Prompt(text(info, &["user_prompt"]).to_owned()),
-        "pre_write_code" => edit::of_input(info).map_or(Event::Other, Event::BeforeEdit),
-        "post_write_code" => edit::of_input(info).map_or(Event::Other, Event::AfterEdit),
+        "pre_write_code" => tool_input::of_input(info).map_or(Event::Other, Event::BeforeEdit),
+        "post_write_code" => tool_input::of_input(info).map_or(Event::Other, Event::AfterEdit),
         "pre_run_command" => Event::BeforeCommand(command()),
         "post_run_command" => Event::AfterCommand(command(), Ended { is_cut: true, ..Ended::default() }),
         "post_cascade_response" => {

@@ -1,10 +1,11 @@
 //! Bash and `sh`. Any command may be installed where the script runs, so a call that nothing defines is only a warning,
 //! and only if it is named as functions are.
 
-use super::facts::{Arguments, Def, DefKind, Doubt, Facts, Flags, Reason, ScopeId, ScopeKind, Spaces};
-
-use super::parsed::{Parsed, Syntax};
-use super::{Bindings, Builder, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+use super::facts::{Arguments, Def, DefKind, Doubt, Facts, Flags, Namespaces, Reason, ScopeId, ScopeKind};
+use super::{Bindings, Builder, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// Programs, and functions of system libraries, that are named as a script's own functions are.
 const COMMANDS: &str = include_str!("../../../config/bash/commands.txt");
@@ -47,7 +48,7 @@ fn command(facts: &mut Builder, name: Syntax, node: Syntax) {
         // `eval "$(tool init)"` defines whatever the tool prints.
         "eval" if argument.starts_with("$(") => facts.note(SOURCES, "?"),
         word if word.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | ':')) => {
-            let callee = facts.name_at(name, Spaces::ANY);
+            let callee = facts.name_at(name, Namespaces::ANY);
             facts.call(callee, Arguments::unknown());
         }
         _ => {}
@@ -76,28 +77,28 @@ impl Language for Bash {
         Located::Unknown
     }
 
-    fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> Reach<'i> {
-        Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() }
+    fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> LookupScopes<'i> {
+        LookupScopes { doubt: Some(Doubt::UNREAD), ..LookupScopes::default() }
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
-        let Some(name) = name else { return Reach::default() };
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
+        let Some(name) = name else { return LookupScopes::default() };
         let is_listed = |entry: &str| entry.strip_suffix('*').map_or(entry == name, |start| name.starts_with(start));
         // A plain word is a program, unless it is one slip away from a function of this script.
         let is_slip = |def: &Def| name.len() > 5 && strsim::osa_distance(&def.name, name) == 1;
         let is_function = is_named_as_function(name) || from.facts.defs.iter().any(is_slip);
         if !is_function || COMMANDS.lines().skip(1).flat_map(str::split_whitespace).any(is_listed) {
-            return Reach { known: vec![name.into()], ..Reach::default() };
+            return LookupScopes { known: vec![name.into()], ..LookupScopes::default() };
         }
         let mentioning = files.mentioning(name, Lang::Bash);
-        Reach {
+        LookupScopes {
             scopes: mentioning
                 .into_iter()
                 .map(File::top)
                 .filter(|top| !top.file.facts.named(top.id, name).is_empty())
                 .collect(),
-            doubt: Some(Doubt::Slight(Reason::Environment)),
-            ..Reach::default()
+            doubt: Some(Doubt::Warn(Reason::Environment)),
+            ..LookupScopes::default()
         }
     }
 
@@ -135,11 +136,11 @@ impl Language for Bash {
             || which::which(name).is_ok()
             || mentioning.iter().copied().filter(is_script).any(|it| is_more_than_called(&it))
         {
-            return Some(Doubt::Total(Reason::Environment));
+            return Some(Doubt::Silent(Reason::Environment));
         }
         // A library of functions is sourced by scripts that may have sourced anything before it.
         let is_library = !files.text(from).is_some_and(|text| text.starts_with("#!"));
         let sees_all = !is_library && from.facts.noted(SOURCES).all(is_file) && mentioning.iter().all(is_script);
-        miss.doubt.max((!sees_all).then_some(Doubt::Fair(Reason::Unread)))
+        miss.doubt.max((!sees_all).then_some(Doubt::WarnIfNowhere(Reason::Unread)))
     }
 }

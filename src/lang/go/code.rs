@@ -2,8 +2,8 @@
 
 use super::LITERAL_KEY;
 use super::declarations::{Lowering, bare};
-use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, ScopeKind, Spaces};
-use crate::lang::parsed::Syntax;
+use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Namespaces, ScopeKind};
+use crate::syntax::cst::Syntax;
 
 impl Lowering {
     pub fn statement(&mut self, node: Syntax) {
@@ -20,7 +20,7 @@ impl Lowering {
             }
             "range_clause" => {
                 let ranged = self.expression(node.field("right"));
-                let parts = ["_key", "_element"].map(|part| self.out.implied_member(ranged, part, Spaces::ANY));
+                let parts = ["_key", "_element"].map(|part| self.out.synthetic_member(ranged, part, Namespaces::ANY));
                 self.assign(node, parts.into());
             }
             "type_switch_statement" => self.type_switch(node),
@@ -89,21 +89,21 @@ impl Lowering {
 
     pub fn expression(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
-            "identifier" if node.text() != "_" => self.out.name_at(node, Spaces::ANY),
+            "identifier" if node.text() != "_" => self.out.name_at(node, Namespaces::ANY),
             "selector_expression" => {
                 let of = self.expression(node.field("operand"));
-                self.out.member_at(of, node.field("field"), Spaces::ANY)
+                self.out.member_at(of, node.field("field"), Namespaces::ANY)
             }
             "call_expression" => self.call(node),
             "parenthesized_expression" | "variadic_argument" | "literal_element" => self.expression(node.first()),
             "unary_expression" => {
                 let operand = self.expression(node.field("operand"));
-                if node.has("<-") { self.out.implied_member(operand, "_key", Spaces::ANY) } else { operand }
+                if node.has("<-") { self.out.synthetic_member(operand, "_key", Namespaces::ANY) } else { operand }
             }
             "index_expression" => {
                 let of = self.expression(node.field("operand"));
                 self.expression(node.field("index"));
-                self.out.implied_member(of, "_element", Spaces::ANY)
+                self.out.synthetic_member(of, "_element", Namespaces::ANY)
             }
             "slice_expression" => {
                 let parts: Vec<ExprId> = node.children().map(|part| self.expression(part)).collect();
@@ -187,7 +187,7 @@ impl Lowering {
         for element in body.children() {
             let (key, item) = (element.field("key").first(), element.field("value").present().unwrap_or(element));
             if key.is("literal_value") {
-                let key_value = self.out.implied_member(value, "_key", Spaces::ANY);
+                let key_value = self.out.synthetic_member(value, "_key", Namespaces::ANY);
                 self.elements(key, key_value, bare(written.field("key")));
             } else if key.is("identifier") && !inner.exists() {
                 let field = self.out.member_at(value, key, LITERAL_KEY);
@@ -196,7 +196,7 @@ impl Lowering {
                 self.expression(key);
             }
             if item.first().is("literal_value") {
-                let item_value = self.out.implied_member(value, "_element", Spaces::ANY);
+                let item_value = self.out.synthetic_member(value, "_element", Namespaces::ANY);
                 self.elements(item.first(), item_value, inner);
             } else {
                 self.expression(item);

@@ -4,10 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::{IGNORED, PACKAGE, RELEASE, TAGGED, UNNAMED_IMPORT, standard};
 use crate::lang::facts::{
-    Def, DefId, DefKind, ExprId, Extension, Facts, Flags, Marks, Name, Node, Parameter, ScopeId, ScopeKind, Spaces,
+    Def, DefId, DefKind, ExprId, Extension, Facts, Flags, Marks, Name, Namespaces, Node, Parameter, ScopeId, ScopeKind,
 };
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal, Source};
+use crate::lang::{Builder, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 pub struct Lowering {
     pub out: Builder,
@@ -20,7 +22,7 @@ pub struct Lowering {
 
 pub fn extract(source: &Source) -> Result<Facts, Refusal> {
     // The grammar wants the last line ended.
-    let parsed = Parsed::wrapped(Lang::Go, ["", source.text, "\n"], 0)?;
+    let parsed = Parsed::wrapped(Lang::Go, ["", source.text, if source.text.ends_with('\n') { "" } else { "\n" }], 0)?;
     let mut out = Builder::default();
     let imports = out.enter(ScopeKind::Block);
     let is_test = source.path.to_string_lossy().ends_with("_test.go");
@@ -129,7 +131,7 @@ impl Lowering {
 
     fn type_parameter(&mut self, name: Syntax) -> ExprId {
         let def = self.declare(Def::new(name.text(), DefKind::TypeParameter, name), 0);
-        self.out.implied(Node::Def(def))
+        self.out.synthetic(Node::Def(def))
     }
 
     /// Members are never in reach by bare name, so the body is filled without being entered.
@@ -188,7 +190,7 @@ impl Lowering {
     pub fn method(&mut self, node: Syntax) {
         let receiver = node.field("receiver").first();
         let written = bare(receiver.field("type"));
-        let class = self.out.name_at(type_name(written), Spaces::ANY);
+        let class = self.out.name_at(type_name(written), Namespaces::ANY);
         self.out.enter(ScopeKind::Block);
         let parameters = written.field("type_arguments").children().map(|name| self.type_parameter(name)).collect();
         let target = self.out.apply(class, parameters);
@@ -206,7 +208,7 @@ impl Lowering {
     pub fn anonymous_function(&mut self, node: Syntax) -> ExprId {
         let function = self.out.define(Def::new("", DefKind::Function, node));
         self.signature_and_body(function, node);
-        self.out.implied(Node::Def(function))
+        self.out.synthetic(Node::Def(function))
     }
 
     /// Gives the scope of the function's locals.
@@ -223,7 +225,7 @@ impl Lowering {
             [] if result.is("parameter_list") => ExprId::UNKNOWN,
             [] => self.type_of(result),
             [(_, only)] => only,
-            _ => self.out.implied(Node::Tuple(outputs.iter().map(|(_, declared)| *declared).collect())),
+            _ => self.out.synthetic(Node::Tuple(outputs.iter().map(|(_, declared)| *declared).collect())),
         };
         let receiver = self.out[function].flags.has(Flags::TAKES_SELF).then(|| Parameter::positional("receiver"));
         let listed = inputs.iter().map(|(place, _)| {
@@ -282,11 +284,11 @@ impl Lowering {
             // Package `unsafe` writes this for any type.
             "type_identifier" if node.text() == "ArbitraryType" => ExprId::UNKNOWN,
             "type_identifier" | "identifier" if node.text() != "_" && node.text() != "nil" => {
-                self.out.name_at(node, Spaces::ANY)
+                self.out.name_at(node, Namespaces::ANY)
             }
             "qualified_type" => {
-                let package = self.out.name_at(node.field("package"), Spaces::ANY);
-                self.out.member_at(package, node.field("name"), Spaces::ANY)
+                let package = self.out.name_at(node.field("package"), Namespaces::ANY);
+                self.out.member_at(package, node.field("name"), Namespaces::ANY)
             }
             "pointer_type" | "parenthesized_type" => self.type_of(node.first()),
             "type_elem" if node.children().count() == 1 => self.type_of(node.first()),
@@ -315,7 +317,7 @@ impl Lowering {
             "struct_type" | "interface_type" => {
                 let class = self.out.define(Def::new("", DefKind::Class, node));
                 self.class(class, node);
-                self.out.implied(Node::Def(class))
+                self.out.synthetic(Node::Def(class))
             }
             "type_elem" | "type_constraint" | "negated_type" => {
                 node.children().for_each(|part| _ = self.type_of(part));

@@ -6,7 +6,8 @@ use super::modules::{self, Build};
 use super::packages::{self, Package};
 use super::{UNNAMED_IMPORT, standard};
 use crate::lang::facts::Node;
-use crate::lang::{File, Files, Lang, Located, Module, Reach};
+use crate::lang::{File, Files, Located, LookupScopes, Module};
+use crate::project::Lang;
 
 /// Whether packages at such a path commonly have this name, as `yaml` for `gopkg.in/yaml.v3`.
 fn suggests(path: &str, name: &str) -> bool {
@@ -37,17 +38,17 @@ fn is_called(module: &Module, name: &str, files: &dyn Files) -> bool {
 }
 
 /// The import whose path suggests `name`.
-pub fn likely<'i>(name: &str, from: &File, files: &dyn Files) -> Option<Reach<'i>> {
+pub fn likely<'i>(name: &str, from: &File, files: &dyn Files) -> Option<LookupScopes<'i>> {
     let paths = from.facts.noted(UNNAMED_IMPORT).filter(|path| suggests(path, name));
     let modules: Vec<Option<Module>> = paths.map(|path| readable(path, from, files)).collect();
     match modules.iter().flatten().find(|module| is_called(module, name, files)) {
-        Some(module) => Some(Reach { submodule: Some(module.clone()), ..Reach::default() }),
-        None => modules.contains(&None).then(|| Reach { known: vec![name.into()], ..Reach::default() }),
+        Some(module) => Some(LookupScopes { submodule: Some(module.clone()), ..LookupScopes::default() }),
+        None => modules.contains(&None).then(|| LookupScopes { known: vec![name.into()], ..LookupScopes::default() }),
     }
 }
 
 /// Any other import that is, or may be, called `name`.
-pub fn unlikely<'i>(name: &str, from: &File, files: &dyn Files) -> Option<Reach<'i>> {
+pub fn unlikely<'i>(name: &str, from: &File, files: &dyn Files) -> Option<LookupScopes<'i>> {
     let members: Vec<&str> = members_taken(from, |taken_from| taken_from == name).collect();
     if members.is_empty() {
         return None;
@@ -57,7 +58,7 @@ pub fn unlikely<'i>(name: &str, from: &File, files: &dyn Files) -> Option<Reach<
     for path in from.facts.noted(UNNAMED_IMPORT) {
         match readable(path, from, files) {
             Some(module) if is_called(&module, name, files) => {
-                return Some(Reach { submodule: Some(module), ..Reach::default() });
+                return Some(LookupScopes { submodule: Some(module), ..LookupScopes::default() });
             }
             Some(_) => {}
             // Go demands that every import is used, so one with no use under a likely name has another name.
@@ -68,12 +69,12 @@ pub fn unlikely<'i>(name: &str, from: &File, files: &dyn Files) -> Option<Reach<
         }
     }
     if is_possible {
-        return Some(Reach { known: vec![name.into()], ..Reach::default() });
+        return Some(LookupScopes { known: vec![name.into()], ..LookupScopes::default() });
     }
     let is_snippet = packages::package_of(from).is_empty()
         && !from.facts.exprs.iter().any(|expr| matches!(expr.node, Node::Module(_)));
     let submodule = Some(readable(standard.filter(|_| is_snippet)?, from, files)?);
-    Some(Reach { submodule, ..Reach::default() })
+    Some(LookupScopes { submodule, ..LookupScopes::default() })
 }
 
 /// The path to import for `name`: what the package's other files import, else a standard package, one of the

@@ -12,8 +12,10 @@ use std::path::Path;
 use modules::Build;
 use packages::Package;
 
-use super::facts::{Doubt, Facts, Node, Reason, Spaces};
-use super::{BUNDLED, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+use super::facts::{Doubt, Facts, Namespaces, Node, Reason};
+use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
 
 /// Notes: the package's name, each import that has neither an alias nor a name that its path proves, and what
 /// the build constraint holds: anything, `ignore`, a release.
@@ -24,7 +26,7 @@ const IGNORED: &str = "ignored";
 const RELEASE: &str = "release";
 
 /// Marks the `Key` of `T{Key: value}`, which is a field only if `T` is a struct. Go has no namespaces otherwise.
-const LITERAL_KEY: Spaces = Spaces::VALUE;
+const LITERAL_KEY: Namespaces = Namespaces::VALUE;
 
 pub struct Go;
 
@@ -45,11 +47,11 @@ impl Language for Go {
         modules::locate(import, from, files)
     }
 
-    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         Package::imported(&module.places[0], module.places.len() > 1, files).reach(name, files)
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let mut reach = Package::around(from, files).reach(name, files);
         if name.is_some() && !reach.scopes.is_empty() {
             return reach;
@@ -78,12 +80,12 @@ impl Language for Go {
         let from = miss.at.file;
         let is_key = matches!(miss.at.get().node, Node::Member { spaces: LITERAL_KEY, .. });
         if is_key && !miss.class.is_some_and(is_struct) {
-            return Some(Doubt::Total(Reason::Environment));
+            return Some(Doubt::Silent(Reason::Environment));
         }
         let owner = miss.class.map(|class| class.file.path.as_path()).or(miss.module.map(|module| &*module.places[0]));
         let is_too_new = owner.is_some_and(|owner| is_outdated(owner, from, files));
         let unread = miss.class.and_then(|class| Package::around(class.file, files).doubt());
-        miss.doubt.max(unread).max(is_too_new.then_some(Doubt::Slight(Reason::Unread)))
+        miss.doubt.max(unread).max(is_too_new.then_some(Doubt::Warn(Reason::Unread)))
     }
 
     fn may_have_method(&self, name: &str, from: &File, files: &dyn Files) -> bool {

@@ -6,7 +6,8 @@ use std::sync::{Arc, LazyLock};
 use super::standard::{self, Release, TOOLCHAIN};
 use super::{RELEASE, TAGGED, packages};
 use crate::lang::facts::{Doubt, Reason};
-use crate::lang::{BUNDLED, File, Files, Lang, Located, Module};
+use crate::lang::{BUNDLED, File, Files, Located, Module};
+use crate::project::Lang;
 
 /// Folders whose packages a build step commonly writes and git commonly ignores.
 const GENERATED_FOLDERS: [&str; 10] =
@@ -242,7 +243,7 @@ pub fn locate<'i>(import: &str, from: &File, files: &dyn Files) -> Located<'i> {
         None => Located::Absent {
             missing: import.into(),
             present: standard::packages("").map(String::from).collect(),
-            doubt: (build.release > standard::stub_release()).then_some(Doubt::Slight(Reason::Unread)),
+            doubt: (build.release > standard::stub_release()).then_some(Doubt::Warn(Reason::Unread)),
         },
     }
 }
@@ -269,9 +270,9 @@ fn absent_from_module<'i>(
     let may_be_generated = rest.split('/').any(|part| GENERATED_FOLDERS.contains(&part))
         || packages::listing(&folder, files).awaits_generation;
     let doubt = match is_local {
-        true => may_be_generated.then_some(Doubt::Slight(Reason::Generated)),
+        true => may_be_generated.then_some(Doubt::Warn(Reason::Generated)),
         // It may be a module of its own that is not required yet.
-        false => Some(Doubt::Slight(Reason::Unread)),
+        false => Some(Doubt::Warn(Reason::Unread)),
     };
     let present = present.map(|name| format!("{parent}/{}", name.to_string_lossy())).collect();
     Located::Absent { missing: import.into(), present, doubt }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{IGNORED, PACKAGE};
 use crate::lang::facts::{Doubt, Name, Reason, ScopeId};
-use crate::lang::{BUNDLED, File, Files, Lang, Reach};
+use crate::lang::{BUNDLED, File, Files, LookupScopes};
+use crate::project::Lang;
 
 /// Sources that a build step turns into Go files beside them.
 const TEMPLATES: [&str; 6] = ["templ", "proto", "y", "qtpl", "rl", "peg"];
@@ -79,7 +80,7 @@ impl Package {
     fn named(folder: &Path, name: &str, with_tests: bool, with_ignored: bool, files: &dyn Files) -> Arc<Self> {
         files.remember(&format!("{} {name} {with_tests} {with_ignored}", folder.display()), || {
             let listing = listing(folder, files);
-            let doubt = listing.awaits_generation.then_some(Doubt::Slight(Reason::Generated));
+            let doubt = listing.awaits_generation.then_some(Doubt::Warn(Reason::Generated));
             let mut package = Self { name: name.into(), doubt, ..Self::default() };
             for path in listing.sources.iter().filter(|path| with_tests || !is_test(path)) {
                 match files.load(path, Lang::Go) {
@@ -111,9 +112,9 @@ impl Package {
         self.doubt
     }
 
-    pub fn reach<'i>(&self, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    pub fn reach<'i>(&self, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let scopes = self.holding(&self.names, name, files).into_iter().map(File::top).collect();
-        Reach { scopes, doubt: self.doubt, ..Reach::default() }
+        LookupScopes { scopes, doubt: self.doubt, ..LookupScopes::default() }
     }
 
     pub fn with_method<'i>(&self, name: Option<&str>, files: &'i dyn Files) -> Vec<&'i File> {

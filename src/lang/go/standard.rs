@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::lang::BUNDLED;
-use crate::lang::table::Table;
+use crate::table::Table;
 
 const STUB_TEXT: &str = include_str!("../../../config/go/std.txt");
 const STUBS: Table = Table::sections(STUB_TEXT);

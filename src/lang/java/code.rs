@@ -1,8 +1,8 @@
 //! Lowers Java's statements and expressions.
 
 use super::declarations::{Lowering, is_capitalised};
-use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Node, ScopeKind, Spaces};
-use crate::lang::parsed::Syntax;
+use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Namespaces, Node, ScopeKind};
+use crate::syntax::cst::Syntax;
 
 /// First parts of package names, which in an expression look like variables.
 const DOMAINS: [&str; 9] = ["java", "javax", "jakarta", "jdk", "sun", "com", "org", "android", "androidx"];
@@ -32,8 +32,8 @@ impl Lowering {
             "enhanced_for_statement" => {
                 let all = self.expression(node.field("value"));
                 self.out.enter(ScopeKind::Block);
-                let iterator = self.out.implied_call(all, "iterator");
-                let item = self.out.implied_call(iterator, "next");
+                let iterator = self.out.synthetic_call(all, "iterator");
+                let item = self.out.synthetic_call(iterator, "next");
                 self.bind_declared(node, item);
                 self.statement(node.field("body"));
                 self.out.leave();
@@ -79,7 +79,7 @@ impl Lowering {
 
     fn variable(name: Syntax, declared: ExprId) -> Def {
         let def = Def::new(name.text(), DefKind::Variable, name);
-        Def { spaces: Spaces::VALUE, declared: Some(declared), visible_from: name.span().start, ..def }
+        Def { spaces: Namespaces::VALUE, declared: Some(declared), visible_from: name.span().start, ..def }
     }
 
     fn bind(&mut self, name: Syntax, declared: ExprId) {
@@ -105,20 +105,20 @@ impl Lowering {
 
     pub fn expression(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
-            "identifier" => self.out.name_at(node, Spaces::VALUE),
+            "identifier" => self.out.name_at(node, Namespaces::VALUE),
             "this" => self.this(Node::This),
             "super" => self.this(Node::Super),
             "parenthesized_expression" => self.expression(node.first()),
-            "field_access" => self.field_access(node, Spaces::VALUE),
+            "field_access" => self.field_access(node, Namespaces::VALUE),
             "method_invocation" => {
                 let callee = match node.field("object").present() {
                     // `Outer.super.f()` may name an interface or a class around this one.
                     Some(object) if !object.is("super") && node.has("super") => ExprId::UNKNOWN,
                     Some(object) => {
                         let of = self.qualifier(object);
-                        self.out.member_at(of, node.field("name"), Spaces::FUNCTION)
+                        self.out.member_at(of, node.field("name"), Namespaces::FUNCTION)
                     }
-                    None => self.out.name_at(node.field("name"), Spaces::FUNCTION),
+                    None => self.out.name_at(node.field("name"), Namespaces::FUNCTION),
                 };
                 node.field("type_arguments").children().for_each(|written| _ = self.type_of(written));
                 self.call(callee, node)
@@ -126,7 +126,7 @@ impl Lowering {
             "method_reference" => {
                 let of = self.qualifier(node.first());
                 if !node.has("new") {
-                    self.out.member_at(of, node.last(), Spaces::FUNCTION);
+                    self.out.member_at(of, node.last(), Namespaces::FUNCTION);
                 }
                 ExprId::UNKNOWN
             }
@@ -140,7 +140,7 @@ impl Lowering {
             "array_access" => {
                 let array = self.expression(node.field("array"));
                 self.expression(node.field("index"));
-                self.out.implied_member(array, "$element", Spaces::VALUE)
+                self.out.synthetic_member(array, "$element", Namespaces::VALUE)
             }
             "cast_expression" => {
                 self.expression(node.field("value"));
@@ -203,16 +203,18 @@ impl Lowering {
     /// What stands before a dot, which may be a type as well as a value.
     fn qualifier(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
-            "identifier" => self.out.name_at(node, Spaces::VALUE | Spaces::TYPE),
-            "field_access" => self.field_access(node, Spaces::VALUE | Spaces::TYPE),
-            "type_identifier" if !is_capitalised(node.text()) => self.out.name_at(node, Spaces::VALUE | Spaces::TYPE),
+            "identifier" => self.out.name_at(node, Namespaces::VALUE | Namespaces::TYPE),
+            "field_access" => self.field_access(node, Namespaces::VALUE | Namespaces::TYPE),
+            "type_identifier" if !is_capitalised(node.text()) => {
+                self.out.name_at(node, Namespaces::VALUE | Namespaces::TYPE)
+            }
             "scoped_type_identifier" => ExprId::UNKNOWN,
             kind if kind.ends_with("_type") || kind == "type_identifier" => self.type_of(node),
             _ => self.expression(node),
         }
     }
 
-    fn field_access(&mut self, node: Syntax, spaces: Spaces) -> ExprId {
+    fn field_access(&mut self, node: Syntax, spaces: Namespaces) -> ExprId {
         let (object, field) = (node.field("object"), node.field("field"));
         if field.is("this") {
             let class = self.qualifier(object);
@@ -221,7 +223,7 @@ impl Lowering {
         if !object.is("super") && node.has("super") {
             return ExprId::UNKNOWN;
         }
-        if let Some(parts) = spaces.has(Spaces::TYPE).then(|| package_and_class(node)).flatten() {
+        if let Some(parts) = spaces.has(Namespaces::TYPE).then(|| package_and_class(node)).flatten() {
             return self.qualified_type(&parts);
         }
         let of = self.qualifier(object);

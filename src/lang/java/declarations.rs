@@ -2,10 +2,12 @@
 
 use super::{ARRAY, CONSTRUCTOR, PACKAGE, WILDCARD};
 use crate::lang::facts::{
-    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Node, Parameter, Reason, ScopeId, ScopeKind, Spaces,
+    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Reason, ScopeId, ScopeKind,
 };
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal, Source};
+use crate::lang::{Builder, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// What `jshell` imports by itself, and so what a snippet may count on.
 const SNIPPET_IMPORTS: [&str; 10] = [
@@ -102,7 +104,7 @@ impl Lowering {
         let latest_class = parts.len().saturating_sub(if is_static && !is_wildcard { 2 } else { 1 });
         let (package, names) = parts.split_at(first_class.unwrap_or(latest_class).min(latest_class));
         let mut value = self.out.add(Node::Module(dotted(package).into()), package.last().copied().unwrap_or(last));
-        let spaces = |name: Syntax| if is_static && name == last { Spaces::ANY } else { Spaces::TYPE };
+        let spaces = |name: Syntax| if is_static && name == last { Namespaces::ANY } else { Namespaces::TYPE };
         for &name in names {
             value = self.out.member_at(value, name, spaces(name));
             self.out.mark(value, Marks::IMPORTED);
@@ -116,7 +118,7 @@ impl Lowering {
     }
 
     pub fn class(&mut self, node: Syntax) {
-        let mut def = Def { spaces: Spaces::TYPE, ..Def::written(node.field("name"), DefKind::Class, node) };
+        let mut def = Def { spaces: Namespaces::TYPE, ..Def::written(node.field("name"), DefKind::Class, node) };
         def.flags = modifiers(node);
         if node.is("interface_declaration") || node.is("annotation_type_declaration") {
             def.flags |= Flags::INTERFACE;
@@ -126,7 +128,7 @@ impl Lowering {
         self.annotations(node);
         self.out.enter(ScopeKind::Block);
         let parameters = self.type_parameters(class, node);
-        let generic = self.out.implied(Node::Def(class));
+        let generic = self.out.synthetic(Node::Def(class));
         let this = self.out.apply(generic, parameters);
         let lists =
             [node.field("superclass"), node.field("interfaces").first(), node.child("extends_interfaces").first()];
@@ -146,9 +148,9 @@ impl Lowering {
     pub fn class_body(&mut self, class: DefId, this: ExprId, bases: Vec<ExprId>, node: Syntax) {
         self.out[class].detail_mut().bases = bases;
         let body = self.out.enter_body(ScopeKind::Class, class);
-        self.out[body].receiver = Some(self.out.implied(Node::This(this)));
+        self.out[body].receiver = Some(self.out.synthetic(Node::This(this)));
         if self.is_rewritten {
-            self.out.doubt(body, Doubt::Fair(Reason::Generated));
+            self.out.doubt(body, Doubt::WarnIfNowhere(Reason::Generated));
         }
         self.classes.push(this);
         let members = node.field("body").present().unwrap_or(node.child("class_body"));
@@ -178,7 +180,7 @@ impl Lowering {
     fn implicit_method(&mut self, name: &str, parameters: Vec<Parameter>, returns: ExprId, flags: Flags) {
         let place = self.out[self.out.scope].owner.map(|class| self.out[class].span).unwrap_or_default();
         let flags = flags | Flags::ENTRY_POINT;
-        let mut def = Def { spaces: Spaces::FUNCTION, flags, ..Def::new(name, DefKind::Function, place) };
+        let mut def = Def { spaces: Namespaces::FUNCTION, flags, ..Def::new(name, DefKind::Function, place) };
         (def.detail_mut().parameters, def.detail_mut().returns) = (Some(parameters), Some(returns));
         self.out.define(def);
     }
@@ -198,7 +200,7 @@ impl Lowering {
         let this = self.classes.last().copied().unwrap_or_default();
         let def = Def::written(node.field("name"), DefKind::Variable, node);
         self.out.define(Def {
-            spaces: Spaces::VALUE,
+            spaces: Namespaces::VALUE,
             flags: Flags::STATIC | Flags::EXPORTED,
             declared: Some(this),
             ..def
@@ -212,7 +214,7 @@ impl Lowering {
 
     pub fn anonymous_class(&mut self, base: ExprId, node: Syntax) -> ExprId {
         let class = self.out.define(Def::new("", DefKind::Class, node));
-        let this = self.out.implied(Node::Def(class));
+        let this = self.out.synthetic(Node::Def(class));
         self.class_body(class, this, vec![base], node);
         this
     }
@@ -221,9 +223,10 @@ impl Lowering {
         let mut parameters = Vec::new();
         for parameter in node.field("type_parameters").children() {
             let name = parameter.child("type_identifier");
-            let def =
-                self.out.define(Def { spaces: Spaces::TYPE, ..Def::new(name.text(), DefKind::TypeParameter, name) });
-            parameters.push(self.out.implied(Node::Def(def)));
+            let def = self
+                .out
+                .define(Def { spaces: Namespaces::TYPE, ..Def::new(name.text(), DefKind::TypeParameter, name) });
+            parameters.push(self.out.synthetic(Node::Def(def)));
             parameter.child("type_bound").children().for_each(|bound| _ = self.type_of(bound));
         }
         self.out[owner].detail_mut().type_parameters = parameters.clone();
@@ -231,7 +234,7 @@ impl Lowering {
     }
 
     pub fn method(&mut self, node: Syntax) {
-        let mut def = Def { spaces: Spaces::FUNCTION, ..Def::written(node.field("name"), DefKind::Function, node) };
+        let mut def = Def { spaces: Namespaces::FUNCTION, ..Def::written(node.field("name"), DefKind::Function, node) };
         def.flags = modifiers(node);
         if node.is("constructor_declaration") {
             (def.name, def.flags) = (CONSTRUCTOR.into(), def.flags | Flags::CONSTRUCTOR);
@@ -269,7 +272,7 @@ impl Lowering {
             }
             _ => return None,
         };
-        let def = Def { spaces: Spaces::VALUE, declared: Some(declared), ..Def::new(name.text(), kind, name) };
+        let def = Def { spaces: Namespaces::VALUE, declared: Some(declared), ..Def::new(name.text(), kind, name) };
         Some((parameter(name.text()), self.out.define(def)))
     }
 
@@ -286,7 +289,7 @@ impl Lowering {
             let visible_from = if is_local { name.span().start } else { 0 };
             let def = Def::written(name, DefKind::Variable, node);
             self.out.define(Def {
-                spaces: Spaces::VALUE,
+                spaces: Namespaces::VALUE,
                 flags: modifiers(node),
                 declared,
                 value,
@@ -318,7 +321,7 @@ impl Lowering {
     pub fn type_of(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
             "type_identifier" | "identifier" if !matches!(node.text(), "var" | "val") => {
-                self.out.name_at(node, Spaces::TYPE)
+                self.out.name_at(node, Namespaces::TYPE)
             }
             "scoped_type_identifier" | "scoped_identifier" => self.qualified_type(&segments(node)),
             "generic_type" => {
@@ -344,8 +347,8 @@ impl Lowering {
         let (package, names) = parts.split_at(first_class);
         let (start, rest) = match package.last() {
             Some(&last) => (self.out.add(Node::Module(dotted(package).into()), last), names),
-            None => (self.out.name_at(names[0], Spaces::TYPE), &names[1..]),
+            None => (self.out.name_at(names[0], Namespaces::TYPE), &names[1..]),
         };
-        rest.iter().fold(start, |of, &name| self.out.member_at(of, name, Spaces::TYPE))
+        rest.iter().fold(start, |of, &name| self.out.member_at(of, name, Namespaces::TYPE))
     }
 }

@@ -8,8 +8,10 @@ mod unseen;
 use declarations::is_capitalised;
 use packages::package_of;
 
-use super::facts::{DefKind, Doubt, Facts, Marks, Node, Reason, Spaces};
-use super::{BUNDLED, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+use super::facts::{DefKind, Doubt, Facts, Marks, Namespaces, Node, Reason};
+use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
 
 /// Notes: the file's package, and each package that it imports whole. Those are no wildcards of a scope, because
 /// the classes of the file's own package hide theirs.
@@ -53,11 +55,11 @@ impl Language for Java {
         }
     }
 
-    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let Some(name) = name else {
             let mut known = packages::class_names(&module.places, files);
             known.extend(packages::jdk_classes(&module.name).map(Into::into));
-            return Reach { known, ..Reach::default() };
+            return LookupScopes { known, ..LookupScopes::default() };
         };
         let mut found = packages::declaring(name, &module.places, files);
         if found.is_empty() {
@@ -68,10 +70,10 @@ impl Language for Java {
         }
         // Libraries add classes to the packages of the JDK that are outside `java`.
         let is_shared = found.is_empty() && module.places.is_empty() && !module.name.starts_with("java.");
-        Reach { doubt: is_shared.then_some(Doubt::UNREAD), ..of_files(found) }
+        LookupScopes { doubt: is_shared.then_some(Doubt::UNREAD), ..of_files(found) }
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let package = package_of(from);
         let is_stub = from.path.starts_with(BUNDLED);
         let places = if is_stub { Vec::new() } else { packages::folders_near(package, from, files) };
@@ -81,7 +83,7 @@ impl Language for Java {
             known.extend(
                 from.facts.noted(WILDCARD).chain(["java.lang"]).flat_map(packages::jdk_classes).map(Into::into),
             );
-            return Reach { known, ..Reach::default() };
+            return LookupScopes { known, ..LookupScopes::default() };
         };
         let mut found = packages::declaring(name, &places, files);
         for package in [package, "java.lang"] {
@@ -92,11 +94,11 @@ impl Language for Java {
         if !found.is_empty() {
             return of_files(found);
         }
-        let mut reach = Reach::default();
+        let mut reach = LookupScopes::default();
         for located in imported() {
             let more = match located {
                 Located::Module(module) => self.members(&module, Some(name), files),
-                _ => Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() },
+                _ => LookupScopes { doubt: Some(Doubt::UNREAD), ..LookupScopes::default() },
             };
             reach.scopes.extend(more.scopes);
             reach.doubt = reach.doubt.max(more.doubt.filter(|_| is_capitalised(name)));
@@ -108,7 +110,7 @@ impl Language for Java {
         reach
     }
 
-    fn builtin<'i>(&self, _from: &'i File, name: &'i str, files: &'i dyn Files) -> (Reach<'i>, &'i str) {
+    fn builtin<'i>(&self, _from: &'i File, name: &'i str, files: &'i dyn Files) -> (LookupScopes<'i>, &'i str) {
         (of_files(packages::stub(name, files).into_iter().collect()), name.rsplit('.').next().unwrap_or(name))
     }
 
@@ -128,12 +130,12 @@ impl Language for Java {
 
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let (Node::Name { spaces, .. } | Node::Member { spaces, .. }) = miss.at.get().node else { return miss.doubt };
-        let may_be_class = miss.class.is_none() && spaces.meets(Spaces::TYPE) && is_capitalised(miss.name);
+        let may_be_class = miss.class.is_none() && spaces.meets(Namespaces::TYPE) && is_capitalised(miss.name);
         let is_top_level = || imported_elsewhere(miss.name, files).is_some() || is_declared(miss.name, files);
         let doubt = match miss.doubt {
             // An unread base, or Lombok, could add a member class of this name, but a class that is known by it is far likelier.
-            Some(Doubt::Fair(Reason::Unread | Reason::Generated)) if may_be_class && is_top_level() => None,
-            Some(Doubt::Fair(Reason::Unread | Reason::Generated)) => return Some(Doubt::UNREAD),
+            Some(Doubt::WarnIfNowhere(Reason::Unread | Reason::Generated)) if may_be_class && is_top_level() => None,
+            Some(Doubt::WarnIfNowhere(Reason::Unread | Reason::Generated)) => return Some(Doubt::UNREAD),
             other => other,
         };
         let is_import_missing = miss.module.is_none() && may_be_class && is_top_level();
@@ -149,8 +151,8 @@ impl Language for Java {
     }
 }
 
-fn of_files(found: Vec<&File>) -> Reach<'_> {
-    Reach { scopes: found.into_iter().map(File::top).collect(), ..Reach::default() }
+fn of_files(found: Vec<&File>) -> LookupScopes<'_> {
+    LookupScopes { scopes: found.into_iter().map(File::top).collect(), ..LookupScopes::default() }
 }
 
 fn is_declared(class: &str, files: &dyn Files) -> bool {

@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ARRAY, PACKAGE};
 use crate::lang::facts::Name;
-use crate::lang::table::Table;
-use crate::lang::{BUNDLED, File, Files, Lang};
+use crate::lang::{BUNDLED, File, Files};
+use crate::project::Lang;
+use crate::table::Table;
 
 const JDK: Table = Table::sections(include_str!("../../../config/java/jdk.txt"));
 /// `iterator` lets a `for` treat arrays like collections.

@@ -7,12 +7,12 @@ use super::extract::{GLOBALS, note};
 use super::globals::is_tabled;
 use super::manifest::{self, installed, package_of, types_package};
 use super::{bundled, has_trait, holds_word, libraries, load, mentioning, suggest};
-use crate::lang::facts::{DefKind, Doubt, Expr, Flags, Marks, Node, Reason, ScopeKind, Spaces};
+use crate::lang::facts::{DefKind, Doubt, Expr, Flags, Marks, Namespaces, Node, Reason, ScopeKind};
 use crate::lang::{BUNDLED, DefRef, File, Files, Miss};
-use crate::project::{Text, files::is_test, relative_to};
+use crate::project::{FileKind, Text, relative_to};
 
-const SUPPLIED: Doubt = Doubt::Total(Reason::Environment);
-const MAY_BE_SUPPLIED: Doubt = Doubt::Slight(Reason::Environment);
+const SUPPLIED: Doubt = Doubt::Silent(Reason::Environment);
+const MAY_BE_SUPPLIED: Doubt = Doubt::Warn(Reason::Environment);
 
 /// Files that can hold `<script>` elements.
 const PAGES: [&str; 12] =
@@ -24,7 +24,7 @@ const TOOL_CONFIGS: [&str; 8] =
 pub fn reconsider(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     match miss.at.get().node {
         Node::Name { spaces, .. } => of_name(miss.name, spaces, miss.at.file, files),
-        _ => of_member(miss, files).max(is_only_read(miss).then_some(Doubt::Slight(Reason::Dynamic))),
+        _ => of_member(miss, files).max(is_only_read(miss).then_some(Doubt::Warn(Reason::Dynamic))),
     }
 }
 
@@ -35,7 +35,7 @@ fn texts(key: &str, files: &dyn Files, is_wanted: impl Fn(&str) -> bool) -> Arc<
     })
 }
 
-fn of_name(name: &str, spaces: Spaces, from: &File, files: &dyn Files) -> Option<Doubt> {
+fn of_name(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> Option<Doubt> {
     // By custom a bundler fills in the first kind, and a page the second.
     if name.starts_with("__") || matches!(name, "$" | "$$") || libraries::declare_global(name, from, files) {
         return Some(SUPPLIED);
@@ -60,7 +60,7 @@ fn of_name(name: &str, spaces: Spaces, from: &File, files: &dyn Files) -> Option
         return None;
     }
     if has_trait(from, note::TYPED) {
-        return may_be_declared_out_of_sight(name, spaces, from, files).then_some(Doubt::Slight(Reason::Unread));
+        return may_be_declared_out_of_sight(name, spaces, from, files).then_some(Doubt::Warn(Reason::Unread));
     }
     let pages = texts("pages", files, |file| file.rsplit_once('.').is_some_and(|(_, suffix)| PAGES.contains(&suffix)));
     let scripts =
@@ -82,7 +82,7 @@ fn of_name(name: &str, spaces: Spaces, from: &File, files: &dyn Files) -> Option
     let is_in_page =
         is_script && (!is_bare_call && (uses(&["document", "window", "$", "jQuery"]) || scripts().next().is_some()));
     let computes = |word: &&str| mentioning(word, files).iter().any(|file| has_trait(file, note::COMPUTES_GLOBALS));
-    let is_test = is_test(&relative_to(files.tree().root(), &from.path)?);
+    let is_test = FileKind::of(&relative_to(files.tree().root(), &from.path)?).is_test();
     (is_in_page
         || scripts().any(loads_it)
         || ((is_test || is_script) && ["global", "globalThis", "window"].iter().any(computes)))
@@ -90,7 +90,7 @@ fn of_name(name: &str, spaces: Spaces, from: &File, files: &dyn Files) -> Option
 }
 
 /// Whether global declarations that the project asks for are not there to read, and may hold the name.
-fn may_be_declared_out_of_sight(name: &str, spaces: Spaces, from: &File, files: &dyn Files) -> bool {
+fn may_be_declared_out_of_sight(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> bool {
     let settings = manifest::settings(from.folder(), files);
     let is_missing = |package: &str| {
         !is_tabled(package)
@@ -99,11 +99,11 @@ fn may_be_declared_out_of_sight(name: &str, spaces: Spaces, from: &File, files: 
     let asked = settings.types.iter().map(String::as_str).chain(from.facts.noted(note::TYPES)).map(package_of);
     let lowered = name.to_lowercase();
     let is_namesake = |package: &&String| package.split(['/', '-', '.', '@']).any(|part| part == lowered);
-    let is_for_globals = |package: &&String| package.ends_with("-types") && spaces != Spaces::VALUE;
+    let is_for_globals = |package: &&String| package.ends_with("-types") && spaces != Namespaces::VALUE;
     let is_types_of = |package: &str| package.strip_prefix("@types/").is_some_and(|it| it.replace('-', "") == lowered);
     let declared = settings.dependencies.iter();
     let likely =
-        declared.filter(|it| is_for_globals(it) || is_types_of(it) || (is_namesake(it) && spaces != Spaces::VALUE));
+        declared.filter(|it| is_for_globals(it) || is_types_of(it) || (is_namesake(it) && spaces != Namespaces::VALUE));
     let lacks_file = settings.listed.iter().any(|path| !files.tree().is_file(path));
     name.starts_with(char::is_uppercase) && (lacks_file || { asked }.any(is_missing))
         || likely.map(String::as_str).any(is_missing)
@@ -121,13 +121,13 @@ fn of_member(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         return libraries::augment(name, |_, _| true, from, files).then_some(Doubt::UNREAD);
     };
     let is_bundled = home.path.starts_with(BUNDLED);
-    if miss.lineage.iter().any(|&class| is_opened(class, from, files)) {
+    if miss.mro.iter().any(|&class| is_opened(class, from, files)) {
         return Some(Doubt::DYNAMIC);
     }
     let stem = |name: &str| name.trim_end_matches("Constructor").trim_end_matches("Prototype").to_owned();
     let is_owner = |file: &File, owner: &str| {
         let adds_to = |declared: &str| home.path.to_string_lossy().contains(package_of(declared));
-        miss.lineage.iter().any(|class| !owner.is_empty() && stem(&class.get().name) == stem(owner))
+        miss.mro.iter().any(|class| !owner.is_empty() && stem(&class.get().name) == stem(owner))
             || (module.is_some() && !is_bundled && file.facts.noted(note::DECLARES).any(adds_to))
     };
     if libraries::augment(name, is_owner, from, files) {
@@ -146,7 +146,7 @@ fn of_member(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
 fn is_only_read(miss: &Miss) -> bool {
     let from = miss.at.file;
     let is_called = |expr: &Expr| expr.name() == Some(miss.name) && expr.marks.has(Marks::CALLED);
-    matches!(miss.at.get().node, Node::Member { spaces: Spaces::VALUE, .. })
+    matches!(miss.at.get().node, Node::Member { spaces: Namespaces::VALUE, .. })
         && !has_trait(from, note::TYPED)
         && !from.facts.exprs.iter().any(is_called)
 }
@@ -192,10 +192,10 @@ fn of_own_object(miss: &Miss, home: &File, files: &dyn Files) -> Option<Doubt> {
             let is_plain_object =
                 miss.class.is_some_and(|class| class.get().name.is_empty() && class.get().detail().bases.is_empty());
             match scope.kind {
-                ScopeKind::Class if is_in_class || is_plain_object => Some(Doubt::Slight(Reason::Dynamic)),
+                ScopeKind::Class if is_in_class || is_plain_object => Some(Doubt::Warn(Reason::Dynamic)),
                 ScopeKind::Class => Some(Doubt::DYNAMIC),
                 _ => def.flags.has(Flags::EXPORTED).then_some(if is_plain_object {
-                    Doubt::Slight(Reason::Dynamic)
+                    Doubt::Warn(Reason::Dynamic)
                 } else {
                     Doubt::DYNAMIC
                 }),

@@ -10,9 +10,9 @@ use super::extract::{GLOBALS, note};
 use super::manifest::{self, Settings};
 use super::{bundled, has_trait, load, mentioning};
 use crate::lang::facts::{Doubt, Name, Reason, ScopeId};
-use crate::lang::table::Table;
-use crate::lang::{File, Files, Lang, Reach, ScopeRef};
-use crate::project::{files::is_test, relative_to};
+use crate::lang::{File, Files, LookupScopes, ScopeRef};
+use crate::project::{FileKind, Lang, relative_to};
+use crate::table::Table;
 
 /// The global names of TypeScript's own declarations and of `@types/node`.
 const TYPES: Table = Table::lines(include_str!("../../../config/javascript/types.txt"));
@@ -49,7 +49,7 @@ impl Environment {
         let is_near = |name: &String| manifest::upward(from.folder(), files).iter().any(|it| it.join(name).exists());
         let is_referenced = |package: &str| from.facts.noted(note::TYPES).any(|it| manifest::package_of(it) == package);
         self.always
-            || (self.tests && is_test(&path))
+            || (self.tests && FileKind::of(&path).is_test())
             || self.packages.iter().any(|package| settings.declares(package) || is_referenced(package))
             || self.suffixes.iter().any(|suffix| path.ends_with(suffix))
             || self.files.iter().any(is_near)
@@ -76,17 +76,17 @@ pub fn global_scopes(file: &File) -> impl Iterator<Item = ScopeRef<'_>> {
     [GLOBALS].into_iter().chain(top).map(|scope| file.scope(scope))
 }
 
-pub fn ambient<'i>(from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+pub fn ambient<'i>(from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
     let Some(name) = name else {
         let standard = ["builtin", "shared-node-browser"].into_iter().filter_map(|set| SETS.get(set));
-        return Reach {
+        return LookupScopes {
             known: standard.flat_map(|set| set.keys()).map(|&name| name.into()).collect(),
-            ..Reach::default()
+            ..LookupScopes::default()
         };
     };
-    let known = || Reach { known: vec![Name::from(name)], ..Reach::default() };
+    let known = || LookupScopes { known: vec![Name::from(name)], ..LookupScopes::default() };
     if let Some(file) = bundled(name, files) {
-        return Reach { scopes: vec![file.top()], ..known() };
+        return LookupScopes { scopes: vec![file.top()], ..known() };
     }
     let is_common = ["builtin", "node", "browser"].iter().any(|set| is_in_set(set, name));
     if is_common || from.is_library || (from.lang == Lang::TypeScript && is_standard_type(name)) {
@@ -108,12 +108,12 @@ pub fn ambient<'i>(from: &'i File, name: Option<&str>, files: &'i dyn Files) -> 
         }
     }
     match defining.len() {
-        0 => Reach {
-            doubt: has_trait(from, note::COMPUTES_GLOBALS).then_some(Doubt::Fair(Reason::Dynamic)),
-            ..Reach::default()
+        0 => LookupScopes {
+            doubt: has_trait(from, note::COMPUTES_GLOBALS).then_some(Doubt::WarnIfNowhere(Reason::Dynamic)),
+            ..LookupScopes::default()
         },
         // Scripts that are never loaded together may each have their own.
         _ if defining.len() > 1 => known(),
-        _ => Reach { scopes: defining, ..known() },
+        _ => LookupScopes { scopes: defining, ..known() },
     }
 }

@@ -86,7 +86,7 @@ pub fn declare_global(name: &str, from: &File, files: &dyn Files) -> bool {
 pub fn augment(member: &str, is_owner: impl Fn(&File, &str) -> bool, from: &File, files: &dyn Files) -> bool {
     any_ambient(member, from, files, |file| {
         let mut defs = file.facts.defs.iter().filter(|def| def.name == member);
-        file.facts.supplies(member)
+        file.facts.has_dynamic_member(member)
             && defs.any(|def| is_owner(file, file.facts[def.scope].owner.map_or("", |owner| &file.facts[owner].name)))
     })
 }

@@ -11,7 +11,8 @@ use super::extract::{ASSIGNED, EXPORTS, note};
 use super::manifest::{self, Settings, installed, joined, package_of, types_package};
 use super::{bundled, load, mentioning};
 use crate::lang::facts::{Doubt, Reason};
-use crate::lang::{File, Files, Lang, Located, Module};
+use crate::lang::{File, Files, Located, Module};
+use crate::project::Lang;
 
 const TYPED_FIRST: [&str; 6] = ["ts", "tsx", "d.ts", "js", "jsx", "json"];
 const PLAIN_FIRST: [&str; 6] = ["js", "jsx", "json", "ts", "tsx", "d.ts"];
@@ -303,6 +304,6 @@ fn absent<'i>(path: &Path, from: &File, files: &dyn Files) -> Located<'i> {
             .iter()
             .map(|entry| if Lang::of_path(entry).is_some() { stem_of(entry) } else { entry.clone() })
             .collect(),
-        doubt: is_generated.then_some(Doubt::Slight(Reason::Generated)),
+        doubt: is_generated.then_some(Doubt::Warn(Reason::Generated)),
     }
 }

@@ -1,6 +1,5 @@
 //! JavaScript and TypeScript, with JSX and the scripts of Vue and Svelte files.
 
-mod component;
 mod doubts;
 mod extract;
 mod globals;
@@ -14,10 +13,10 @@ use std::path::Path;
 
 use self::extract::{EXPORTS, note};
 use super::facts::{Doubt, Facts};
-use super::table::Table;
-use super::{
-    BUNDLED, Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source,
-};
+use super::{BUNDLED, Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::table::Table;
 
 /// The built-in classes by name, and Node's modules as `node/NAME`.
 const DECLARATIONS: Table = Table::sections(include_str!("../../../config/javascript/declarations.txt"));
@@ -34,7 +33,7 @@ static POLICY: Policy = Policy {
     awaitables: &["Promise"],
     constants: &["String", "Number", "Boolean", "Array"],
     scalars: &["Number", "Boolean"],
-    kin: &[Lang::JavaScript, Lang::TypeScript],
+    interop_languages: &[Lang::JavaScript, Lang::TypeScript],
     ..Policy::STATIC
 };
 
@@ -56,20 +55,20 @@ impl Language for JavaScript {
         locate::locate(import, from, files)
     }
 
-    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let Some(file) = module.places.first().and_then(|path| load(path, files)) else {
-            return Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() };
+            return LookupScopes { doubt: Some(Doubt::UNREAD), ..LookupScopes::default() };
         };
         let exports = file.scope(EXPORTS);
         if name != Some("default") || !file.facts.named(EXPORTS, "default").is_empty() {
-            return Reach { scopes: vec![exports], ..Reach::default() };
+            return LookupScopes { scopes: vec![exports], ..LookupScopes::default() };
         }
         // `export *` never passes a default on.
         let submodule = has_trait(file, note::IS_OWN_DEFAULT).then(|| module.clone());
-        Reach { submodule, doubt: exports.get().doubt, ..Reach::default() }
+        LookupScopes { submodule, doubt: exports.get().doubt, ..LookupScopes::default() }
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         globals::ambient(from, name, files)
     }
 
@@ -91,7 +90,7 @@ impl Language for JavaScript {
 }
 
 fn load<'i>(path: &Path, files: &'i dyn Files) -> Option<&'i File> {
-    let lang = Lang::of_suffix(path.extension()?.to_str()?).filter(|lang| POLICY.kin.contains(lang))?;
+    let lang = Lang::of_suffix(path.extension()?.to_str()?).filter(|lang| POLICY.interop_languages.contains(lang))?;
     files.load(path, lang)
 }
 
@@ -105,7 +104,7 @@ fn has_trait(file: &File, name: &str) -> bool {
 
 /// The project's JavaScript and TypeScript files that hold a word.
 fn mentioning<'i>(word: &str, files: &'i dyn Files) -> Vec<&'i File> {
-    POLICY.kin.iter().flat_map(|&lang| files.mentioning(word, lang)).collect()
+    POLICY.interop_languages.iter().flat_map(|&lang| files.mentioning(word, lang)).collect()
 }
 
 /// Whether `word` stands in `text` as a whole identifier.

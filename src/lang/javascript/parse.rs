@@ -7,8 +7,9 @@ use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::SourceType;
 
 use crate::lang::facts::{Problem, Span};
-use crate::lang::{Lang, MAX_DEPTH, Refusal, syntax};
+use crate::project::Lang;
 use crate::report::Rule;
+use crate::syntax::{MAX_DEPTH, Refusal, cst};
 
 /// What marks a file as a template of code, which need not parse.
 const PLACEHOLDERS: [&str; 3] = ["<%", "{%", "<?php"];
@@ -69,17 +70,10 @@ fn refuse_deep_nesting(text: &str, dialect: SourceType) -> Result<(), Refusal> {
     if text.len() <= MAX_DEPTH || rough_depth(text.as_bytes()) <= MAX_DEPTH {
         return Ok(());
     }
-    let path = if dialect.is_jsx() { ".tsx" } else { ".ts" };
-    let tree = syntax::parse(Lang::TypeScript, path, text)?;
-    let mut pending = vec![tree.root_node()];
-    while let Some(node) = pending.pop() {
-        // Constructs that are never closed lie flat in an error node.
-        if node.is_error() && node.child_count() as usize > MAX_DEPTH {
-            return Err(Refusal::TooDeep);
-        }
-        pending.extend(node.children(&mut node.walk()).filter(|child| child.has_error()));
-    }
-    Ok(())
+    let parsed = if dialect.is_jsx() { cst::Parsed::tsx(text) } else { cst::Parsed::new(Lang::TypeScript, text) }?;
+    // Constructs that are never closed lie flat in an error node.
+    let is_too_deep = parsed.root().descendants().any(|node| node.is("ERROR") && node.tokens().count() > MAX_DEPTH);
+    if is_too_deep { Err(Refusal::TooDeep) } else { Ok(()) }
 }
 
 /// The most tokens that are ever pending at once: those since the last `;` or `,` within each open bracket.

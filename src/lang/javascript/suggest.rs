@@ -6,7 +6,8 @@ use super::extract::{EXPORTS, note};
 use super::manifest::{self, joined};
 use super::{DECLARATIONS, bundled, has_trait, mentioning};
 use crate::lang::facts::{DefId, DefKind, Expr, Flags, Node, ScopeId};
-use crate::lang::{DefRef, File, Files, Lang};
+use crate::lang::{DefRef, File, Files};
+use crate::project::Lang;
 
 /// Node's modules whose functions people import one by one.
 const NODE_FUNCTIONS: [&str; 7] = ["fs", "path", "child_process", "util", "events", "url", "crypto"];

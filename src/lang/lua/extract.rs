@@ -2,12 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::lang::Builder;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Node, Parameter, Reason, ScopeId, ScopeKind,
-    Spaces,
+    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Reason, ScopeId,
+    ScopeKind,
 };
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// Notes the expression that the file returns.
 pub const RETURNS: &str = "returns";
@@ -86,7 +88,7 @@ impl<'t> Extractor<'t> {
             "dot_index_expression" => {
                 let member = self.member(node);
                 // Reading a field that is not there gives `nil`.
-                self.facts.supplied.extend(is_tested(node).then(|| node.field("field").text().into()));
+                self.facts.dynamic_members.extend(is_tested(node).then(|| node.field("field").text().into()));
                 return self.facts.mark(member, Marks::QUIET);
             }
             "function_call" => return self.call(node),
@@ -124,7 +126,9 @@ impl<'t> Extractor<'t> {
                 }
             }
             "block" => self.block(node),
-            "implicit_variable_declaration" => self.facts.doubt(ScopeId::FILE, Doubt::Fair(Reason::Environment)),
+            "implicit_variable_declaration" => {
+                self.facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Reason::Environment))
+            }
             "goto_statement" | "label_statement" | "attribute" => {}
             _ => self.walk(node),
         }
@@ -132,7 +136,7 @@ impl<'t> Extractor<'t> {
     }
 
     fn identifier(&mut self, node: Syntax<'t>) -> ExprId {
-        let id = self.facts.name_at(node, Spaces::ANY);
+        let id = self.facts.name_at(node, Namespaces::ANY);
         if let Some(table) = self.table_of(node).filter(|_| may_be_filled(node)) {
             self.facts.doubt(table, Doubt::DYNAMIC);
         }
@@ -145,7 +149,7 @@ impl<'t> Extractor<'t> {
 
     fn member(&mut self, node: Syntax<'t>) -> ExprId {
         let of = self.lower(node.field("table"));
-        self.facts.member_at(of, node.last(), Spaces::ANY)
+        self.facts.member_at(of, node.last(), Namespaces::ANY)
     }
 
     fn table(&mut self, node: Syntax<'t>) -> ExprId {
@@ -158,7 +162,7 @@ impl<'t> Extractor<'t> {
             let name = if field.has("[") { string_of(key) } else { key.present().map(Syntax::text) };
             match name {
                 Some(name) => {
-                    self.facts.supply(name);
+                    self.facts.note_dynamic_member(name);
                     self.facts.define_in(body, Def { extent: field.span(), ..Def::new(name, DefKind::Variable, key) });
                 }
                 None if key.exists() => {
@@ -169,8 +173,8 @@ impl<'t> Extractor<'t> {
             }
             self.lower(field.field("value"));
         }
-        let class = self.facts.implied(Node::Def(class));
-        self.facts.implied(Node::Literal(class))
+        let class = self.facts.synthetic(Node::Def(class));
+        self.facts.synthetic(Node::Literal(class))
     }
 
     fn variables(&mut self, node: Syntax<'t>) {
@@ -223,7 +227,7 @@ impl<'t> Extractor<'t> {
             self.table_of(table).into_iter().for_each(|table| self.facts.doubt(table, Doubt::DYNAMIC));
             return None;
         };
-        self.facts.supply(name);
+        self.facts.note_dynamic_member(name);
         if is_global {
             return global(self, name);
         }
@@ -247,7 +251,7 @@ impl<'t> Extractor<'t> {
         self.facts[def].kind = DefKind::Function;
         let scope = self.facts.enter_body(ScopeKind::Function, def);
         if name.is("method_index_expression") {
-            let class = table.map_or(ExprId::UNKNOWN, |table| self.facts.implied(Node::Def(table)));
+            let class = table.map_or(ExprId::UNKNOWN, |table| self.facts.synthetic(Node::Def(table)));
             let value = Some(self.facts.wrap(class, Node::This));
             let receiver = self.facts.define(Def { value, ..Def::new("self", DefKind::Parameter, name) });
             self.locals.insert((scope, "self"), receiver);

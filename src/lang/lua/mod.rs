@@ -4,10 +4,12 @@ mod extract;
 
 use self::extract::{MAKES_GLOBALS, RETURNS};
 use super::facts::{DefKind, Doubt, ExprId, Facts, Marks, Node, Reason, ScopeId};
-use super::lowering::words;
-use super::table::Table;
-use super::{BUNDLED, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source, listed};
-use crate::project::{files::is_test, relative_to};
+use super::{BUNDLED, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::lang::stub_classes;
+use crate::project::text::words;
+use crate::project::{FileKind, Lang, relative_to};
+use crate::syntax::Refusal;
+use crate::table::Table;
 
 /// The globals of every version, those that are libraries with their members.
 const GLOBALS: Table = Table::lines(include_str!("../../../config/lua/globals.txt"));
@@ -24,7 +26,7 @@ static POLICY: Policy =
 pub struct Lua;
 
 fn elsewhere(list: &str) -> impl Iterator<Item = &'static str> {
-    listed::words(ELSEWHERE, list)
+    stub_classes::words(ELSEWHERE, list)
 }
 
 impl Language for Lua {
@@ -33,7 +35,7 @@ impl Language for Lua {
     }
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
-        listed::class_facts(source).map_or_else(|| extract::extract(source.text), Ok)
+        stub_classes::class_facts(source).map_or_else(|| extract::extract(source.text), Ok)
     }
 
     fn bundled(&self, path: &str) -> Option<&'static str> {
@@ -56,27 +58,28 @@ impl Language for Lua {
         file.filter(is_sure).and_then(returned).map_or(Located::Unknown, Located::Value)
     }
 
-    fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> Reach<'i> {
-        Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() }
+    fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> LookupScopes<'i> {
+        LookupScopes { doubt: Some(Doubt::UNREAD), ..LookupScopes::default() }
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let Some(name) = name else {
-            return Reach {
+            return LookupScopes {
                 known: GLOBALS.starting_with("").map(|(name, _)| name.into()).collect(),
-                ..Reach::default()
+                ..LookupScopes::default()
             };
         };
-        let is_in_test = || relative_to(files.tree().root(), &from.path).is_some_and(|path| is_test(&path));
+        let is_in_test =
+            || relative_to(files.tree().root(), &from.path).is_some_and(|path| FileKind::of(&path).is_test());
         let is_global = |file: &&File| !file.facts.named(ScopeId::FILE, name).is_empty();
         let is_known = GLOBALS.has(name)
             || elsewhere("hosts").any(|known| known == name)
             || (elsewhere("tests").any(|known| known == name) && is_in_test())
             || files.mentioning(name, Lang::Lua).iter().any(is_global);
-        Reach {
-            scopes: listed::class_file(name, Lang::Lua, files).map(File::top).into_iter().collect(),
+        LookupScopes {
+            scopes: stub_classes::class_file(name, Lang::Lua, files).map(File::top).into_iter().collect(),
             known: is_known.then(|| name.into()).into_iter().collect(),
-            ..Reach::default()
+            ..LookupScopes::default()
         }
     }
 
@@ -93,7 +96,7 @@ impl Language for Lua {
         let is_registered =
             files.paths_mentioning(name).iter().any(|path| Lang::of_path(path).is_some_and(|lang| lang != Lang::Lua));
         if is_registered || configs.any(|text| holds(&text)) || directives.any(holds) {
-            return Some(Doubt::Total(Reason::Environment));
+            return Some(Doubt::Silent(Reason::Environment));
         }
         let is_embedded = || {
             from.facts
@@ -106,7 +109,7 @@ impl Language for Lua {
                 let library = &class.get().name;
                 let fills = |file: &&File| file.facts.noted(FILLS).any(|table| table == library);
                 (is_embedded() || files.mentioning(library, Lang::Lua).iter().any(fills))
-                    .then_some(Doubt::Slight(Reason::Environment))
+                    .then_some(Doubt::Warn(Reason::Environment))
             }
             Some(_) => None,
             None => of_global(miss, files),
@@ -135,8 +138,8 @@ fn of_global(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
             && file.facts.exprs.iter().any(|it| matches!(&it.node, Node::Name { name: used, .. } if used == name))
     };
     if name.starts_with(char::is_uppercase) || !miss.at.get().marks.has(Marks::CALLED) {
-        return Some(Doubt::Fair(Reason::Environment));
+        return Some(Doubt::WarnIfNowhere(Reason::Environment));
     }
     (starts.contains(&"") || files.mentioning(name, Lang::Lua).iter().any(uses))
-        .then_some(Doubt::Slight(Reason::Environment))
+        .then_some(Doubt::Warn(Reason::Environment))
 }

@@ -1,9 +1,9 @@
 //! Statements and expressions.
 
 use super::extract::{ALIAS, EXTENSION, Extractor, is_name};
-use crate::lang::facts::{Arguments, Def, DefKind, Doubt, ExprId, Marks, Node, ScopeId, Spaces};
-use crate::lang::lowering::words;
-use crate::lang::parsed::Syntax;
+use crate::lang::facts::{Arguments, Def, DefKind, Doubt, ExprId, Marks, Namespaces, Node, ScopeId};
+use crate::project::text::words;
+use crate::syntax::cst::Syntax;
 
 const ALWAYS_SET: [&str; 12] = [
     "$GLOBALS",
@@ -31,18 +31,18 @@ impl<'t> Extractor<'t> {
             "function_call_expression" => return self.function_call(node),
             "object_creation_expression" => return self.creation(node),
             "member_call_expression" | "nullsafe_member_call_expression" | "scoped_call_expression" => {
-                let callee = self.access(node, Spaces::FUNCTION);
+                let callee = self.access(node, Namespaces::FUNCTION);
                 return self.call(callee, node.field("arguments"));
             }
             "member_access_expression" | "nullsafe_member_access_expression" | "scoped_property_access_expression" => {
-                return self.access(node, Spaces::VALUE);
+                return self.access(node, Namespaces::VALUE);
             }
             "class_constant_access_expression" if node.last().text() == "class" => {
                 self.mention(node.first(), Marks::QUIET);
             }
             "class_constant_access_expression" => {
-                let class = self.reference(node.first(), Spaces::TYPE);
-                return self.named_member(class, node.last(), Spaces::VALUE);
+                let class = self.reference(node.first(), Namespaces::TYPE);
+                return self.named_member(class, node.last(), Namespaces::VALUE);
             }
             "assignment_expression" => {
                 let value = self.lower(node.field("right"));
@@ -107,7 +107,7 @@ impl<'t> Extractor<'t> {
         let mut root = node;
         while is_probe && (root.is("subscript_expression") || root.kind().ends_with("access_expression")) {
             if root.field("name").is("name") {
-                self.facts.supply(root.field("name").text());
+                self.facts.note_dynamic_member(root.field("name").text());
             }
             root = root.first();
         }
@@ -120,12 +120,12 @@ impl<'t> Extractor<'t> {
     fn variable(&mut self, node: Syntax) -> ExprId {
         match (node.text(), self.class) {
             ("$this", Some(class)) => {
-                let class = self.facts.implied(Node::Def(class));
+                let class = self.facts.synthetic(Node::Def(class));
                 self.facts.add(Node::This(class), node)
             }
             (name, _) if name == "$this" || ALWAYS_SET.contains(&name) => ExprId::UNKNOWN,
             _ => {
-                let id = self.facts.name_at(node, Spaces::VALUE);
+                let id = self.facts.name_at(node, Namespaces::VALUE);
                 // Top-level code shares its variables with whatever includes it, and so do its arrow functions.
                 let is_own = |scope: ScopeId| {
                     let owner = self.facts[scope].owner.map(|owner| &self.facts[owner]);
@@ -145,7 +145,7 @@ impl<'t> Extractor<'t> {
             "variable_name" => {
                 self.frame.assigned.insert(target.text().into());
                 let def = Def::new(target.text(), DefKind::Variable, target);
-                self.facts.define(Def { spaces: Spaces::VALUE, value: Some(value), ..def });
+                self.facts.define(Def { spaces: Namespaces::VALUE, value: Some(value), ..def });
             }
             "list_literal" | "pair" | "by_ref" | "array_creation_expression" | "array_element_initializer" => {
                 self.assign_all(target);
@@ -155,7 +155,7 @@ impl<'t> Extractor<'t> {
                 let (name, object) = (target.field("name"), target.field("object"));
                 match self.class.and_then(|class| self.facts[class].body).filter(|_| object.text() == "$this") {
                     Some(body) => {
-                        let def = Def { spaces: Spaces::VALUE, ..Def::new(name.text(), DefKind::Variable, name) };
+                        let def = Def { spaces: Namespaces::VALUE, ..Def::new(name.text(), DefKind::Variable, name) };
                         self.facts.define_in(body, def);
                     }
                     None => self.quietly_if(true, target),
@@ -197,7 +197,7 @@ impl<'t> Extractor<'t> {
         self.class = class;
     }
 
-    fn named_member(&mut self, of: ExprId, name: Syntax<'t>, spaces: Spaces) -> ExprId {
+    fn named_member(&mut self, of: ExprId, name: Syntax<'t>, spaces: Namespaces) -> ExprId {
         if name.is("name") && name.preceding().all(|before| !before.is("{")) {
             return self.facts.member_at(of, name, spaces);
         }
@@ -205,10 +205,10 @@ impl<'t> Extractor<'t> {
         ExprId::UNKNOWN
     }
 
-    fn access(&mut self, node: Syntax<'t>, spaces: Spaces) -> ExprId {
+    fn access(&mut self, node: Syntax<'t>, spaces: Namespaces) -> ExprId {
         let name = node.field("name");
         let of = match node.field("scope").present() {
-            Some(scope) => self.reference(scope, Spaces::TYPE),
+            Some(scope) => self.reference(scope, Namespaces::TYPE),
             None => self.lower(node.field("object")),
         };
         let is_static_property = node.is("scoped_property_access_expression") && name.is("variable_name");
@@ -218,13 +218,13 @@ impl<'t> Extractor<'t> {
     fn creation(&mut self, node: Syntax<'t>) -> ExprId {
         let made = node.first();
         if !made.is("anonymous_class") {
-            let class = self.reference(made, Spaces::TYPE);
+            let class = self.reference(made, Namespaces::TYPE);
             return self.call(class, node.child("arguments"));
         }
         self.call(ExprId::UNKNOWN, made.child("arguments"));
         let class = self.class(made);
-        let class = self.facts.implied(Node::Def(class));
-        self.facts.implied(Node::Literal(class))
+        let class = self.facts.synthetic(Node::Def(class));
+        self.facts.synthetic(Node::Literal(class))
     }
 
     fn function_call(&mut self, node: Syntax<'t>) -> ExprId {
@@ -240,7 +240,7 @@ impl<'t> Extractor<'t> {
                 return ExprId::UNKNOWN;
             }
             "extract" | "eval" | "parse_str" => self.open_scope(),
-            "method_exists" | "property_exists" => self.facts.supply(spelled(arguments.last())),
+            "method_exists" | "property_exists" => self.facts.note_dynamic_member(spelled(arguments.last())),
             "extension_loaded" => {
                 self.facts.note(EXTENSION, &words(arguments.text()).next().unwrap_or("?").to_lowercase())
             }
@@ -253,7 +253,7 @@ impl<'t> Extractor<'t> {
             _ => {}
         }
         let is_construct = CONSTRUCTS.contains(&name.as_str());
-        let callee = if is_construct { ExprId::UNKNOWN } else { self.reference(function, Spaces::FUNCTION) };
+        let callee = if is_construct { ExprId::UNKNOWN } else { self.reference(function, Namespaces::FUNCTION) };
         self.call(callee, arguments)
     }
 

@@ -4,10 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::FUNCTIONS;
 use crate::lang::facts::{
-    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Node, Parameter, Passing, ScopeId, ScopeKind, Spaces,
+    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Passing, ScopeId, ScopeKind,
 };
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal, Source};
+use crate::lang::{Builder, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// Notes `SCOPE NAME` for each namespace that the file declares.
 pub const NAMESPACE: &str = "namespace";
@@ -59,7 +61,7 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
     extractor.walk(parsed.root());
     let Extractor { mut facts, frame, probed, .. } = extractor;
     let count = facts.exprs.len();
-    facts.blur(&frame.narrowed, 0..count);
+    facts.mark_narrowed(&frame.narrowed, 0..count);
     for expr in facts.exprs.iter_mut().filter(|_| !probed.is_empty()) {
         if expr.name().is_some_and(|name| probed.contains(&name.to_lowercase())) {
             expr.marks |= Marks::QUIET;
@@ -83,7 +85,7 @@ impl<'t> Extractor<'t> {
     /// The variables of top-level code get a scope of their own, which functions do not see.
     fn enter_namespace(&mut self, name: &'t str) {
         let home = self.facts.add_scope(ScopeKind::Module, None);
-        let module = self.facts.implied(Node::Module(name.into()));
+        let module = self.facts.synthetic(Node::Module(name.into()));
         self.facts[home].wildcards.push(module);
         self.facts.note(NAMESPACE, &format!("{} {name}", home.0));
         self.facts.scope = self.facts.add_scope(ScopeKind::Block, Some(home));
@@ -113,7 +115,7 @@ impl<'t> Extractor<'t> {
                     !matches!(node.parent().kind(), "program") && !node.parent().parent().is("namespace_definition");
                 let flags = if is_conditional { Flags::CONDITIONAL | Flags::EXPORTED } else { Flags::EXPORTED };
                 let def = Def {
-                    spaces: Spaces::FUNCTION,
+                    spaces: Namespaces::FUNCTION,
                     flags,
                     ..Def::written(node.field("name"), DefKind::Function, node)
                 };
@@ -131,22 +133,22 @@ impl<'t> Extractor<'t> {
         let last = if written.is("name") { written } else { written.last() };
         let alias = clause.field("alias").present().unwrap_or(last);
         let spaces = match kind.map(|kind| kind.text().to_lowercase()).as_deref() {
-            Some("function") => Spaces::FUNCTION,
+            Some("function") => Namespaces::FUNCTION,
             Some(_) => return,
-            None => Spaces::TYPE,
+            None => Namespaces::TYPE,
         };
         // An import of something that is not there does no harm until it is used, and it may name a namespace.
         let value = self.in_namespace(&full, last, spaces);
         self.facts.mark(value, Marks::QUIET | Marks::IMPORTED);
         let def = Def { spaces, value: Some(value), ..Def::new(alias.text(), DefKind::Import, alias) };
         self.facts.define_in(self.home, def);
-        let key = if spaces == Spaces::TYPE { "" } else { "function " };
+        let key = if spaces == Namespaces::TYPE { "" } else { "function " };
         self.imports.insert(format!("{key}{}", alias.text().to_lowercase()), (full, value));
     }
 
-    fn in_namespace(&mut self, full: &str, last: Syntax, spaces: Spaces) -> ExprId {
+    fn in_namespace(&mut self, full: &str, last: Syntax, spaces: Namespaces) -> ExprId {
         let namespace = full.rsplit_once('\\').map_or("", |(namespace, _)| namespace);
-        let module = self.facts.implied(Node::Module(namespace.into()));
+        let module = self.facts.synthetic(Node::Module(namespace.into()));
         self.facts.member_at(module, last, spaces)
     }
 
@@ -162,21 +164,21 @@ impl<'t> Extractor<'t> {
     }
 
     /// A use of a class or a function by its name.
-    pub fn reference(&mut self, node: Syntax<'t>, spaces: Spaces) -> ExprId {
+    pub fn reference(&mut self, node: Syntax<'t>, spaces: Namespaces) -> ExprId {
         let lowered = node.text().to_lowercase();
         match lowered.as_str() {
-            "self" | "static" | "parent" if spaces == Spaces::TYPE => {
+            "self" | "static" | "parent" if spaces == Namespaces::TYPE => {
                 let Some(class) = self.class else { return ExprId::UNKNOWN };
-                let class = self.facts.implied(Node::Def(class));
+                let class = self.facts.synthetic(Node::Def(class));
                 let instance = match lowered.as_str() {
                     "self" => return class,
-                    "static" => self.facts.implied(Node::This(class)),
-                    _ => self.facts.implied(Node::Super(class)),
+                    "static" => self.facts.synthetic(Node::This(class)),
+                    _ => self.facts.synthetic(Node::Super(class)),
                 };
-                self.facts.implied(Node::TypeOf(instance))
+                self.facts.synthetic(Node::TypeOf(instance))
             }
             _ if node.is("name") => {
-                let key = if spaces == Spaces::TYPE { lowered } else { format!("function {lowered}") };
+                let key = if spaces == Namespaces::TYPE { lowered } else { format!("function {lowered}") };
                 if let Some(&(_, import)) = self.imports.get(&key).filter(|_| !self.facts.marks.has(Marks::QUIET)) {
                     let is_needed = !self.facts[import].marks.has(Marks::QUIET | Marks::DOUBTFUL);
                     self.facts[import].marks =
@@ -200,15 +202,15 @@ impl<'t> Extractor<'t> {
     /// A class that is named where PHP does not load it.
     pub fn mention(&mut self, class: Syntax<'t>, marks: Marks) {
         let outer = std::mem::replace(&mut self.facts.marks, marks);
-        self.reference(class, Spaces::TYPE);
+        self.reference(class, Namespaces::TYPE);
         self.facts.marks = outer;
     }
 
     pub fn type_of(&mut self, node: Syntax<'t>) -> ExprId {
         match node.kind() {
-            "named_type" if node.text() == "static" => self.facts.implied(Node::SelfType),
+            "named_type" if node.text() == "static" => self.facts.synthetic(Node::SelfType),
             "named_type" if matches!(node.text(), "object" | "never" | "mixed" | "resource") => ExprId::UNKNOWN,
-            "named_type" => self.reference(node.first(), Spaces::TYPE),
+            "named_type" => self.reference(node.first(), Namespaces::TYPE),
             "primitive_type" | "" => ExprId::UNKNOWN,
             _ => {
                 let parts = node.children().filter(|part| !matches!(part.text(), "null" | "false"));
@@ -220,7 +222,7 @@ impl<'t> Extractor<'t> {
 
     pub fn class(&mut self, node: Syntax<'t>) -> DefId {
         let mut def = Def::written(node.field("name"), DefKind::Class, node);
-        (def.spaces, def.flags) = (Spaces::TYPE, Flags::EXPORTED);
+        (def.spaces, def.flags) = (Namespaces::TYPE, Flags::EXPORTED);
         if self.is_library && node.is("interface_declaration") {
             def.flags |= Flags::INTERFACE;
         }
@@ -237,7 +239,7 @@ impl<'t> Extractor<'t> {
         let members = node.field("body").children();
         let traits = members.clone().filter(|member| member.is("use_declaration")).flat_map(Syntax::children);
         for base in traits.chain(node.child("base_clause").children()).filter(|base| is_name(*base)) {
-            let base = self.reference(base, Spaces::TYPE);
+            let base = self.reference(base, Namespaces::TYPE);
             self.facts[class].detail_mut().bases.push(base);
         }
         self.interfaces(class, node);
@@ -253,7 +255,7 @@ impl<'t> Extractor<'t> {
         for written in node.child("class_interface_clause").children() {
             let full = self.full_name(written.text());
             let is_near = !full.contains('\\') || full.split('\\').next() == self.namespace.split('\\').next();
-            let interface = self.reference(written, Spaces::TYPE);
+            let interface = self.reference(written, Namespaces::TYPE);
             if is_near || node.has("abstract_modifier") {
                 self.facts[class].detail_mut().bases.push(interface);
             } else {
@@ -283,7 +285,7 @@ impl<'t> Extractor<'t> {
                     magic if magic.starts_with("__") => flags |= Flags::ENTRY_POINT,
                     _ => {}
                 }
-                let def = Def { spaces: Spaces::FUNCTION, flags, ..Def::written(name, DefKind::Function, node) };
+                let def = Def { spaces: Namespaces::FUNCTION, flags, ..Def::written(name, DefKind::Function, node) };
                 let def = self.facts.define_in(body, def);
                 self.function(def, node, self.home);
             }
@@ -302,7 +304,7 @@ impl<'t> Extractor<'t> {
                 }
             }
             "enum_case" => {
-                let declared = self.facts.implied(Node::Def(class));
+                let declared = self.facts.synthetic(Node::Def(class));
                 self.field(body, node.field("name"), node, flags | Flags::STATIC, Some(declared));
             }
             "use_declaration" => {
@@ -319,7 +321,7 @@ impl<'t> Extractor<'t> {
     }
 
     fn field(&mut self, body: ScopeId, name: Syntax, whole: Syntax, flags: Flags, declared: Option<ExprId>) {
-        let def = Def { spaces: Spaces::VALUE, flags, declared, ..Def::written(name, DefKind::Variable, whole) };
+        let def = Def { spaces: Namespaces::VALUE, flags, declared, ..Def::written(name, DefKind::Variable, whole) };
         self.facts.define_in(body, def);
     }
 
@@ -346,10 +348,10 @@ impl<'t> Extractor<'t> {
         }
         let frame = std::mem::replace(&mut self.frame, outer_frame);
         for name in frame.maybe_set.iter().filter(|name| !frame.assigned.contains(*name)) {
-            self.facts.define(Def { spaces: Spaces::VALUE, ..Def::new(name, DefKind::Variable, 0..0) });
+            self.facts.define(Def { spaces: Namespaces::VALUE, ..Def::new(name, DefKind::Variable, 0..0) });
         }
         let last_expr = self.facts.exprs.len();
-        self.facts.blur(&frame.narrowed, first_expr..last_expr);
+        self.facts.mark_narrowed(&frame.narrowed, first_expr..last_expr);
         self.facts.scope = outer_scope;
     }
 
@@ -362,7 +364,7 @@ impl<'t> Extractor<'t> {
         self.lower(default);
         self.frame.assigned.insert(variable.text().into());
         self.facts.define(Def {
-            spaces: Spaces::VALUE,
+            spaces: Namespaces::VALUE,
             declared,
             ..Def::new(variable.text(), DefKind::Parameter, variable)
         });

@@ -6,12 +6,14 @@ mod extract;
 
 use self::composer::Composer;
 use self::extract::{ALIAS, EXTENSION, HAS_FOREIGN_INTERFACE, NAMESPACE};
-use super::facts::{DefKind, Doubt, Facts, Marks, Node, Reason, ScopeId, Spaces};
-use super::table::Table;
+use super::facts::{DefKind, Doubt, Facts, Marks, Namespaces, Node, Reason, ScopeId};
 use super::{
-    BUNDLED, Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, ScopeRef,
-    Source, listed,
+    BUNDLED, Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, ScopeRef, Source,
 };
+use crate::lang::stub_classes;
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::table::Table;
 
 /// By name in lower case, and each class with its members.
 const FUNCTIONS: Table = Table::lines(include_str!("../../../config/php/functions.txt"));
@@ -33,7 +35,7 @@ pub struct Php;
 
 /// The words of one list in `elsewhere.txt`.
 fn elsewhere(list: &str) -> impl Iterator<Item = &'static str> {
-    listed::words(ELSEWHERE, list)
+    stub_classes::words(ELSEWHERE, list)
 }
 
 fn namespaces(file: &File) -> impl Iterator<Item = (ScopeRef<'_>, &str)> {
@@ -70,7 +72,7 @@ impl Language for Php {
     }
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
-        listed::class_facts(source).map_or_else(|| extract::extract(source), Ok)
+        stub_classes::class_facts(source).map_or_else(|| extract::extract(source), Ok)
     }
 
     fn bundled(&self, path: &str) -> Option<&'static str> {
@@ -82,21 +84,25 @@ impl Language for Php {
         Located::Module(Module { lang: Lang::Php, name: name.into(), places: vec![from.folder().into()] })
     }
 
-    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let (namespace, folder) = (module.name.trim_start_matches('\\'), &module.places[0]);
         let load = |path: std::path::PathBuf| files.load(&path, Lang::Php);
         let Some(name) = name else {
             let beside =
                 files.tree().entries(folder).into_iter().filter(|path| path.extension().is_some_and(|it| it == "php"));
-            return Reach { scopes: defining(beside.filter_map(load), namespace, None), ..Reach::default() };
+            return LookupScopes {
+                scopes: defining(beside.filter_map(load), namespace, None),
+                ..LookupScopes::default()
+            };
         };
-        let (lowered, known) = (name.to_lowercase(), || Reach { known: vec![name.into()], ..Reach::default() });
+        let (lowered, known) =
+            (name.to_lowercase(), || LookupScopes { known: vec![name.into()], ..LookupScopes::default() });
         if name.starts_with('$') {
-            return Reach::default();
+            return LookupScopes::default();
         }
         if namespace.is_empty() && CLASSES.has(&lowered) {
-            return Reach {
-                scopes: listed::class_file(name, Lang::Php, files).map(File::top).into_iter().collect(),
+            return LookupScopes {
+                scopes: stub_classes::class_file(name, Lang::Php, files).map(File::top).into_iter().collect(),
                 ..known()
             };
         }
@@ -119,15 +125,15 @@ impl Language for Php {
             );
         }
         // Separate scripts may each have their own.
-        if scopes.len() > 1 { known() } else { Reach { scopes, ..Reach::default() } }
+        if scopes.len() > 1 { known() } else { LookupScopes { scopes, ..LookupScopes::default() } }
     }
 
     /// Only functions fall back to the global namespace.
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let Some(name) = name else {
-            return Reach {
+            return LookupScopes {
                 known: FUNCTIONS.starting_with("").map(|(name, _)| name.into()).collect(),
-                ..Reach::default()
+                ..LookupScopes::default()
             };
         };
         let global = Module { lang: Lang::Php, name: "".into(), places: vec![from.folder().into()] };
@@ -155,10 +161,10 @@ impl Language for Php {
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let from = miss.at.file;
         miss.doubt.max(match (&miss.at.get().node, miss.module) {
-            (Node::Name { spaces: Spaces::VALUE, .. }, _) => None,
+            (Node::Name { spaces: Namespaces::VALUE, .. }, _) => None,
             (&Node::Name { scope, spaces, .. }, _) => {
                 let namespace = namespaces(from).find(|(home, _)| home.id == scope).map_or("", |(_, name)| name);
-                of_name(if spaces == Spaces::FUNCTION { "" } else { namespace }, miss, files)
+                of_name(if spaces == Namespaces::FUNCTION { "" } else { namespace }, miss, files)
             }
             (_, Some(module)) => of_name(module.name.trim_start_matches('\\'), miss, files),
             _ => of_member(miss),
@@ -180,7 +186,7 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     let (composer, lowered) = (Composer::around(miss.at.file.folder(), files), miss.name.to_lowercase());
     let is_function = matches!(
         miss.at.get().node,
-        Node::Name { spaces: Spaces::FUNCTION, .. } | Node::Member { spaces: Spaces::FUNCTION, .. }
+        Node::Name { spaces: Namespaces::FUNCTION, .. } | Node::Member { spaces: Namespaces::FUNCTION, .. }
     );
     if !namespace.is_empty() {
         let last = namespace.rsplit('\\').next().unwrap_or(namespace);
@@ -193,8 +199,8 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let is_shared = composer.lacks_packages() && folders.is_empty();
         return match (is_own, is_installed) {
             (true, false) if !is_shared && !is_function => None,
-            (true, false) => Some(Doubt::Fair(Reason::Unread)),
-            (_, true) => Some(Doubt::Slight(Reason::Generated)),
+            (true, false) => Some(Doubt::WarnIfNowhere(Reason::Unread)),
+            (_, true) => Some(Doubt::Warn(Reason::Generated)),
             (false, false) => Some(Doubt::UNREAD),
         };
     }
@@ -210,7 +216,7 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         || { extensions }.any(|extension| lowered.starts_with(extension))
         || is_hosted()
     {
-        return Some(Doubt::Total(Reason::Environment));
+        return Some(Doubt::Silent(Reason::Environment));
     }
     // Packages without PSR-4, and frameworks' aliases, give global classes that guard does not find.
     let uses_packages = composer.required.iter().any(|name| name.contains('/'));
@@ -223,13 +229,13 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     };
     let uses_helpers = || elsewhere("helpers").any(|vendor| !files.paths_mentioning(vendor).is_empty());
     if !composer.is_installed && uses_helpers() {
-        return Some(Doubt::Fair(Reason::Unread));
+        return Some(Doubt::WarnIfNowhere(Reason::Unread));
     }
     let imports = miss.at.file.facts.defs.iter().any(|def| def.kind == DefKind::Import);
     let may_be_packaged =
-        (composer.required.is_empty() && imports && is_shared()).then_some(Doubt::Slight(Reason::Unread));
+        (composer.required.is_empty() && imports && is_shared()).then_some(Doubt::Warn(Reason::Unread));
     (composer.lacks_packages() || (!is_function && (uses_packages || includes || miss.module.is_some())))
-        .then_some(Doubt::Fair(Reason::Unread))
+        .then_some(Doubt::WarnIfNowhere(Reason::Unread))
         .or(may_be_packaged)
 }
 
@@ -242,8 +248,8 @@ fn of_member(miss: &Miss) -> Option<Doubt> {
             || (is_bundled(class) && !has(class, "getTraceAsString") && !class.get().name.ends_with("able"))
             || class.file.facts.noted(HAS_FOREIGN_INTERFACE).any(|name| name == class.get().name)
     };
-    if miss.lineage.iter().any(|class| is_bundled(class) && has(class, "__call"))
-        || (!miss.at.get().marks.has(Marks::CALLED) && miss.lineage.iter().any(may_have_more))
+    if miss.mro.iter().any(|class| is_bundled(class) && has(class, "__call"))
+        || (!miss.at.get().marks.has(Marks::CALLED) && miss.mro.iter().any(may_have_more))
     {
         return Some(Doubt::DYNAMIC);
     }
@@ -251,8 +257,8 @@ fn of_member(miss: &Miss) -> Option<Doubt> {
     let Node::Member { of, .. } = miss.at.get().node else { return None };
     let is_named = matches!(
         miss.at.file.facts[of].node,
-        Node::Name { spaces: Spaces::TYPE, .. } | Node::Member { spaces: Spaces::TYPE, .. }
+        Node::Name { spaces: Namespaces::TYPE, .. } | Node::Member { spaces: Namespaces::TYPE, .. }
     );
     let class = miss.class.filter(|class| class.file.is_library && !is_named)?;
-    Some(if is_bundled(&class) { Doubt::Total(Reason::Subclass) } else { Doubt::Slight(Reason::Subclass) })
+    Some(if is_bundled(&class) { Doubt::Silent(Reason::Subclass) } else { Doubt::Warn(Reason::Subclass) })
 }

@@ -5,7 +5,7 @@ use ruff_python_parser::typing::parse_type_annotation;
 
 use super::guards::Excused;
 use super::lower::{Lowering, last_name, span};
-use crate::lang::facts::{Def, DefKind, ExprId, Node, ScopeKind, Spaces};
+use crate::lang::facts::{Def, DefKind, ExprId, Namespaces, Node, ScopeKind};
 
 const BUILTIN_GENERICS: [&str; 6] = ["list", "dict", "set", "frozenset", "tuple", "type"];
 
@@ -62,11 +62,11 @@ impl Lowering<'_> {
             Expr::Name(_) | Expr::Attribute(_) => {
                 let named = self.value(expr);
                 match (self.typing_name(expr), last_name(expr)) {
-                    (Some("Self"), _) => self.out.implied(Node::SelfType),
+                    (Some("Self"), _) => self.out.synthetic(Node::SelfType),
                     (Some("LiteralString" | "Text"), _) => self.out.builtin("str"),
                     (Some("Any" | "Callable" | "Type"), _) | (_, "object" | "type") => ExprId::UNKNOWN,
                     // Typeshed's mark for "rarely None".
-                    (_, "MaybeNone") => self.out.implied(Node::Nothing),
+                    (_, "MaybeNone") => self.out.synthetic(Node::Nothing),
                     _ => self.alias_of_class(expr).unwrap_or(named),
                 }
             }
@@ -97,8 +97,8 @@ impl Lowering<'_> {
             "Counter" => "Counter",
             _ => return None,
         };
-        let module = self.out.implied(Node::Module("collections".into()));
-        Some(self.out.implied_member(module, in_collections, Spaces::ANY))
+        let module = self.out.synthetic(Node::Module("collections".into()));
+        Some(self.out.synthetic_member(module, in_collections, Namespaces::ANY))
     }
 
     fn generic(&mut self, subscript: &ast::ExprSubscript) -> ExprId {
@@ -139,7 +139,7 @@ impl Lowering<'_> {
             Some("Tuple" | "tuple")
                 if !given.iter().any(|item| item.is_ellipsis_literal_expr() || item.is_starred_expr()) =>
             {
-                self.out.implied(Node::Tuple(arguments.into()))
+                self.out.synthetic(Node::Tuple(arguments.into()))
             }
             Some("Callable" | "Unpack" | "TypeGuard" | "TypeIs") => ExprId::UNKNOWN,
             _ => {
@@ -160,7 +160,7 @@ impl Lowering<'_> {
         for parameter in parameters.iter().flat_map(|parameters| parameters.iter()) {
             let def =
                 self.out.define_in(scope, Def::new(parameter.name(), DefKind::TypeParameter, span(parameter.name())));
-            defined.push(self.out.implied(Node::Def(def)));
+            defined.push(self.out.synthetic(Node::Def(def)));
             let bound = parameter.as_type_var().and_then(|variable| variable.bound.as_deref());
             for given in bound.into_iter().chain(parameter.default()) {
                 self.annotation(given);

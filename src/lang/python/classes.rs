@@ -4,7 +4,7 @@ use ruff_python_ast::{self as ast, Expr};
 
 use super::lower::{Lowering, docstring, is_literally, keyword, last_name, span, string_of};
 use super::records;
-use crate::lang::facts::{Def, DefKind, Detail, Doubt, ExprId, Flags, Node, Reason, ScopeKind, Spaces};
+use crate::lang::facts::{Def, DefKind, Detail, Doubt, ExprId, Flags, Namespaces, Node, Reason, ScopeKind};
 
 /// Standard decorators that add no member that guard reports, and leave the constructor alone.
 const TRANSPARENT: [&str; 9] = [
@@ -36,7 +36,7 @@ impl<'a> Lowering<'a> {
                 None if TRANSPARENT.contains(&last_name(decorator)) || marks_tests(self.source(decorator)) => {}
                 None => {
                     detail.decorators.push(self.value(decorator));
-                    doubt = Some(Doubt::Fair(Reason::Decorated));
+                    doubt = Some(Doubt::WarnIfNowhere(Reason::Decorated));
                     flags |= Flags::ENTRY_POINT;
                     continue;
                 }
@@ -93,7 +93,7 @@ impl<'a> Lowering<'a> {
                 .iter()
                 .any(|sign| text.replace("**kw", "").contains(sign))
             && keys.iter().all(|key| key.starts_with(['"', '\'']));
-        keys.iter().for_each(|key| self.out.supply(key.trim_matches(['"', '\''])));
+        keys.iter().for_each(|key| self.out.note_dynamic_member(key.trim_matches(['"', '\''])));
         if is_plain { Flags::PRESERVES } else { Flags::default() }
     }
 
@@ -111,10 +111,14 @@ impl<'a> Lowering<'a> {
             let names: Vec<ExprId> = given
                 .iter()
                 .filter_map(Expr::as_name_expr)
-                .map(|name| Node::Name { name: name.id.as_str().into(), scope: self.out.scope, spaces: Spaces::ANY })
+                .map(|name| Node::Name {
+                    name: name.id.as_str().into(),
+                    scope: self.out.scope,
+                    spaces: Namespaces::ANY,
+                })
                 .collect::<Vec<_>>()
                 .into_iter()
-                .map(|node| self.out.implied(node))
+                .map(|node| self.out.synthetic(node))
                 .collect();
             if !names.is_empty() {
                 detail.type_parameters = names;
@@ -158,7 +162,7 @@ impl<'a> Lowering<'a> {
                 if target.id == "__slots__" =>
             {
                 for (slot, item) in elts.iter().filter_map(|item| Some((string_of(item)?, item))) {
-                    let value = Some(self.out.implied(Node::Nothing));
+                    let value = Some(self.out.synthetic(Node::Nothing));
                     self.out.define(Def {
                         value,
                         visible_from: u32::MAX,
@@ -185,8 +189,8 @@ impl<'a> Lowering<'a> {
             }
             text => string_of(text)?.split([' ', ',', '\n']).filter(|field| !field.is_empty()).collect(),
         };
-        let module = self.out.implied(Node::Module("typing".into()));
-        let base = self.out.implied_member(module, "NamedTuple", Spaces::ANY);
+        let module = self.out.synthetic(Node::Module("typing".into()));
+        let base = self.out.synthetic_member(module, "NamedTuple", Namespaces::ANY);
         let class = self.out.define(Def { flags: Flags::RECORD, ..Def::new("", DefKind::Class, span(call)) });
         self.out[class].detail_mut().bases.push(base);
         self.out.enter_body(ScopeKind::Class, class);
@@ -198,7 +202,7 @@ impl<'a> Lowering<'a> {
             self.out.define(Def { flags, ..Def::new(field, DefKind::Variable, span(call)) });
         }
         self.out.leave();
-        (!is_literally(keyword(&call.arguments, "rename"), true)).then(|| self.out.implied(Node::Def(class)))
+        (!is_literally(keyword(&call.arguments, "rename"), true)).then(|| self.out.synthetic(Node::Def(class)))
     }
 }
 

@@ -5,7 +5,7 @@ use ruff_python_ast::{self as ast, Expr, Number, Operator};
 
 use super::guards::{Excused, tests_version};
 use super::lower::{Lowering, last_name, span};
-use crate::lang::facts::{Arguments, ExprId, Marks, Node, ScopeKind, Spaces};
+use crate::lang::facts::{Arguments, ExprId, Marks, Namespaces, Node, ScopeKind};
 
 /// Calls that make a class, whose members guard does not follow.
 const CLASS_FACTORIES: [&str; 12] = [
@@ -38,7 +38,7 @@ impl Lowering<'_> {
     fn lower_value(&mut self, expr: &Expr) -> ExprId {
         match expr {
             Expr::Name(name) => {
-                let id = self.out.name(&name.id, span(name), Spaces::ANY);
+                let id = self.out.name(&name.id, span(name), Namespaces::ANY);
                 self.reference(id, expr, self.excused.names)
             }
             Expr::Attribute(attribute) => {
@@ -46,7 +46,7 @@ impl Lowering<'_> {
                 if attribute.attr.as_str() == "__class__" {
                     return self.out.wrap(of, Node::TypeOf);
                 }
-                let id = self.out.member(of, &attribute.attr, span(&attribute.attr), Spaces::ANY);
+                let id = self.out.member(of, &attribute.attr, span(&attribute.attr), Namespaces::ANY);
                 self.reference(id, expr, self.excused.members)
             }
             Expr::Call(call) => self.call(call),
@@ -54,7 +54,7 @@ impl Lowering<'_> {
             Expr::Subscript(subscript) => {
                 let container = self.value(&subscript.value);
                 self.values([&*subscript.slice]);
-                if self.is_narrowed(expr) { ExprId::UNKNOWN } else { self.out.implied_call(container, "__getitem__") }
+                if self.is_narrowed(expr) { ExprId::UNKNOWN } else { self.out.synthetic_call(container, "__getitem__") }
             }
             Expr::Await(awaited) => {
                 let of = self.value(&awaited.value);
@@ -95,7 +95,7 @@ impl Lowering<'_> {
                 match operation.op {
                     Operator::Mod | Operator::Add if operation.left.is_string_literal_expr() => left,
                     Operator::Div if operation.right.is_string_literal_expr() => {
-                        self.out.implied_call(left, "__truediv__")
+                        self.out.synthetic_call(left, "__truediv__")
                     }
                     _ => ExprId::UNKNOWN,
                 }
@@ -109,9 +109,9 @@ impl Lowering<'_> {
             Expr::Generator(generator) => self.comprehension(&generator.generators, [Some(&*generator.elt)], None),
             Expr::Tuple(tuple) if !self.is_library && !tuple.iter().any(Expr::is_starred_expr) => {
                 let items = tuple.iter().map(|item| self.value(item)).collect();
-                self.out.implied(Node::Tuple(items))
+                self.out.synthetic(Node::Tuple(items))
             }
-            Expr::NoneLiteral(_) => self.out.implied(Node::Nothing),
+            Expr::NoneLiteral(_) => self.out.synthetic(Node::Nothing),
             _ => self.plain_value(expr),
         }
     }
@@ -173,7 +173,7 @@ impl Lowering<'_> {
             ("cast", 2, _) if first != ExprId::UNKNOWN => return self.out.instance(first),
             ("type", 1, _) if is_bare => return self.out.wrap(first, Node::TypeOf),
             ("super", 0, Some(class)) if is_bare => {
-                let class = self.out.implied(class);
+                let class = self.out.synthetic(class);
                 return self.out.wrap(class, Node::Super);
             }
             ("super", 2, _) if is_bare => return self.out.wrap(first, Node::Super),
@@ -214,8 +214,8 @@ impl Lowering<'_> {
             let at = self.out[whole].span;
             self.out.add(Node::Iterate(whole), at);
         }
-        let iterator = self.out.implied_call(whole, if is_async { "__aiter__" } else { "__iter__" });
-        let item = self.out.implied_call(iterator, if is_async { "__anext__" } else { "__next__" });
+        let iterator = self.out.synthetic_call(whole, if is_async { "__aiter__" } else { "__iter__" });
+        let item = self.out.synthetic_call(iterator, if is_async { "__anext__" } else { "__next__" });
         if is_async { self.out.wrap(item, Node::Await) } else { item }
     }
 

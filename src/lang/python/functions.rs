@@ -5,7 +5,7 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 use super::guards::{Excused, tests_version};
 use super::lower::{Frame, Lowering, docstring, last_name, span};
 use crate::lang::facts::{
-    Def, DefId, DefKind, Detail, Doubt, ExprId, Flags, Node, Parameter, Passing, ScopeId, ScopeKind, Spaces,
+    Def, DefId, DefKind, Detail, Doubt, ExprId, Flags, Namespaces, Node, Parameter, Passing, ScopeId, ScopeKind,
 };
 
 /// Standard decorators that change neither the arguments nor the result.
@@ -67,7 +67,7 @@ impl<'a> Lowering<'a> {
         let inferred = || if frame.yields || self.is_library { Vec::new() } else { frame.returned };
         detail.returns = match declared {
             // The overloads say what a call gives.
-            _ if is_implementation => Some(self.out.implied(Node::Nothing)),
+            _ if is_implementation => Some(self.out.synthetic(Node::Nothing)),
             _ if name == "__init__" => None,
             Some(declared) => Some(declared),
             None if !detail.decorators.is_empty()
@@ -217,8 +217,8 @@ impl<'a> Lowering<'a> {
         let generator = self.out.instance(declared);
         let yielded = self.out.type_argument(generator, 0);
         let yielded = self.out.wrap(yielded, Node::TypeOf);
-        let module = self.out.implied(Node::Module("contextlib".into()));
-        let manager = self.out.implied_member(module, manager, Spaces::ANY);
+        let module = self.out.synthetic(Node::Module("contextlib".into()));
+        let manager = self.out.synthetic_member(module, manager, Namespaces::ANY);
         self.out.apply(manager, vec![yielded])
     }
 
@@ -256,7 +256,7 @@ impl<'a> Lowering<'a> {
         let scope = self.out.scope;
         let first_parameter = self.enter_function(id, &function.parameters);
         if let (Some(class), Some(parameter)) = (class, first_parameter.filter(|_| is_own_class)) {
-            let class = self.out.implied(Node::Def(class));
+            let class = self.out.synthetic(Node::Def(class));
             let this = self.out.wrap(class, Node::This);
             self.out[parameter].declared = None;
             // Without `classmethod`, a `cls` belongs to a metaclass or to a decorator that guard does not know.
@@ -302,7 +302,7 @@ impl<'a> Lowering<'a> {
         self.value(&lambda.body);
         self.out.scope = scope;
         self.out[id].detail_mut().parameters = Some(signature(parameters));
-        self.out.implied(Node::Def(id))
+        self.out.synthetic(Node::Def(id))
     }
 
     /// `return self` gives the caller's own class.
@@ -312,7 +312,7 @@ impl<'a> Lowering<'a> {
         }
         let lowered = self.value(value);
         if self.source(value) == "self" && self.frame.receiver == Some("self") {
-            let own = self.out.implied(Node::SelfType);
+            let own = self.out.synthetic(Node::SelfType);
             return self.out.instance(own);
         }
         lowered

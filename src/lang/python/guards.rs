@@ -103,7 +103,7 @@ impl Lowering<'_> {
         match (name, arguments.first()) {
             ("hasattr" | "getattr" | "setattr" | "__setattr__", Some(object)) => {
                 match literal.or_else(|| string_of(object)) {
-                    Some(member) if name != "getattr" || arguments.len() > 2 => self.out.supply(member),
+                    Some(member) if name != "getattr" || arguments.len() > 2 => self.out.note_dynamic_member(member),
                     None if name.contains("setattr") && arguments.len() == 3 => self.open_up(object),
                     _ => {}
                 }
@@ -192,7 +192,7 @@ impl Lowering<'_> {
         let lists_names =
             right.is_some_and(|right| matches!(last_name(right), "dir" | "vars" | "globals" | "locals" | "__dict__"));
         if let Some(name) = string_of(&comparison.left).filter(|_| lists_names) {
-            self.out.supply(name);
+            self.out.note_dynamic_member(name);
             if right.and_then(Expr::as_call_expr).is_some_and(|call| call.arguments.is_empty()) {
                 self.out.define_in(ScopeId::FILE, Def::new(name, DefKind::Variable, span(&*comparison.left)));
             }

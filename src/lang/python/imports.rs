@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::environment::Environment;
 use super::typeshed;
 use crate::lang::facts::{Doubt, Name, Reason};
-use crate::lang::{File, Files, Lang, Located, Module, Reach};
-use crate::project::Tree;
+use crate::lang::{File, Files, Located, LookupScopes, Module};
+use crate::project::{Lang, Tree};
 
 /// Folders that projects put on the path, below any folder that holds the importing file.
 const SOURCE_FOLDERS: [&str; 3] = ["", "src", "lib"];
@@ -91,7 +91,7 @@ fn missing_child(parent: Module, name: &str, is_relative: bool, files: &dyn File
         return Outcome::Unknown;
     }
     let doubt =
-        if is_namespace && !is_relative { Some(Doubt::Slight(Reason::Environment)) } else { may_be_generated(name) };
+        if is_namespace && !is_relative { Some(Doubt::Warn(Reason::Environment)) } else { may_be_generated(name) };
     Outcome::Absent { missing: name.to_owned(), parent, doubt }
 }
 
@@ -110,7 +110,7 @@ pub fn may_be_generated(name: &str) -> Option<Doubt> {
         || name.contains("version")
         || name.contains("local")
         || name.contains("generated");
-    is_usual.then_some(Doubt::Slight(Reason::Generated))
+    is_usual.then_some(Doubt::Warn(Reason::Generated))
 }
 
 fn top_level(name: &str, from: &File, files: &dyn Files) -> Outcome {
@@ -175,18 +175,19 @@ pub fn roots(from: &File, files: &dyn Files) -> std::sync::Arc<Roots> {
     })
 }
 
-pub fn members<'i>(module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
-    let mut reach = Reach::default();
+pub fn members<'i>(module: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
+    let mut reach = LookupScopes::default();
     for place in &module.places {
         match is_source(place).then(|| files.load(place, Lang::Python)) {
             Some(Some(file)) => {
                 reach.scopes.push(file.top());
-                reach.doubt =
-                    reach.doubt.max(file.facts.noted(super::LAZY).next().map(|_| Doubt::Fair(Reason::Dynamic)));
+                reach.doubt = reach
+                    .doubt
+                    .max(file.facts.noted(super::LAZY).next().map(|_| Doubt::WarnIfNowhere(Reason::Dynamic)));
             }
             Some(None) => reach.doubt = Some(Doubt::UNREAD),
             None if holds_modules_of_its_own(module, files) => {
-                reach.doubt = reach.doubt.max(Some(Doubt::Fair(Reason::Environment)))
+                reach.doubt = reach.doubt.max(Some(Doubt::WarnIfNowhere(Reason::Environment)))
             }
             None => reach.doubt = Some(Doubt::UNREAD),
         }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::environment::Environment;
 use super::{imports, typeshed};
 use crate::lang::facts::Node;
-use crate::lang::{File, Files, Lang, Located};
-use crate::project::Text;
+use crate::lang::{File, Files, Located};
+use crate::project::{Lang, Text};
 
 struct Package(Vec<(PathBuf, Text)>);
 

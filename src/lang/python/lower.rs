@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::guards::Excused;
 use super::typeshed::{self, Version};
 use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Reason, ScopeId, ScopeKind, Span};
-use crate::lang::{Builder, MAX_DEPTH, Refusal, Source};
+use crate::lang::{Builder, Source};
+use crate::syntax::{MAX_DEPTH, Refusal};
 
 /// What is known about the function being lowered.
 #[derive(Default)]
@@ -136,7 +137,7 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
         out.syntax_error(place, token.unwrap_or_default(), error.error.to_string());
         // What did not parse may have defined anything, and what was recovered may mean something else.
         for scope in &mut out.scopes {
-            scope.doubt = Some(Doubt::Total(Reason::Unparsed));
+            scope.doubt = Some(Doubt::Silent(Reason::Unparsed));
         }
         for expr in &mut out.exprs {
             expr.marks |= Marks::QUIET;

@@ -21,8 +21,9 @@ use std::path::Path;
 use ruff_python_stdlib::builtins::{is_python_builtin, python_builtins, python_magic_globals};
 
 use super::facts::{DefKind, Doubt, ExprId, Facts, Flags, Marks, Name, Node, Reason, ScopeId};
-use super::{Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
-use crate::project::{Text, relative_to};
+use super::{Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::{FileKind, Lang, Text, relative_to};
+use crate::syntax::Refusal;
 use environment::Environment;
 
 /// The newest version whose built-in names are known.
@@ -67,24 +68,27 @@ impl Language for Python {
         imports::locate(import, from, files)
     }
 
-    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         imports::members(module, name, files)
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let in_notebook = is_notebook(&from.path);
         let Some(name) = name else {
-            return Reach { known: python_builtins(NEWEST, in_notebook).map(Name::from).collect(), ..Reach::default() };
+            return LookupScopes {
+                known: python_builtins(NEWEST, in_notebook).map(Name::from).collect(),
+                ..LookupScopes::default()
+            };
         };
         let is_implicit =
             is_dunder(name) || python_magic_globals(NEWEST).any(|magic| magic == name) || name == "reveal_type";
         if !is_implicit && !is_python_builtin(name, NEWEST, in_notebook) {
-            return Reach::default();
+            return LookupScopes::default();
         }
         let builtins = typeshed::folder(Environment::of(from, files).version).join("builtins.pyi");
         let scopes =
             (!is_implicit).then(|| files.load(&builtins, Lang::Python)).flatten().map(File::top).into_iter().collect();
-        Reach { scopes, known: vec![name.into()], ..Reach::default() }
+        LookupScopes { scopes, known: vec![name.into()], ..LookupScopes::default() }
     }
 
     fn bundled(&self, path: &str) -> Option<&'static str> {
@@ -149,11 +153,11 @@ impl Language for Python {
 fn reconsider_name(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     let installs = |file: &&File| {
         let mentions = |word| files.text(file).is_some_and(|text| libraries::mentions(&text, word));
-        (file.facts.supplies(miss.name) && (mentions("builtins") || mentions("__builtins__")))
+        (file.facts.has_dynamic_member(miss.name) && (mentions("builtins") || mentions("__builtins__")))
             || (miss.name == "_" && mentions("gettext") && mentions("install"))
     };
     let candidates = if miss.name == "_" { "gettext" } else { "builtins" };
-    if miss.at.file.facts.supplies(miss.name) && installs(&miss.at.file)
+    if miss.at.file.facts.has_dynamic_member(miss.name) && installs(&miss.at.file)
         || files.mentioning(candidates, Lang::Python).iter().any(installs)
     {
         return Some(Doubt::DYNAMIC);
@@ -166,19 +170,19 @@ fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option
     let is_bundled = typeshed::split(&class.file.path).is_some();
     let stands_for_anything =
         is_bundled && matches!(&**name, "object" | "type" | "function" | "super" | "ABCMeta" | "property");
-    let is_unlisted = miss.name.starts_with('_') && miss.lineage.iter().any(|ancestor| hides_private_names(*ancestor));
+    let is_unlisted = miss.name.starts_with('_') && miss.mro.iter().any(|ancestor| hides_private_names(*ancestor));
     let is_installed = |class: &&DefRef| class.file.is_library && typeshed::split(&class.file.path).is_none();
     let is_assigned = |class: &DefRef| libraries::assigns_from_outside(&class.file.path, miss.name, files);
-    if stands_for_anything || is_unlisted || miss.lineage.iter().filter(is_installed).any(is_assigned) {
+    if stands_for_anything || is_unlisted || miss.mro.iter().filter(is_installed).any(is_assigned) {
         return Some(Doubt::DYNAMIC);
     }
     // Code outside the project may mix it in, unless it is a test's.
-    let is_test =
-        relative_to(files.tree().root(), &class.file.path).is_some_and(|path| crate::project::files::is_test(&path));
+    let is_test = relative_to(files.tree().root(), &class.file.path).is_some_and(|path| FileKind::of(&path).is_test());
     let is_mixin = !is_test && (name.to_lowercase().contains("mixin") || class.get().flags.has(Flags::INTERFACE));
-    let doubt =
-        miss.doubt.filter(|doubt| *doubt != Doubt::Fair(Reason::Decorated) || !has_plain_decorators(miss, files));
-    doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::Fair(Reason::Subclass)))
+    let doubt = miss
+        .doubt
+        .filter(|doubt| *doubt != Doubt::WarnIfNowhere(Reason::Decorated) || !has_plain_decorators(miss, files));
+    doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::WarnIfNowhere(Reason::Subclass)))
 }
 
 /// Whether every class decorator involved is the project's own and sets no attribute by a computed name. Any name
@@ -200,7 +204,7 @@ fn has_plain_decorators(miss: &Miss, files: &dyn Files) -> bool {
         };
         !sources.is_empty() && !sources.iter().any(adds)
     };
-    miss.lineage.iter().all(|class| {
+    miss.mro.iter().all(|class| {
         let facts = &class.file.facts;
         let name =
             |&id: &ExprId| facts[if let Node::Call { callee, .. } = facts[id].node { callee } else { id }].name();
@@ -233,7 +237,7 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
             return Some(Doubt::UNREAD);
         }
         if is_stub && imports::is_standard_anywhere(name) {
-            doubt = doubt.max(Some(Doubt::Slight(Reason::Unread)));
+            doubt = doubt.max(Some(Doubt::Warn(Reason::Unread)));
         }
         // A `__getattr__` beside a list of exports serves that list, or a few old names. Alone, it may serve anything.
         let has_list = file.facts.noted(LISTS_EXPORTS).next().is_some();

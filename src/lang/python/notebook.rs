@@ -2,8 +2,8 @@
 
 use jsonc_parser::ast::{StringLit, Value};
 
-use crate::lang::Refusal;
 use crate::project::{Lines, Text};
+use crate::syntax::Refusal;
 
 /// Cell magics whose body is still Python.
 const PYTHON_MAGICS: [&str; 6] = ["%%time", "%%timeit", "%%capture", "%%prun", "%%debug", "%%pypy"];

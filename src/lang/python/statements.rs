@@ -5,7 +5,7 @@ use ruff_python_ast::{self as ast, Expr, Pattern, Stmt};
 
 use super::guards::{Excused, tests_version};
 use super::lower::{Lowering, last_name, span, string_of};
-use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Flags, Marks, Node, ScopeId, ScopeKind, Spaces, Span};
+use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node, ScopeId, ScopeKind, Span};
 
 const TYPING_MODULES: [&str; 3] = ["typing", "typing_extensions", "collections.abc"];
 /// Magics that define no name.
@@ -167,7 +167,7 @@ impl<'a> Lowering<'a> {
             let manager = self.value(&item.context_expr);
             excused = excused.expecting(&item.context_expr);
             if let Some(target) = &item.optional_vars {
-                let entered = self.out.implied_call(manager, if with.is_async { "__aenter__" } else { "__enter__" });
+                let entered = self.out.synthetic_call(manager, if with.is_async { "__aenter__" } else { "__enter__" });
                 let entered = if with.is_async { self.out.wrap(entered, Node::Await) } else { entered };
                 self.statement_end = span(item).end;
                 self.assign(target, entered);
@@ -334,7 +334,7 @@ impl<'a> Lowering<'a> {
             }
             None => {
                 self.values([&*attribute.value]);
-                self.out.supply(name);
+                self.out.note_dynamic_member(name);
             }
         }
         if matches!(name, "__dict__" | "__class__") {
@@ -358,7 +358,7 @@ impl<'a> Lowering<'a> {
         let is_judged = !self.is_library && !self.is_package;
         for (name, item) in items.iter().filter_map(|item| Some((string_of(item)?, item))).filter(|_| is_judged) {
             let at = span(item);
-            let listed = self.out.name(name, Span { start: at.start + 1, ..at }, Spaces::ANY);
+            let listed = self.out.name(name, Span { start: at.start + 1, ..at }, Namespaces::ANY);
             self.quiet_if(self.excused.names, listed);
         }
     }
@@ -383,7 +383,7 @@ impl<'a> Lowering<'a> {
         let (name, value) = match (&alias.asname, alias.name.split_once('.')) {
             (Some(name), _) => (name.as_str(), module),
             (None, None) => (alias.name.as_str(), module),
-            (None, Some((top, _))) => (top, self.out.implied(Node::Module(top.into()))),
+            (None, Some((top, _))) => (top, self.out.synthetic(Node::Module(top.into()))),
         };
         if TYPING_MODULES.contains(&alias.name.as_str()) {
             self.typing.insert(name, "");
@@ -405,7 +405,7 @@ impl<'a> Lowering<'a> {
             if TYPING_MODULES.contains(&&*path) {
                 self.typing.insert(name, &alias.name);
             }
-            let member = self.out.member(module, &alias.name, span(&alias.name), Spaces::ANY);
+            let member = self.out.member(module, &alias.name, span(&alias.name), Namespaces::ANY);
             self.out.mark(member, Marks::IMPORTED);
             self.quiet_if(self.excused.imports || path == "__future__", member);
             self.bind_import(alias, name, member);

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::{imports, typeshed};
 use crate::lang::facts::{DefKind, Flags, Node, ScopeId};
-use crate::lang::{File, Files, Lang};
+use crate::lang::{File, Files};
+use crate::project::Lang;
 
 const USUAL_ALIASES: [(&str, &str); 7] = [
     ("np", "numpy"),

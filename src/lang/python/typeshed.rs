@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::lang::BUNDLED;
-use crate::lang::table::Table;
+use crate::table::Table;
 
 const STUBS: &str = include_str!(concat!(env!("OUT_DIR"), "/typeshed-stubs.txt"));
 const INDEX: Table = Table::lines(include_str!(concat!(env!("OUT_DIR"), "/typeshed-index.txt")));

@@ -1,10 +1,13 @@
 //! Lowers R. Only the names that are called are judged, since any other may be a column of some data.
 
+use crate::lang::Builder;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Node, Parameter, Reason, ScopeId, ScopeKind, Spaces,
+    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Namespaces, Node, Parameter, Reason, ScopeId,
+    ScopeKind,
 };
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// Notes a package that the file attaches, or `?` for code that it loads by a name that guard cannot tell.
 pub const ATTACHES: &str = "attaches";
@@ -60,7 +63,7 @@ fn lower(facts: &mut Builder, node: Syntax) {
         // `data[, f(x)]` is evaluated as the class of `data` pleases.
         ("subset", _) => {
             lower(facts, node.field("function"));
-            doubted(facts, node.field("arguments"), Doubt::Fair(Reason::Dynamic));
+            doubted(facts, node.field("arguments"), Doubt::WarnIfNowhere(Reason::Dynamic));
         }
         _ => node.children().for_each(|child| lower(facts, child)),
     }
@@ -78,7 +81,7 @@ fn assign(facts: &mut Builder, target: Syntax, value: Syntax, is_outer: bool, wh
     let Some(name) = name_of(target) else {
         // `names(x) <- y` calls `names<-`, and `env$f <- g` may define a function for code that runs in `env`.
         lower(facts, target.field("arguments"));
-        name_of(target.field("rhs")).into_iter().for_each(|name| facts.supply(name));
+        name_of(target.field("rhs")).into_iter().for_each(|name| facts.note_dynamic_member(name));
         return lower(facts, value);
     };
     let scope = facts.enclosing(ScopeKind::Function).filter(|_| !is_outer).unwrap_or(ScopeId::FILE);
@@ -109,10 +112,10 @@ fn call(facts: &mut Builder, node: Syntax) {
     let (function, arguments) = (node.field("function"), node.field("arguments"));
     let name = name_of(function).or(name_of(function.field("rhs"))).unwrap_or_default();
     let callee = match function.kind() {
-        "identifier" => facts.name(name, function, Spaces::ANY),
+        "identifier" => facts.name(name, function, Namespaces::ANY),
         "namespace_operator" if function.has("::") => {
-            let package = facts.implied(Node::Module(name_of(function.field("lhs")).unwrap_or_default().into()));
-            facts.member(package, name, function.field("rhs"), Spaces::ANY)
+            let package = facts.synthetic(Node::Module(name_of(function.field("lhs")).unwrap_or_default().into()));
+            facts.member(package, name, function.field("rhs"), Namespaces::ANY)
         }
         _ => {
             lower(facts, function);
@@ -145,7 +148,7 @@ fn call(facts: &mut Builder, node: Syntax) {
         _ if DEFINING.contains(&name) && first.is("string") => {
             facts.define_in(ScopeId::FILE, Def::new(name_of(first).unwrap_or_default(), DefKind::Variable, first));
         }
-        "assign" => facts.doubt(ScopeId::FILE, Doubt::Fair(Reason::Dynamic)),
+        "assign" => facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Reason::Dynamic)),
         _ => {}
     }
     // What a function loads is surely there only for that function.
@@ -155,7 +158,7 @@ fn call(facts: &mut Builder, node: Syntax) {
     }
     // The methods of a reference class call one another by bare name.
     for argument in given.filter(|argument| argument.field("value").is("function_definition")) {
-        name_of(argument.field("name")).into_iter().for_each(|name| facts.supply(name));
+        name_of(argument.field("name")).into_iter().for_each(|name| facts.note_dynamic_member(name));
     }
     if EVALUATING.contains(&name) { doubted(facts, arguments, Doubt::DYNAMIC) } else { lower(facts, arguments) }
 }

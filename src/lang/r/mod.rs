@@ -6,8 +6,10 @@ use std::path::Path;
 
 use self::extract::{ATTACHES, MAY_ATTACH, SOURCES};
 use super::facts::{Doubt, Facts, Name, Node, Reason, ScopeId};
-use super::table::Table;
-use super::{Bindings, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+use super::{Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::table::Table;
 
 /// By package: the functions that attaching it puts in reach.
 const PACKAGES: Table = Table::lines(include_str!("../../../config/r/packages.txt"));
@@ -83,19 +85,19 @@ impl Language for R {
         if DEFAULT.contains(&import) { Located::Module(module()) } else { Located::Unknown }
     }
 
-    fn members<'i>(&self, module: &Module, name: Option<&str>, _: &'i dyn Files) -> Reach<'i> {
+    fn members<'i>(&self, module: &Module, name: Option<&str>, _: &'i dyn Files) -> LookupScopes<'i> {
         let known = exports(&module.name).filter(|export| name.is_none_or(|name| name == *export));
-        Reach { known: known.map(Name::from).collect(), ..Reach::default() }
+        LookupScopes { known: known.map(Name::from).collect(), ..LookupScopes::default() }
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let Some(name) = name else {
-            return Reach {
+            return LookupScopes {
                 known: DEFAULT.into_iter().flat_map(exports).map(Name::from).collect(),
-                ..Reach::default()
+                ..LookupScopes::default()
             };
         };
-        let known = Reach { known: vec![name.into()], ..Reach::default() };
+        let known = LookupScopes { known: vec![name.into()], ..LookupScopes::default() };
         if DEFAULT.into_iter().chain(from.facts.noted(ATTACHES)).any(|package| has_export(package, name)) {
             return known;
         }
@@ -109,9 +111,9 @@ impl Language for R {
         match defining[..] {
             // Outside a package, the file that defines it may never be loaded with this one.
             [only] if package.holds_file && only.folder() == from.folder() => {
-                Reach { scopes: vec![only.top()], ..known }
+                LookupScopes { scopes: vec![only.top()], ..known }
             }
-            [] if !mentioning.iter().any(|file| file.facts.supplies(name)) => Reach::default(),
+            [] if !mentioning.iter().any(|file| file.facts.has_dynamic_member(name)) => LookupScopes::default(),
             _ => known,
         }
     }
@@ -154,9 +156,9 @@ impl Language for R {
         if session.iter().any(|package| has_export(package, name)) {
             return Some(Doubt::UNREAD);
         }
-        let is_newer = own.iter().any(|package| !DEFAULT.contains(package)).then_some(Doubt::Slight(Reason::Unread));
+        let is_newer = own.iter().any(|package| !DEFAULT.contains(package)).then_some(Doubt::Warn(Reason::Unread));
         let is_shared =
             !package.holds_file && package.attached.is_empty() && (!session.is_empty() || from.folder().ends_with("R"));
-        miss.doubt.max(is_newer).max(is_shared.then_some(Doubt::Fair(Reason::Unread)))
+        miss.doubt.max(is_newer).max(is_shared.then_some(Doubt::WarnIfNowhere(Reason::Unread)))
     }
 }

@@ -2,13 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::lang::Builder;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Node, Parameter, Passing, Reason, ScopeId,
-    ScopeKind, Spaces,
+    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Passing, Reason,
+    ScopeId, ScopeKind,
 };
-use crate::lang::lowering::words;
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal};
+use crate::project::Lang;
+use crate::project::text::words;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// Notes `DEF FULL::NAME` for each class and module.
 pub const CLASS: &str = "class";
@@ -124,15 +126,15 @@ impl<'t> Extractor<'t> {
 
     fn self_value(&mut self) -> ExprId {
         let class = match self.place.class {
-            Some(class) => self.facts.implied(Node::Def(class)),
+            Some(class) => self.facts.synthetic(Node::Def(class)),
             None => self.facts.builtin("Object"),
         };
-        let instance = self.facts.implied(Node::This(class));
-        if self.place.is_class_side { self.facts.implied(Node::TypeOf(instance)) } else { instance }
+        let instance = self.facts.synthetic(Node::This(class));
+        if self.place.is_class_side { self.facts.synthetic(Node::TypeOf(instance)) } else { instance }
     }
 
-    fn own_space(&self) -> Spaces {
-        if self.place.is_class_side { Spaces::MACRO } else { Spaces::FUNCTION }
+    fn own_space(&self) -> Namespaces {
+        if self.place.is_class_side { Namespaces::MACRO } else { Namespaces::FUNCTION }
     }
 
     fn members(&self) -> ScopeId {
@@ -169,19 +171,21 @@ impl<'t> Extractor<'t> {
                 });
             }
             "exception_variable" => self.bind_all(node, DefKind::Variable),
-            "alias" => self.facts.supply(node.field("name").text().trim_start_matches(':')),
+            "alias" => self.facts.note_dynamic_member(node.field("name").text().trim_start_matches(':')),
             "undef" => {}
             "unary" if node.field("operator").text() == "defined?" => {
-                words(node.text()).for_each(|word| self.facts.supply(word));
+                words(node.text()).for_each(|word| self.facts.note_dynamic_member(word));
             }
             "regex" => {
                 let groups = node.text().split("(?<").skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
-                groups.for_each(|name| self.facts.supply(name));
+                groups.for_each(|name| self.facts.note_dynamic_member(name));
                 self.walk(node);
             }
             // A name that the project spells as data may be a method's, by way of some macro.
             _ => match spelled(node) {
-                Some(name) if !name.contains(' ') && !node.is("hash_key_symbol") => self.facts.supply(name),
+                Some(name) if !name.contains(' ') && !node.is("hash_key_symbol") => {
+                    self.facts.note_dynamic_member(name)
+                }
                 _ => self.walk(node),
             },
         }
@@ -195,7 +199,7 @@ impl<'t> Extractor<'t> {
     fn identifier(&mut self, node: Syntax<'t>) -> ExprId {
         let name = node.text();
         if self.home_of(name).is_some() {
-            return self.facts.name_at(node, Spaces::VALUE);
+            return self.facts.name_at(node, Namespaces::VALUE);
         }
         let is_implicit = name == "it" || name.strip_prefix('_').is_some_and(|rest| rest.parse::<u8>().is_ok());
         if !is_implicit && !name.starts_with("__") {
@@ -224,9 +228,9 @@ impl<'t> Extractor<'t> {
             self.lower(first);
             return ExprId::UNKNOWN;
         }
-        self.facts.add(Node::Name { name: first.text().into(), scope: ScopeId::FILE, spaces: Spaces::TYPE }, first);
+        self.facts.add(Node::Name { name: first.text().into(), scope: ScopeId::FILE, spaces: Namespaces::TYPE }, first);
         let role = if node.parent().is("superclass") { BASE } else { "" };
-        self.facts.implied(Node::Module(format!("{} {role}{}", self.nesting.join(" "), node.text()).into()))
+        self.facts.synthetic(Node::Module(format!("{} {role}{}", self.nesting.join(" "), node.text()).into()))
     }
 
     fn bind_all(&mut self, node: Syntax<'t>, kind: DefKind) {
@@ -242,7 +246,7 @@ impl<'t> Extractor<'t> {
                 if target.role() == "left" || target.parent().is("left_assignment_list") =>
             {
                 let name = target.field("name").present().unwrap_or(target);
-                let def = Def { spaces: Spaces::TYPE, ..Def::written(name, DefKind::Variable, target.parent()) };
+                let def = Def { spaces: Namespaces::TYPE, ..Def::written(name, DefKind::Variable, target.parent()) };
                 self.facts.define_in(self.members(), def);
             }
             "keyword_pattern" if !target.field("value").exists() => {
@@ -271,7 +275,7 @@ impl<'t> Extractor<'t> {
     fn local(&mut self, place: Syntax, name: &'t str, kind: DefKind) -> DefId {
         let home = self.home_of(name).filter(|_| kind != DefKind::Parameter).unwrap_or(self.facts.scope);
         self.locals.insert((home, name));
-        self.facts.define_in(home, Def { spaces: Spaces::VALUE, ..Def::new(name, kind, place) })
+        self.facts.define_in(home, Def { spaces: Namespaces::VALUE, ..Def::new(name, kind, place) })
     }
 
     fn within(&mut self, place: Place, lower: impl FnOnce(&mut Self)) {
@@ -287,19 +291,19 @@ impl<'t> Extractor<'t> {
             if base.is("call") { ExprId::UNKNOWN } else { value }
         });
         let name = written.field("name").present().unwrap_or(written);
-        let def = Def { spaces: Spaces::TYPE, flags: Flags::EXPORTED, ..Def::written(name, DefKind::Class, node) };
+        let def = Def { spaces: Namespaces::TYPE, flags: Flags::EXPORTED, ..Def::written(name, DefKind::Class, node) };
         let outer = self.members();
         let class = self.facts.define_in(outer, def);
         let body = self.facts.add_scope(ScopeKind::Class, Some(outer));
         (self.facts[body].owner, self.facts[class].body) = (Some(class), Some(body));
-        self.facts[class].value = Some(self.facts.implied(Node::Def(class)));
+        self.facts[class].value = Some(self.facts.synthetic(Node::Def(class)));
         self.facts[class].detail_mut().bases.extend(base);
         if node.is("module") {
             self.facts[class].flags |= Flags::INTERFACE;
         }
         // It may reopen a class that is made elsewhere.
         if base.is_none() && written.is("scope_resolution") {
-            self.facts.doubt(body, Doubt::Fair(Reason::Unread));
+            self.facts.doubt(body, Doubt::WarnIfNowhere(Reason::Unread));
         }
         let full = match self.nesting.last() {
             Some(outer) if !written.text().starts_with(':') => format!("{outer}::{}", written.text()),
@@ -331,10 +335,10 @@ impl<'t> Extractor<'t> {
         let is_placed = self.is_self_sure() && (!object.exists() || object.is("self"));
         let mut def = Def::written(name, DefKind::Function, node);
         (def.spaces, def.flags) = match name.text() {
-            _ if is_static => (Spaces::MACRO, Flags::STATIC),
-            "initialize" => (Spaces::FUNCTION, Flags::CONSTRUCTOR),
-            _ if self.place.class.is_none() => (Spaces::FUNCTION | Spaces::MACRO, Flags::default()),
-            _ => (Spaces::FUNCTION, Flags::default()),
+            _ if is_static => (Namespaces::MACRO, Flags::STATIC),
+            "initialize" => (Namespaces::FUNCTION, Flags::CONSTRUCTOR),
+            _ if self.place.class.is_none() => (Namespaces::FUNCTION | Namespaces::MACRO, Flags::default()),
+            _ => (Namespaces::FUNCTION, Flags::default()),
         };
         // `memoize def f` and its like may change what the method takes.
         let is_wrapped = node.parent().is("argument_list")
@@ -358,7 +362,7 @@ impl<'t> Extractor<'t> {
                 (it.facts[scope].owner, it.facts[def].body) = (Some(def), Some(scope));
                 it.facts[scope].doubt = match (is_placed, is_mixin) {
                     (false, _) => Some(Doubt::DYNAMIC),
-                    (_, true) => Some(Doubt::Fair(Reason::Subclass)),
+                    (_, true) => Some(Doubt::WarnIfNowhere(Reason::Subclass)),
                     _ => None,
                 };
                 it.bind_all(node.field("parameters"), DefKind::Parameter);
@@ -373,7 +377,7 @@ impl<'t> Extractor<'t> {
         self.facts[scope].doubt = match callee {
             _ if PLAIN_BLOCKS.contains(&callee) => None,
             _ if (self.place.is_in_method || self.place.class.is_some()) && !RUNS_ELSEWHERE.contains(&callee) => {
-                Some(Doubt::Fair(Reason::Dynamic))
+                Some(Doubt::WarnIfNowhere(Reason::Dynamic))
             }
             _ => Some(Doubt::DYNAMIC),
         };
@@ -395,12 +399,12 @@ impl<'t> Extractor<'t> {
                 let class = Def { value: Some(of), ..Def::new(name.text(), DefKind::Import, name) };
                 let scope = self.facts.add_scope(ScopeKind::Block, None);
                 self.facts.define_in(scope, class);
-                let id = self.facts.add(Node::Name { name: name.text().into(), scope, spaces: Spaces::ANY }, name);
+                let id = self.facts.add(Node::Name { name: name.text().into(), scope, spaces: Namespaces::ANY }, name);
                 self.facts.mark(id, Marks::CALLED)
             }
-            _ if is_constant => self.facts.member_at(of, method, Spaces::MACRO),
+            _ if is_constant => self.facts.member_at(of, method, Namespaces::MACRO),
             _ if receiver.is("self") => self.facts.member_at(of, method, self.own_space()),
-            _ => self.facts.member_at(of, method, Spaces::FUNCTION),
+            _ => self.facts.member_at(of, method, Namespaces::FUNCTION),
         };
         let mut shape = Arguments::default();
         let values: Vec<ExprId> = arguments.children().map(|argument| self.argument(argument, &mut shape)).collect();
@@ -444,21 +448,21 @@ impl<'t> Extractor<'t> {
                     self.facts[class].detail_mut().bases.extend(mixins.map(|(_, value)| *value));
                 }
                 Some(class) => self.facts[class].detail_mut().decorators.push(ExprId::UNKNOWN),
-                None => self.facts.doubt(members, Doubt::Fair(Reason::Unread)),
+                None => self.facts.doubt(members, Doubt::WarnIfNowhere(Reason::Unread)),
             },
             "include" | "prepend" | "extend" | "class_eval" => {
                 self.facts.note(super::OPENS, receiver.field("name").present().unwrap_or(receiver).text());
                 if let Some(home) = self.home_of(receiver.text()) {
                     self.facts.define_in(
                         home,
-                        Def { spaces: Spaces::VALUE, ..Def::new(receiver.text(), DefKind::Variable, receiver) },
+                        Def { spaces: Namespaces::VALUE, ..Def::new(receiver.text(), DefKind::Variable, receiver) },
                     );
                 }
             }
-            "using" if is_own => self.facts.doubt(ScopeId::FILE, Doubt::Fair(Reason::Dynamic)),
+            "using" if is_own => self.facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Reason::Dynamic)),
             _ if method.starts_with("attr") && is_own && self.place.class.is_some() && !self.place.is_in_method => {
                 for (name, place) in arguments.filter_map(|argument| Some((spelled(argument)?, argument))) {
-                    let spaces = if self.place.defines_static { Spaces::MACRO } else { Spaces::FUNCTION };
+                    let spaces = if self.place.defines_static { Namespaces::MACRO } else { Namespaces::FUNCTION };
                     self.facts.define_in(members, Def { spaces, ..Def::new(name, DefKind::Variable, place) });
                 }
             }
@@ -469,7 +473,7 @@ impl<'t> Extractor<'t> {
             MAKES_METHODS.contains(&method) || (method == "send" && spelled(first) == Some("define_method"));
         if makes_methods && first.exists() && (spelled(first).is_none() || method.ends_with("eval") || method == "send")
         {
-            self.facts.doubt(members, Doubt::Fair(Reason::Dynamic));
+            self.facts.doubt(members, Doubt::WarnIfNowhere(Reason::Dynamic));
             // The fixed parts of a name that is put together, as in `"#{state}?"`.
             let parts = node.field("arguments").descendants().filter(|part| part.is("string_content"));
             parts.filter(|_| !method.ends_with("eval")).for_each(|part| self.facts.note(super::NAME_PART, part.text()));

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::extract::{BASE, CLASS, MAKES_CONSTANTS, REQUIRES};
-use super::facts::{Def, DefId, DefKind, Doubt, Facts, Flags, Name, Node, Reason, ScopeKind, Spaces};
-use super::table::Table;
+use super::facts::{Def, DefId, DefKind, Doubt, Facts, Flags, Name, Namespaces, Node, Reason, ScopeKind};
 use super::{
-    BUNDLED, Bindings, DefRef, ExprRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal,
-    Source, listed,
+    BUNDLED, Bindings, DefRef, ExprRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source,
 };
-use crate::project::{files::is_test, relative_to};
+use crate::lang::stub_classes;
+use crate::project::{FileKind, Lang, relative_to};
+use crate::syntax::Refusal;
+use crate::table::Table;
 
 /// The top-level constants of the core and the standard library, those of the core with their methods.
 const CONSTANTS: Table = Table::lines(include_str!("../../../config/ruby/constants.txt"));
@@ -58,7 +59,7 @@ type Constants = FxHashMap<Name, Vec<(DefId, Option<String>)>>;
 fn constants(file: &File, files: &dyn Files) -> Arc<Constants> {
     files.remember(&file.path.to_string_lossy(), || {
         let is_assigned =
-            |&def: &DefId| file.facts[def].kind == DefKind::Variable && file.facts[def].spaces == Spaces::TYPE;
+            |&def: &DefId| file.facts[def].kind == DefKind::Variable && file.facts[def].spaces == Namespaces::TYPE;
         let assigned = file.facts.def_ids().filter(is_assigned).map(|def| (def, None));
         let mut constants = Constants::default();
         for (def, full) in classes(file).map(|(class, full)| (class.id, Some(full.to_owned()))).chain(assigned) {
@@ -87,7 +88,7 @@ fn gems(from: &File, files: &dyn Files) -> Option<String> {
 }
 
 fn is_in_test(file: &File, files: &dyn Files) -> bool {
-    relative_to(files.tree().root(), &file.path).is_some_and(|path| is_test(&path))
+    relative_to(files.tree().root(), &file.path).is_some_and(|path| FileKind::of(&path).is_test())
 }
 
 fn squashed(text: &str) -> String {
@@ -108,7 +109,7 @@ impl Language for Ruby {
     }
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
-        listed::class_facts(source).map_or_else(|| extract::extract(source.text), Ok)
+        stub_classes::class_facts(source).map_or_else(|| extract::extract(source.text), Ok)
     }
 
     fn bundled(&self, path: &str) -> Option<&'static str> {
@@ -123,25 +124,26 @@ impl Language for Ruby {
         class.map_or(Located::Unknown, Located::Value)
     }
 
-    fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> Reach<'i> {
-        Reach { doubt: Some(Doubt::UNREAD), ..Reach::default() }
+    fn members<'i>(&self, _: &Module, _: Option<&str>, _: &'i dyn Files) -> LookupScopes<'i> {
+        LookupScopes { doubt: Some(Doubt::UNREAD), ..LookupScopes::default() }
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
-        let Some(name) = name else { return Reach::default() };
-        let is_known = CONSTANTS.has(name) || from.facts.supplies(name) || constants(from, files).contains_key(name);
-        Reach {
-            scopes: listed::class_file(name, Lang::Ruby, files).map(File::top).into_iter().collect(),
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
+        let Some(name) = name else { return LookupScopes::default() };
+        let is_known =
+            CONSTANTS.has(name) || from.facts.has_dynamic_member(name) || constants(from, files).contains_key(name);
+        LookupScopes {
+            scopes: stub_classes::class_file(name, Lang::Ruby, files).map(File::top).into_iter().collect(),
             known: is_known.then(|| name.into()).into_iter().collect(),
-            ..Reach::default()
+            ..LookupScopes::default()
         }
     }
 
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let (name, from) = (miss.name, miss.at.file);
         let defines = |file: &&File| {
-            let is_local = |def: &&Def| def.spaces == Spaces::VALUE || def.kind == DefKind::Import;
-            [name, name.trim_end_matches(['?', '!'])].iter().any(|name| file.facts.supplies(name))
+            let is_local = |def: &&Def| def.spaces == Namespaces::VALUE || def.kind == DefKind::Import;
+            [name, name.trim_end_matches(['?', '!'])].iter().any(|name| file.facts.has_dynamic_member(name))
                 || file.facts.defs.iter().filter(|def| !is_local(def)).any(|def| def.name == name)
         };
         let gems = gems(from, files);
@@ -154,7 +156,7 @@ impl Language for Ruby {
         {
             return Some(Doubt::DYNAMIC);
         }
-        if let Node::Name { spaces: Spaces::TYPE, .. } = miss.at.get().node {
+        if let Node::Name { spaces: Namespaces::TYPE, .. } = miss.at.get().node {
             return of_constant(miss, gems.as_deref(), has_rails, files);
         }
         let doubt = miss.doubt.max(of_method(miss, gems.is_some(), files));
@@ -166,10 +168,10 @@ impl Language for Ruby {
         // A name that the file leans on again and again more likely comes from a gem than from a slip.
         let is_leaned_on = || from.facts.exprs.iter().filter(|expr| expr.name() == Some(name)).count() > 1;
         match doubt {
-            Some(Doubt::Fair(Reason::Unread)) if is_leaned_on() => Some(Doubt::UNREAD),
-            Some(Doubt::Fair(_)) if METHODS.has(name) || is_in_test(from, files) => Some(Doubt::UNREAD),
+            Some(Doubt::WarnIfNowhere(Reason::Unread)) if is_leaned_on() => Some(Doubt::UNREAD),
+            Some(Doubt::WarnIfNowhere(_)) if METHODS.has(name) || is_in_test(from, files) => Some(Doubt::UNREAD),
             Some(_) if has_rails || is_made() => Some(Doubt::DYNAMIC),
-            None if has_rails => Some(Doubt::Slight(Reason::Dynamic)),
+            None if has_rails => Some(Doubt::Warn(Reason::Dynamic)),
             other => other,
         }
     }
@@ -202,7 +204,8 @@ fn class_named<'i>(import: &str, files: &'i dyn Files) -> Option<ExprRef<'i>> {
     let own = own.and_then(|class| Some(class.file.expr(class.get().value?)));
     // Through an included module or a base class, the name may still mean a class of the project.
     let is_namesake = openings.iter().any(|(_, name)| name != written);
-    let built_in = || listed::class_file(written, Lang::Ruby, files).filter(|_| !is_namesake).map(listed::class_value);
+    let built_in =
+        || stub_classes::class_file(written, Lang::Ruby, files).filter(|_| !is_namesake).map(stub_classes::class_value);
     own.or_else(built_in)
 }
 
@@ -228,14 +231,14 @@ fn of_constant(miss: &Miss, gems: Option<&str>, has_rails: bool, files: &dyn Fil
         miss.doubt.max(may_be_elsewhere.then_some(if is_likely_real {
             Doubt::UNREAD
         } else {
-            Doubt::Fair(Reason::Unread)
+            Doubt::WarnIfNowhere(Reason::Unread)
         }))
     }
 }
 
 fn of_method(miss: &Miss, has_gems: bool, files: &dyn Files) -> Option<Doubt> {
     let from = miss.at.file;
-    let mut lineage = miss.lineage.to_vec();
+    let mut mro = miss.mro.to_vec();
     if let Node::Name { scope, .. } = miss.at.get().node {
         let method = from.facts.outward(scope).find(|&scope| from.facts[scope].kind == ScopeKind::Function);
         let offset = miss.at.get().span.start;
@@ -246,21 +249,20 @@ fn of_method(miss: &Miss, has_gems: bool, files: &dyn Files) -> Option<Doubt> {
             || from.path.extension().is_some_and(|suffix| suffix != "rb")
             || is_in_test(from, files);
         match (method, class) {
-            (None, Some(_)) if miss.doubt >= Some(Doubt::Fair(Reason::Unread)) => return Some(Doubt::UNREAD),
+            (None, Some(_)) if miss.doubt >= Some(Doubt::WarnIfNowhere(Reason::Unread)) => return Some(Doubt::UNREAD),
             (None, None) if is_hosted => return Some(Doubt::UNREAD),
-            (None, _) | (_, None) if is_hosted => return Some(Doubt::Fair(Reason::Unread)),
+            (None, _) | (_, None) if is_hosted => return Some(Doubt::WarnIfNowhere(Reason::Unread)),
             (Some(_), Some(class)) if miss.doubt.is_none() && is_abstract(class, files) => {
-                return Some(Doubt::Slight(Reason::Subclass));
+                return Some(Doubt::Warn(Reason::Subclass));
             }
-            _ => lineage.extend(class),
+            _ => mro.extend(class),
         }
     }
     if miss.class.is_some_and(|class| class.file.path.starts_with(BUNDLED)) {
         let may_be_patched = has_gems || from.facts.noted(REQUIRES).next().is_some();
-        return Some(if may_be_patched { Doubt::UNREAD } else { Doubt::Slight(Reason::Unread) });
+        return Some(if may_be_patched { Doubt::UNREAD } else { Doubt::Warn(Reason::Unread) });
     }
-    lineage
-        .iter()
+    mro.iter()
         .filter(|class| !class.file.path.starts_with(BUNDLED))
         .map(|&class| of_other_openings(class, files))
         .max()
@@ -289,7 +291,7 @@ fn of_other_openings(class: DefRef, files: &dyn Files) -> Option<Doubt> {
             .get()
             .body
             .and_then(|body| other.file.facts[body].doubt)
-            .max(has_bases.then_some(Doubt::Fair(Reason::Unread)))
+            .max(has_bases.then_some(Doubt::WarnIfNowhere(Reason::Unread)))
     });
     let is_opened = mentioning.iter().any(|file| file.facts.noted(OPENS).any(|opened| opened == name));
     let full = classes(class.file).find(|(own, _)| *own == class).map_or(name, |(_, full)| full);
@@ -297,5 +299,5 @@ fn of_other_openings(class: DefRef, files: &dyn Files) -> Option<Doubt> {
     let root = full.split(':').next().unwrap_or(full);
     let is_foreign = CONSTANTS.has(root) || class.file.facts.noted(REQUIRES).any(|it| squashed(it) == squashed(root));
     let reopened = CONSTANTS.has(root).then_some(Doubt::UNREAD);
-    doubts.max().flatten().max((is_opened || is_foreign).then_some(Doubt::Fair(Reason::Unread))).max(reopened)
+    doubts.max().flatten().max((is_opened || is_foreign).then_some(Doubt::WarnIfNowhere(Reason::Unread))).max(reopened)
 }

@@ -8,8 +8,9 @@ use toml::{Table, Value};
 
 use super::places::Places;
 use super::standard;
-use crate::lang::{File, Files, Lang, table};
-use crate::project::{Text, normalize};
+use crate::lang::{File, Files};
+use crate::project::{Lang, Text, normalize};
+use crate::table;
 
 /// A package with more source than this is not searched to its end.
 const MOST_BYTES: usize = 32 << 20;
@@ -197,7 +198,7 @@ impl Package {
 
     /// Whether a trait of the dependency `name` may have `member`. A crate's list holds for the versions that the
     /// listed one can replace, since those have no more members than it has.
-    pub fn may_lend(&self, name: &str, member: &str, files: &dyn Files) -> bool {
+    pub fn may_provide_trait_method(&self, name: &str, member: &str, files: &dyn Files) -> bool {
         let lacks = |dependency: &Dependency| {
             let Some((listed, members)) = TRAIT_MEMBERS.get(&dependency.package).and_then(|row| row.split_once('\t'))
             else {

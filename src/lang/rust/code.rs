@@ -3,8 +3,8 @@
 use super::items::{Lowering, identifier};
 use super::macros::is_conditional;
 use super::{FIELD, METHOD, standard};
-use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Node, ScopeKind, Spaces};
-use crate::lang::parsed::Syntax;
+use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Namespaces, Node, ScopeKind};
+use crate::syntax::cst::Syntax;
 
 impl Lowering {
     pub fn statements(&mut self, list: Syntax) {
@@ -20,9 +20,9 @@ impl Lowering {
 
     pub fn expression(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
-            "identifier" if node.text() != "_" => self.path(node, Spaces::VALUE),
-            "self" => self.out.name_at(node, Spaces::VALUE),
-            "scoped_identifier" => self.path(node, Spaces::VALUE),
+            "identifier" if node.text() != "_" => self.path(node, Namespaces::VALUE),
+            "self" => self.out.name_at(node, Namespaces::VALUE),
+            "scoped_identifier" => self.path(node, Namespaces::VALUE),
             "field_expression" => {
                 let (of, field) = (self.expression(node.field("value")), node.field("field"));
                 let spaces = if node.role() == "function" && !field.is("integer_literal") { METHOD } else { FIELD };
@@ -43,7 +43,7 @@ impl Lowering {
             "parenthesized_expression" => self.expression(node.first()),
             "try_expression" => {
                 let tried = self.expression(node.first());
-                self.out.implied_member(tried, "_ok", Spaces::VALUE)
+                self.out.synthetic_member(tried, "_ok", Namespaces::VALUE)
             }
             "await_expression" => {
                 let pending = self.expression(node.first());
@@ -53,7 +53,7 @@ impl Lowering {
                 let (of, _) = (self.expression(node.first()), self.expression(node.last()));
                 // Any other index may be a range.
                 let is_single = node.last().is("integer_literal");
-                if is_single { self.out.implied_member(of, "_element", Spaces::VALUE) } else { ExprId::UNKNOWN }
+                if is_single { self.out.synthetic_member(of, "_element", Namespaces::VALUE) } else { ExprId::UNKNOWN }
             }
             "type_cast_expression" => {
                 self.expression(node.field("value"));
@@ -96,7 +96,7 @@ impl Lowering {
             }
             "for_expression" => {
                 let all = self.expression(node.field("value"));
-                let item = self.out.implied_member(all, "_item", Spaces::VALUE);
+                let item = self.out.synthetic_member(all, "_item", Namespaces::VALUE);
                 self.within(ScopeKind::Block, |this| {
                     this.pattern(node.field("pattern"), item, 0);
                     this.expression(node.field("body"));
@@ -144,7 +144,8 @@ impl Lowering {
 
     /// A value of the struct or variant that a literal or a pattern names.
     fn struct_value(&mut self, name: Syntax) -> ExprId {
-        let class = if name.is("scoped_type_identifier") { self.path(name, Spaces::ANY) } else { self.type_of(name) };
+        let class =
+            if name.is("scoped_type_identifier") { self.path(name, Namespaces::ANY) } else { self.type_of(name) };
         self.out.instance(class)
     }
 
@@ -162,7 +163,7 @@ impl Lowering {
 
     pub fn bind(&mut self, name: Syntax, value: ExprId, visible_from: u32) {
         let def = Def::new(identifier(name), DefKind::Variable, name);
-        self.out.define(Def { spaces: Spaces::VALUE, value: Some(value), visible_from, ..def });
+        self.out.define(Def { spaces: Namespaces::VALUE, value: Some(value), visible_from, ..def });
     }
 
     pub fn pattern(&mut self, node: Syntax, value: ExprId, from: u32) {
@@ -171,22 +172,22 @@ impl Lowering {
             // It may name a constant or a variant, and not bind at all.
             "identifier" if node.text().starts_with(char::is_uppercase) => {
                 let marks = std::mem::replace(&mut self.out.marks, Marks::QUIET);
-                self.out.name_at(node, Spaces::VALUE);
+                self.out.name_at(node, Namespaces::VALUE);
                 self.out.marks = marks;
                 self.bind(node, ExprId::UNKNOWN, from.max(node.span().end));
             }
             "identifier" | "self" => self.bind(node, value, from),
-            "scoped_identifier" => _ = self.path(node, Spaces::VALUE),
+            "scoped_identifier" => _ = self.path(node, Namespaces::VALUE),
             "mut_pattern" | "ref_pattern" | "reference_pattern" => self.pattern(node.last(), value, from),
             "tuple_struct_pattern" => {
                 let variant = node.field("type");
                 if !variant.is("generic_type") {
-                    self.path(variant, Spaces::VALUE);
+                    self.path(variant, Namespaces::VALUE);
                 }
                 // A project may bring variants of its own with these names into reach, but only on a type of its own.
                 let inner = match variant.text() {
-                    "Some" | "Ok" => self.out.implied_member(value, "_ok", Spaces::VALUE),
-                    "Err" => self.out.implied_member(value, "_err", Spaces::VALUE),
+                    "Some" | "Ok" => self.out.synthetic_member(value, "_ok", Namespaces::VALUE),
+                    "Err" => self.out.synthetic_member(value, "_err", Namespaces::VALUE),
                     _ => ExprId::UNKNOWN,
                 };
                 node.children().skip(1).for_each(|part| self.pattern(part, inner, from));

@@ -7,7 +7,7 @@ use super::cargo::Package;
 use super::standard::{self, is_listed};
 use super::{ARGUMENTS, DEFINITION, EXPANSION};
 use crate::lang::facts::{Doubt, Name, Reason};
-use crate::lang::{DefRef, ExprRef, File, Files, Reach};
+use crate::lang::{DefRef, ExprRef, File, Files, LookupScopes};
 
 /// A macro, together with those that it invokes.
 #[derive(Default)]
@@ -56,8 +56,8 @@ impl Summary {
     }
 }
 
-fn known<'i>(name: &str) -> Reach<'i> {
-    Reach { known: vec![name.into()], ..Reach::default() }
+fn known<'i>(name: &str) -> LookupScopes<'i> {
+    LookupScopes { known: vec![name.into()], ..LookupScopes::default() }
 }
 
 /// Whether `word` is part of `name`, whatever their case and underscores.
@@ -75,16 +75,21 @@ fn holds_word(name: &str, word: &str) -> bool {
 }
 
 /// The names that an invocation in a module or a block may define.
-pub fn names_made<'i>(invocation: [&str; 3], name: Option<&str>, package: &Package, files: &dyn Files) -> Reach<'i> {
+pub fn names_made<'i>(
+    invocation: [&str; 3],
+    name: Option<&str>,
+    package: &Package,
+    files: &dyn Files,
+) -> LookupScopes<'i> {
     let [invoked, place, given] = invocation;
     if name.is_some_and(|name| standard::is_everywhere(name) || package.has_crate(name)) {
-        return Reach::default();
+        return LookupScopes::default();
     }
     let summary = Summary::of(invoked, package, files);
     let Some(name) = name else {
         let makes_traits =
             summary.includes || summary.names.contains("trait") || given.split(' ').any(|word| word == "trait");
-        return Reach { doubt: makes_traits.then_some(Doubt::Total(Reason::Macro)), ..Reach::default() };
+        return LookupScopes { doubt: makes_traits.then_some(Doubt::Silent(Reason::Macro)), ..LookupScopes::default() };
     };
     let takes_names = !(summary.is_defined && summary.is_plain && place == "block");
     if summary.names.contains(name) || (takes_names && given.split(' ').any(|word| word == name)) {
@@ -94,20 +99,20 @@ pub fn names_made<'i>(invocation: [&str; 3], name: Option<&str>, package: &Packa
     // Names that a macro pastes together mostly hold a word that it was given.
     let is_pasted = || given.split(' ').any(|word| word.len() > 1 && holds_word(name, word));
     let doubt = match may_make_any {
-        true if summary.includes || is_pasted() => Some(Doubt::Total(Reason::Macro)),
-        true => Some(Doubt::Fair(Reason::Macro)),
+        true if summary.includes || is_pasted() => Some(Doubt::Silent(Reason::Macro)),
+        true => Some(Doubt::WarnIfNowhere(Reason::Macro)),
         false => None,
     };
-    Reach { doubt, ..Reach::default() }
+    LookupScopes { doubt, ..LookupScopes::default() }
 }
 
 /// The names that a derive or an attribute on `item` may define beside it.
-pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> Reach<'i> {
+pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> LookupScopes<'i> {
     let is_derived = |name: &&str| {
         !standard::is_everywhere(name)
             && (holds_word(name, item) || (given.contains(name) && given.split(' ').any(|word| word == *name)))
     };
-    Reach { doubt: name.filter(is_derived).map(|_| Doubt::Total(Reason::Macro)), ..Reach::default() }
+    LookupScopes { doubt: name.filter(is_derived).map(|_| Doubt::Silent(Reason::Macro)), ..LookupScopes::default() }
 }
 
 /// Whether code stands in the arguments of a macro that may give it another meaning.
@@ -129,7 +134,7 @@ pub fn may_give(class: DefRef, member: &str, package: &Package, files: &dyn File
     let writes_member = |file: &File| {
         let is_defined =
             file.facts.extensions.iter().any(|extension| !file.facts.named(extension.body, member).is_empty());
-        file.facts.supplies(member) || (file.is_library && is_defined)
+        file.facts.has_dynamic_member(member) || (file.is_library && is_defined)
     };
     let is_unbounded = |invoked: &str| {
         let summary = Summary::of(invoked, package, files);
@@ -141,7 +146,7 @@ pub fn may_give(class: DefRef, member: &str, package: &Package, files: &dyn File
     };
     let hands_class_over = |file: &File| {
         let invocations = file.facts.noted(EXPANSION).filter(|note| note.split(' ').skip(1).any(|word| word == name));
-        let definitions = file.facts.noted(DEFINITION).filter(|_| file.facts.supplies(name));
+        let definitions = file.facts.noted(DEFINITION).filter(|_| file.facts.has_dynamic_member(name));
         invocations.chain(definitions).any(|note| is_unbounded(note.split(' ').next().unwrap_or_default()))
     };
     package.sources(files).is_partial

@@ -6,11 +6,13 @@ use super::macros::{attributes, derives, is_conditional, is_rewritten};
 use super::standard::{is_everywhere, is_listed};
 use super::{FIELD, MACROS, METHOD, MODULE};
 use crate::lang::facts::{
-    Def, DefId, DefKind, Doubt, ExprId, Extension, Facts, Flags, Marks, Name, Node, Parameter, Reason, ScopeId,
-    ScopeKind, Spaces,
+    Def, DefId, DefKind, Doubt, ExprId, Extension, Facts, Flags, Marks, Name, Namespaces, Node, Parameter, Reason,
+    ScopeId, ScopeKind,
 };
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal, Source};
+use crate::lang::{Builder, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 #[derive(Default)]
 pub struct Lowering {
@@ -92,7 +94,7 @@ impl Lowering {
         }
     }
 
-    fn named(&self, node: Syntax, kind: DefKind, spaces: Spaces) -> Def {
+    fn named(&self, node: Syntax, kind: DefKind, spaces: Namespaces) -> Def {
         let name = node.field("name");
         Def { name: identifier(name).into(), spaces, flags: self.visibility(node), ..Def::written(name, kind, node) }
     }
@@ -115,13 +117,13 @@ impl Lowering {
         let mut paths: Vec<&str> =
             paths.filter_map(|rest| rest.trim_start().strip_prefix('=')?.split('"').nth(1)).collect();
         paths.dedup();
-        let def = self.named(node, DefKind::Namespace, Spaces::TYPE);
+        let def = self.named(node, DefKind::Namespace, Namespaces::TYPE);
         if let Some(body) = node.field("body").present() {
             let (def, outer) = (self.out.define(def), self.out.scope);
             let scope = self.out.enter_body(ScopeKind::Module, def);
             self.out[scope].parent = None;
             let folder = paths.first().copied().unwrap_or(identifier(name));
-            self.modules.push((self.out.implied(Node::Def(def)), folder.into()));
+            self.modules.push((self.out.synthetic(Node::Def(def)), folder.into()));
             self.statements(body);
             self.modules.pop();
             self.out.scope = outer;
@@ -140,7 +142,7 @@ impl Lowering {
     fn constant(&mut self, node: Syntax) {
         let declared = self.type_of(node.field("type"));
         let declared = Some(if self.unsure_depth > 0 { ExprId::UNKNOWN } else { declared });
-        let def = self.named(node, DefKind::Variable, Spaces::VALUE);
+        let def = self.named(node, DefKind::Variable, Namespaces::VALUE);
         self.declare(Def { declared, ..def });
         if !self.is_library {
             let owner = self.owner.take();
@@ -150,7 +152,7 @@ impl Lowering {
     }
 
     fn alias(&mut self, node: Syntax) {
-        let def = self.named(node, DefKind::Alias, Spaces::TYPE);
+        let def = self.named(node, DefKind::Alias, Namespaces::TYPE);
         let alias = self.declare(def);
         self.out.enter(ScopeKind::Block);
         self.out[alias].detail_mut().type_parameters = self.type_parameters(node);
@@ -165,7 +167,7 @@ impl Lowering {
             if parameter.is("type_parameter") || parameter.is("const_parameter") {
                 let name = parameter.field("name");
                 let def = self.out.define(Def::new(name.text(), DefKind::TypeParameter, name));
-                parameters.push(self.out.implied(Node::Def(def)));
+                parameters.push(self.out.synthetic(Node::Def(def)));
                 self.bounds(parameter.field("bounds"));
                 self.type_of(parameter.field("default_type"));
             }
@@ -184,18 +186,18 @@ impl Lowering {
 
     /// Defines a struct, enum, union or trait, and enters the scope of its type parameters.
     fn enter_class(&mut self, node: Syntax) -> (DefId, ScopeId, ExprId) {
-        let def = self.named(node, DefKind::Class, Spaces::TYPE);
+        let def = self.named(node, DefKind::Class, Namespaces::TYPE);
         let class = self.out.define(def);
         self.out.enter(ScopeKind::Block);
         let parameters = self.type_parameters(node);
         self.out[class].detail_mut().type_parameters = parameters.clone();
-        let generic = self.out.implied(Node::Def(class));
+        let generic = self.out.synthetic(Node::Def(class));
         let this = self.out.apply(generic, parameters);
         self.define_self_type(this);
         let body = self.out.enter_body(ScopeKind::Class, class);
         self.out.leave();
         if is_rewritten(node) {
-            self.out.doubt(body, Doubt::Total(Reason::Macro));
+            self.out.doubt(body, Doubt::Silent(Reason::Macro));
         }
         (class, body, this)
     }
@@ -209,11 +211,11 @@ impl Lowering {
                 let base = self.out.builtin(path);
                 self.out[class].detail_mut().bases.push(base);
             } else if !is_listed("derives", derive) {
-                self.out.doubt(body, Doubt::Total(Reason::Macro));
+                self.out.doubt(body, Doubt::Silent(Reason::Macro));
                 self.derived_names(home, node);
             } else if !is_everywhere(derive) && !matches!(derive, "Debug" | "Hash") {
-                let unread = self.out.implied(Node::Unknown);
-                let base = self.out.mark(unread, Marks::LENDS);
+                let unread = self.out.synthetic(Node::Unknown);
+                let base = self.out.mark(unread, Marks::TRAIT_BOUND);
                 self.out[class].detail_mut().bases.push(base);
             }
         }
@@ -221,7 +223,7 @@ impl Lowering {
             for variant in node.field("body").children().filter(|child| child.is("enum_variant")) {
                 let mut fields = None;
                 if variant.field("body").is("field_declaration_list") {
-                    let mut def = self.named(variant, DefKind::Class, Spaces::TYPE);
+                    let mut def = self.named(variant, DefKind::Class, Namespaces::TYPE);
                     (def.flags, def.detail_mut().bases) = (Flags::default(), vec![this]);
                     let def = self.out.define_in(body, def);
                     fields = Some(self.out.enter_body(ScopeKind::Class, def));
@@ -257,7 +259,8 @@ impl Lowering {
                 );
             }
         }
-        let mut maker = self.named(node, if is_tuple { DefKind::Function } else { DefKind::Variable }, Spaces::VALUE);
+        let mut maker =
+            self.named(node, if is_tuple { DefKind::Function } else { DefKind::Variable }, Namespaces::VALUE);
         maker.flags = if node.is("enum_variant") { Flags::default() } else { maker.flags | Flags::ENTRY_POINT };
         if is_tuple {
             let is_sure = self.unsure_depth == 0 && !list.text().contains("#[cfg") && !self.is_library;
@@ -304,7 +307,7 @@ impl Lowering {
             bases.push(target.and_then(|target| target.value).unwrap_or_default());
         }
         if self.unsure_depth > 0 && self.macro_depth == 0 {
-            self.out.doubt(body, Doubt::Total(Reason::Macro));
+            self.out.doubt(body, Doubt::Silent(Reason::Macro));
         }
         self.out.extensions.push(Extension { target: this, body, bases });
         self.out.leave();
@@ -319,8 +322,11 @@ impl Lowering {
     fn function(&mut self, node: Syntax) {
         let list = node.field("parameters");
         let takes_self = list.children().any(|first| first.is("self_parameter") || first.field("pattern").is("self"));
-        let mut def =
-            self.named(node, DefKind::Function, if takes_self { Spaces::VALUE | METHOD } else { Spaces::VALUE });
+        let mut def = self.named(
+            node,
+            DefKind::Function,
+            if takes_self { Namespaces::VALUE | METHOD } else { Namespaces::VALUE },
+        );
         let modifiers = node.child("function_modifiers");
         let is_entry = def.name == "main" || modifiers.has("extern_modifier") || is_called_by_attribute(node);
         for (applies, flag) in
@@ -341,7 +347,7 @@ impl Lowering {
         let written = node.field("return_type");
         let mut returns = self.type_of(written);
         match &owner {
-            Some(owner) if owner.is_trait && written.text() == "Self" => returns = self.out.implied(Node::SelfType),
+            Some(owner) if owner.is_trait && written.text() == "Self" => returns = self.out.synthetic(Node::SelfType),
             Some(owner) if owner.is_trait && written.text().contains("Self") => returns = self.without_self(written),
             Some(owner) if owner.is_one_of_many && written.text() != "Self" => returns = ExprId::UNKNOWN,
             _ => {}

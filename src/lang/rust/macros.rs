@@ -5,9 +5,9 @@
 use super::items::{Lowering, identifier, last_name};
 use super::standard::is_listed;
 use super::{ARGUMENTS, DEFINITION, DERIVED, EXPANSION, MACROS};
-use crate::lang::Lang;
-use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Flags, Node, Reason, ScopeId, Spaces};
-use crate::lang::parsed::{Parsed, Syntax};
+use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Flags, Namespaces, Node, Reason, ScopeId};
+use crate::project::Lang;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// Each level is parsed again, so deeper invocations are left alone.
 const DEEPEST: u32 = 6;
@@ -74,8 +74,11 @@ impl Lowering {
     /// Notes `name`, what kind of macro it is, the names that it defines, and the macros that it invokes, with a `!`.
     pub fn macro_definition(&mut self, node: Syntax) {
         let name = node.field("name");
-        let def =
-            Def { name: identifier(name).into(), spaces: Spaces::MACRO, ..Def::written(name, DefKind::Variable, node) };
+        let def = Def {
+            name: identifier(name).into(),
+            spaces: Namespaces::MACRO,
+            ..Def::written(name, DefKind::Variable, node)
+        };
         self.out.define_in(MACROS, Def { flags: Flags::EXPORTED, ..def });
         let (mut words, mut is_opaque) = (Vec::new(), false);
         let mut fragments = node.descendants().filter(|token| token.is("fragment_specifier"));
@@ -87,10 +90,10 @@ impl Lowering {
             let uses = body.text().split("use ").skip(1).map(|rest| rest.split(';').next().unwrap_or_default());
             for tree in uses {
                 is_opaque |= tree.contains("::*") || tree.contains(" *");
-                words.extend(crate::lang::lowering::words(tree).map(String::from));
+                words.extend(crate::project::text::words(tree).map(String::from));
             }
             for [before, word, after] in leaves(body).into_iter().filter(|[_, word, _]| !word.starts_with(['$', '*'])) {
-                self.out.supply(word);
+                self.out.note_dynamic_member(word);
                 let is_method = || {
                     ["&self", "&mut self", "self"]
                         .iter()
@@ -122,14 +125,14 @@ impl Lowering {
     }
 
     fn wildcard(&mut self, scope: ScopeId, import: String) {
-        let module = self.out.implied(Node::Module(import.into()));
+        let module = self.out.synthetic(Node::Module(import.into()));
         self.out[scope].wildcards.push(module);
     }
 
     /// A derive or an attribute may add items beside the one that it is on, mostly named after it or in its arguments.
     pub fn derived_names(&mut self, home: ScopeId, node: Syntax) {
         let mut words: Vec<&str> =
-            attributes(node).flat_map(|attribute| crate::lang::lowering::words(attribute.text())).collect();
+            attributes(node).flat_map(|attribute| crate::project::text::words(attribute.text())).collect();
         words.retain(|word| !is_listed("derives", word));
         let name = node.field("name").present().unwrap_or(node.field("type"));
         let import = format!("{DERIVED}\t{}\t{}", last_name(name), sorted(words).join(" "));
@@ -144,7 +147,7 @@ impl Lowering {
 
     pub fn rewritten(&mut self, node: Syntax) {
         match &self.owner {
-            Some(owner) if node.is("function_item") => self.out.doubt(owner.body, Doubt::Fair(Reason::Macro)),
+            Some(owner) if node.is("function_item") => self.out.doubt(owner.body, Doubt::WarnIfNowhere(Reason::Macro)),
             Some(_) => {}
             None => self.derived_names(self.out.scope, node),
         }
@@ -182,12 +185,12 @@ impl Lowering {
                 self.bind(argument, ExprId::UNKNOWN, node.span().end);
             }
         } else {
-            leaves(tree).iter().for_each(|[_, word, _]| self.out.supply(word));
-            self.path(node.field("macro"), Spaces::MACRO);
+            leaves(tree).iter().for_each(|[_, word, _]| self.out.note_dynamic_member(word));
+            self.path(node.field("macro"), Namespaces::MACRO);
         }
         match &self.owner {
             Some(owner) if self.out[owner.body].owner.is_some() => {
-                self.out.doubt(owner.body, Doubt::Total(Reason::Macro))
+                self.out.doubt(owner.body, Doubt::Silent(Reason::Macro))
             }
             Some(_) => {}
             None => {
@@ -240,7 +243,7 @@ impl Lowering {
 
     pub fn macro_expression(&mut self, node: Syntax) -> ExprId {
         let (name, tree) = (last_name(node.field("macro")), node.child("token_tree"));
-        self.path(node.field("macro"), Spaces::MACRO);
+        self.path(node.field("macro"), Namespaces::MACRO);
         let unsure = Some(name).filter(|name| !is_listed("standard expressions", name));
         if name == "matches" {
             // The pattern that follows the value is no expression.
@@ -287,7 +290,7 @@ impl Lowering {
                 name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
             if is_name && !before.ends_with("\\u") && !is_given(name) {
                 let start = literal.span().end as usize - after.len();
-                self.out.name(name, start..start + name.len(), Spaces::VALUE);
+                self.out.name(name, start..start + name.len(), Namespaces::VALUE);
             }
         }
     }

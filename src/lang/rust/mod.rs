@@ -15,8 +15,10 @@ use std::path::Path;
 use cargo::Package;
 use modules::Declaration;
 
-use super::facts::{Doubt, Facts, Flags, Node, Reason, ScopeId, Spaces};
-use super::{BUNDLED, DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+use super::facts::{Doubt, Facts, Flags, Namespaces, Node, Reason, ScopeId};
+use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
 
 /// The first of the tab-separated fields of a `Node::Module`.
 const CRATE: &str = "crate";
@@ -39,14 +41,14 @@ const IMPORT_ROOT: &str = "import";
 const MACROS: ScopeId = ScopeId(1);
 
 /// What follows a dot is a method or a field; what follows `::` is a value or a type.
-const METHOD: Spaces = Spaces::FUNCTION;
-const FIELD: Spaces = Spaces::MACRO;
+const METHOD: Namespaces = Namespaces::FUNCTION;
+const FIELD: Namespaces = Namespaces::MACRO;
 
 pub struct Rust;
 
 impl Language for Rust {
     fn policy(&self) -> &'static Policy {
-        &Policy { class_scope_encloses: false, wildcards_reexport: true, interfaces_lend: true, ..Policy::STATIC }
+        &Policy { class_scope_encloses: false, wildcards_reexport: true, has_trait_methods: true, ..Policy::STATIC }
     }
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
@@ -69,7 +71,7 @@ impl Language for Rust {
         module.map_or(Located::Unknown, Located::Module)
     }
 
-    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn members<'i>(&self, module: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let Some(first) = module.places.first() else { return standard::members(module, name, files) };
         let package = || Package::around(first, files);
         match module.name.split('\t').collect::<Vec<_>>()[..] {
@@ -79,7 +81,7 @@ impl Language for Rust {
             [DERIVED, item, given] => return expansion::names_derived(item, given, name),
             _ => {}
         }
-        let mut reach = Reach::default();
+        let mut reach = LookupScopes::default();
         for place in &module.places {
             match files.load(place, Lang::Rust) {
                 Some(file) => reach.scopes.push(file.top()),
@@ -93,9 +95,10 @@ impl Language for Rust {
         reach
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
         let prelude = standard::stub("prelude", files).into_iter().flat_map(|file| [file.top(), file.scope(MACROS)]);
-        let mut reach = Reach { scopes: prelude.chain([from.scope(MACROS)]).collect(), ..Reach::default() };
+        let mut reach =
+            LookupScopes { scopes: prelude.chain([from.scope(MACROS)]).collect(), ..LookupScopes::default() };
         let Some(name) = name else { return reach };
         if standard::CRATES.contains(&name) {
             reach.submodule = Some(standard::module("std"));
@@ -125,9 +128,9 @@ impl Language for Rust {
         reach
     }
 
-    fn builtin<'i>(&self, _from: &'i File, name: &'i str, files: &'i dyn Files) -> (Reach<'i>, &'i str) {
+    fn builtin<'i>(&self, _from: &'i File, name: &'i str, files: &'i dyn Files) -> (LookupScopes<'i>, &'i str) {
         let scopes = standard::stub(name, files).map(File::top).into_iter().collect();
-        (Reach { scopes, ..Reach::default() }, name.rsplit('/').next().unwrap_or(name))
+        (LookupScopes { scopes, ..LookupScopes::default() }, name.rsplit('/').next().unwrap_or(name))
     }
 
     fn bundled(&self, path: &str) -> Option<&'static str> {
@@ -148,7 +151,7 @@ impl Language for Rust {
         let in_crate = |def: &DefRef| {
             let is_reachable =
                 def.get().scope == ScopeId::FILE && modules::root_of(def.file, files) == modules::root_of(from, files);
-            let parents = modules::lineage(def.file, files).filter(|_| is_reachable)?;
+            let parents = modules::ancestry(def.file, files).filter(|_| is_reachable)?;
             Some(parents.iter().rfold(CRATE.to_owned(), |path, parent| path + "::" + &parent.name) + "::" + name)
         };
         let is_type_or_module = name.starts_with(char::is_uppercase) || is_path_root(name, from);
@@ -162,7 +165,8 @@ impl Language for Rust {
         // What a type derefs to matters only after a dot.
         let is_path = matches!(miss.at.get().node, Node::Member { spaces, .. } if spaces != METHOD && spaces != FIELD);
         let is_concrete = miss.class.is_some_and(|class| !class.get().flags.has(Flags::INTERFACE));
-        let doubt = miss.doubt.filter(|doubt| !(is_path && is_concrete && *doubt == Doubt::Fair(Reason::Unread)));
+        let doubt =
+            miss.doubt.filter(|doubt| !(is_path && is_concrete && *doubt == Doubt::WarnIfNowhere(Reason::Unread)));
         let miss = &Miss { doubt, ..*miss };
         let is_excused = expansion::is_reinterpreted(miss.at, &package, files)
             || match (&miss.at.get().node, miss.class) {
@@ -177,29 +181,29 @@ impl Language for Rust {
                             && expansion::may_give(*class, miss.name, &Package::around(&class.file.path, files), files)
                     };
                     is_implementor
-                        || miss.doubt == Some(Doubt::Fair(Reason::Unread))
-                        || miss.lineage.iter().any(may_gain)
+                        || miss.doubt == Some(Doubt::WarnIfNowhere(Reason::Unread))
+                        || miss.mro.iter().any(may_gain)
                 }
                 _ => false,
             };
         if is_excused {
-            return Some(Doubt::Total(Reason::Macro));
+            return Some(Doubt::Silent(Reason::Macro));
         }
         // An import of a crate that the manifest lacks is what `unknown-package` is elsewhere: a warning.
         let is_undeclared = miss.class.is_none()
             && miss.module.is_none()
             && from.facts.noted(IMPORT_ROOT).any(|root| root == miss.name);
         if is_undeclared && standard::path_named(miss.name).is_none() {
-            return miss.doubt.max(Some(Doubt::Slight(Reason::Unread)));
+            return miss.doubt.max(Some(Doubt::Warn(Reason::Unread)));
         }
-        let is_standard = miss.lineage.iter().any(|class| is_bundled(class.file))
+        let is_standard = miss.mro.iter().any(|class| is_bundled(class.file))
             || miss.module.is_some_and(|module| module.places.is_empty());
         miss.doubt
-            .max((is_standard && package.release > standard::stub_release()).then_some(Doubt::Slight(Reason::Unread)))
+            .max((is_standard && package.release > standard::stub_release()).then_some(Doubt::Warn(Reason::Unread)))
     }
 
-    fn may_lend(&self, library: &str, member: &str, from: &File, files: &dyn Files) -> bool {
-        Package::around(&from.path, files).may_lend(library, member, files)
+    fn may_provide_trait_method(&self, library: &str, member: &str, from: &File, files: &dyn Files) -> bool {
+        Package::around(&from.path, files).may_provide_trait_method(library, member, files)
     }
 
     fn describe_libraries(&self, files: &dyn Files) -> Vec<String> {
@@ -246,13 +250,13 @@ fn external_crate(name: &str, from: &File, files: &dyn Files) -> Option<Option<M
 }
 
 /// Whether a name may be a macro of a `#[macro_use]` crate, or a name of a file that includes this one.
-fn may_come_from_elsewhere(name: &str, spaces: Spaces, from: &File, package: &Package, files: &dyn Files) -> bool {
+fn may_come_from_elsewhere(name: &str, spaces: Namespaces, from: &File, package: &Package, files: &dyn Files) -> bool {
     let is_macro_use = |before: &str| {
         before.trim_end().ends_with("extern")
             && before.rsplit(';').next().is_some_and(|item| item.contains("macro_use"))
     };
-    let may_be_macro = spaces.meets(Spaces::MACRO);
-    let is_macro_made = || package.mentioning(name, files).iter().any(|file| file.facts.supplies(name));
+    let may_be_macro = spaces.meets(Namespaces::MACRO);
+    let is_macro_made = || package.mentioning(name, files).iter().any(|file| file.facts.has_dynamic_member(name));
     if may_be_macro && (!package.search("crate", "macro_use", is_macro_use, files).is_empty() || is_macro_made()) {
         return true;
     }
@@ -263,7 +267,7 @@ fn may_come_from_elsewhere(name: &str, spaces: Spaces, from: &File, package: &Pa
             && !from.path.starts_with(package.folder.join("src"))
             && !files.tree().is_replaced(&from.path)
     };
-    match modules::lineage(from, files) {
+    match modules::ancestry(from, files) {
         Some(parents) if !parents.is_empty() => false,
         Some(_) => {
             !package.search(&stem, "include", is_included, files).is_empty()

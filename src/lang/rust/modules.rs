@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::MODULE;
 use super::cargo::Package;
 use crate::lang::facts::Node;
-use crate::lang::{File, Files, Lang, Located, Module};
-use crate::project::normalize;
+use crate::lang::{File, Files, Located, Module};
+use crate::project::{Lang, normalize};
 
 /// Files that declare each other are followed no further than this.
 const DEEPEST: usize = 32;
@@ -56,7 +56,7 @@ impl<'t> Declaration<'t> {
         if !places.is_empty() {
             return Located::Module(Module { lang: Lang::Rust, name: self.name.into(), places });
         }
-        if !self.paths.is_empty() || lineage(from, files).is_none() {
+        if !self.paths.is_empty() || ancestry(from, files).is_none() {
             return Located::Unknown;
         }
         let beside = files.tree().entries(&self.folders(&from.path)[0]);
@@ -114,7 +114,7 @@ fn parent(file: &File, files: &dyn Files) -> Option<Parent> {
 }
 
 /// The declarations from a file up to its crate's root, nearest first. None if no crate is known to hold it.
-pub fn lineage(file: &File, files: &dyn Files) -> Option<Vec<Parent>> {
+pub fn ancestry(file: &File, files: &dyn Files) -> Option<Vec<Parent>> {
     let (mut parents, mut last): (Vec<Parent>, _) = (Vec::new(), file);
     while let Some(next) = parent(last, files).filter(|_| parents.len() < DEEPEST) {
         last = files.load(&next.path, Lang::Rust)?;
@@ -124,7 +124,7 @@ pub fn lineage(file: &File, files: &dyn Files) -> Option<Vec<Parent>> {
 }
 
 pub fn root_of(file: &File, files: &dyn Files) -> Option<PathBuf> {
-    Some(lineage(file, files)?.pop().map_or_else(|| file.path.clone(), |root| root.path))
+    Some(ancestry(file, files)?.pop().map_or_else(|| file.path.clone(), |root| root.path))
 }
 
 /// The module that is `steps` above the file's own.

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::items::{Lowering, identifier, last_name};
 use super::{CRATE, EXTERNAL, IMPORT_ROOT, PATH_ROOT, SUPER, standard};
-use crate::lang::facts::{Def, DefKind, ExprId, Flags, Marks, Node, Spaces};
-use crate::lang::parsed::Syntax;
+use crate::lang::facts::{Def, DefKind, ExprId, Flags, Marks, Namespaces, Node};
+use crate::syntax::cst::Syntax;
 
 /// What the segments of a path come to so far.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ enum Prefix {
 }
 
 impl Lowering {
-    pub fn path(&mut self, node: Syntax, spaces: Spaces) -> ExprId {
+    pub fn path(&mut self, node: Syntax, spaces: Namespaces) -> ExprId {
         let prefix = self.extend(Prefix::Empty, node, spaces);
         self.value_of(prefix)
     }
@@ -29,7 +29,7 @@ impl Lowering {
             Prefix::Empty | Prefix::External => ExprId::UNKNOWN,
             Prefix::Value(value) => value,
             Prefix::Above(steps) => match steps.checked_sub(self.modules.len()) {
-                Some(beyond) => self.out.implied(Node::Module(format!("{SUPER}\t{beyond}").into())),
+                Some(beyond) => self.out.synthetic(Node::Module(format!("{SUPER}\t{beyond}").into())),
                 None => self.modules[self.modules.len() - 1 - steps].0,
             },
         }
@@ -40,11 +40,11 @@ impl Lowering {
         if !node.is("scoped_identifier") && !node.is("scoped_type_identifier") {
             return (prefix, node);
         }
-        let before = node.field("path").present().map(|path| self.extend(prefix, path, Spaces::TYPE));
+        let before = node.field("path").present().map(|path| self.extend(prefix, path, Namespaces::TYPE));
         (before.unwrap_or(Prefix::External), node.field("name"))
     }
 
-    fn extend(&mut self, prefix: Prefix, node: Syntax, spaces: Spaces) -> Prefix {
+    fn extend(&mut self, prefix: Prefix, node: Syntax, spaces: Namespaces) -> Prefix {
         let (prefix, segment) = self.split(prefix, node);
         let name = identifier(segment);
         Prefix::Value(match (prefix, segment.kind()) {
@@ -52,8 +52,8 @@ impl Lowering {
             (_, "self") => return prefix,
             (Prefix::Empty, "super") => return Prefix::Above(1),
             (Prefix::Above(steps), "super") => return Prefix::Above(steps + 1),
-            (_, "crate") => self.out.implied(Node::Module(CRATE.into())),
-            (Prefix::External, _) => self.out.implied(Node::Module(format!("{EXTERNAL}\t{name}").into())),
+            (_, "crate") => self.out.synthetic(Node::Module(CRATE.into())),
+            (Prefix::External, _) => self.out.synthetic(Node::Module(format!("{EXTERNAL}\t{name}").into())),
             (Prefix::Empty, "identifier" | "type_identifier") => {
                 if node.role() == "path" || node.parent().is("use_wildcard") || node.parent().kind().starts_with("use_")
                 {
@@ -89,7 +89,7 @@ impl Lowering {
     fn use_tree(&mut self, prefix: Prefix, node: Syntax, flags: Flags) {
         self.note_import_root(prefix, node);
         let follow = |this: &mut Self, path: Syntax| match path.present() {
-            Some(path) => this.extend(prefix, path, Spaces::TYPE),
+            Some(path) => this.extend(prefix, path, Namespaces::TYPE),
             None if node.has("::") => Prefix::External,
             None => prefix,
         };
@@ -119,13 +119,15 @@ impl Lowering {
     fn import(&mut self, prefix: Prefix, path: Syntax, alias: Syntax, flags: Flags) {
         let (prefix, last) = self.split(prefix, path);
         let is_named = last.is("identifier") && !matches!(prefix, Prefix::External);
-        let judged = self.extend(prefix, last, Spaces::ANY);
+        let judged = self.extend(prefix, last, Namespaces::ANY);
         let judged = self.value_of(judged);
         self.out.mark(judged, Marks::IMPORTED);
-        for spaces in [Spaces::TYPE, Spaces::VALUE | Spaces::MACRO].into_iter().take(if is_named { 2 } else { 1 }) {
+        for spaces in
+            [Namespaces::TYPE, Namespaces::VALUE | Namespaces::MACRO].into_iter().take(if is_named { 2 } else { 1 })
+        {
             let value = match self.out[judged].node.clone() {
-                Node::Member { of, name, .. } if is_named => self.out.implied(Node::Member { of, name, spaces }),
-                Node::Name { name, scope, .. } if is_named => self.out.implied(Node::Name { name, scope, spaces }),
+                Node::Member { of, name, .. } if is_named => self.out.synthetic(Node::Member { of, name, spaces }),
+                Node::Name { name, scope, .. } if is_named => self.out.synthetic(Node::Name { name, scope, spaces }),
                 _ => judged,
             };
             let def = Def::new(identifier(alias), DefKind::Import, alias);
@@ -136,10 +138,10 @@ impl Lowering {
     pub fn external_crate(&mut self, node: Syntax) {
         let name = node.field("name");
         let import = if name.text() == "self" { CRATE.into() } else { format!("{EXTERNAL}\t{}", name.text()) };
-        let value = self.out.implied(Node::Module(import.into()));
+        let value = self.out.synthetic(Node::Module(import.into()));
         let alias = node.field("alias").present().unwrap_or(name);
         let def = self.out.import(alias.text(), alias, value);
-        self.out[def].spaces = Spaces::TYPE;
+        self.out[def].spaces = Namespaces::TYPE;
         self.out.note(EXTERNAL, alias.text());
     }
 
@@ -169,8 +171,8 @@ impl Lowering {
         let named = if node.is("higher_ranked_trait_bound") { node.field("type") } else { node };
         self.traits.insert(last_name(named).into());
         let value = self.type_of(named);
-        let value = if value == ExprId::UNKNOWN { self.out.implied(Node::Unknown) } else { value };
-        self.out.mark(value, Marks::LENDS)
+        let value = if value == ExprId::UNKNOWN { self.out.synthetic(Node::Unknown) } else { value };
+        self.out.mark(value, Marks::TRAIT_BOUND)
     }
 
     /// A reference has the members of what it refers to, so the two are one type here.
@@ -179,12 +181,12 @@ impl Lowering {
             "type_identifier" if node.text() == "_" => ExprId::UNKNOWN,
             // A bare name among type arguments may be a constant.
             "type_identifier" if node.parent().is("type_arguments") && !node.text().contains(char::is_lowercase) => {
-                self.path(node, Spaces::TYPE | Spaces::VALUE)
+                self.path(node, Namespaces::TYPE | Namespaces::VALUE)
             }
             // Which trait's associated type this is, guard does not follow.
             "scoped_type_identifier" if node.field("path").text() == "Self" => ExprId::UNKNOWN,
             "type_identifier" | "scoped_type_identifier" | "identifier" | "scoped_identifier" => {
-                self.path(node, Spaces::TYPE)
+                self.path(node, Namespaces::TYPE)
             }
             "primitive_type" => self.out.builtin(&standard::primitive(node.text())),
             "reference_type" => self.type_of(node.field("type")),
@@ -201,7 +203,7 @@ impl Lowering {
             }
             "tuple_type" => {
                 let items: Vec<ExprId> = node.children().map(|item| self.type_of(item)).collect();
-                if node.has(",") { self.out.implied(Node::Tuple(items.into())) } else { ExprId::UNKNOWN }
+                if node.has(",") { self.out.synthetic(Node::Tuple(items.into())) } else { ExprId::UNKNOWN }
             }
             kind => {
                 match kind {

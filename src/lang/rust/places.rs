@@ -6,8 +6,8 @@ use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use crate::lang::facts::Name;
-use crate::lang::lowering::words;
 use crate::project::Text;
+use crate::project::text::words;
 
 /// The head of an `impl` is read no further than this.
 const LONGEST_HEAD: usize = 2000;

@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::MACROS;
 use crate::lang::facts::Doubt;
-use crate::lang::table::Table;
-use crate::lang::{BUNDLED, File, Files, Lang, Module, Reach};
+use crate::lang::{BUNDLED, File, Files, LookupScopes, Module};
+use crate::project::Lang;
+use crate::table::Table;
 
 const STUBS: Table = Table::sections(include_str!("../../../config/rust/std.txt"));
 const KNOWN_MACROS: Table = Table::sections(include_str!("../../../config/rust/macros.txt"));
@@ -71,9 +72,9 @@ pub fn module(name: &str) -> Module {
     Module { lang: Lang::Rust, name: name.into(), places: Vec::new() }
 }
 
-pub fn members<'i>(of: &Module, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
+pub fn members<'i>(of: &Module, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
     let key = of.name.replace("::", "/");
-    let mut reach = Reach::default();
+    let mut reach = LookupScopes::default();
     let listing = stub(&format!("{key}/mod"), files);
     reach.scopes.extend(listing.into_iter().flat_map(|file| [file.top(), file.scope(MACROS)]));
     let Some(name) = name else {

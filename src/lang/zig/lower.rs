@@ -2,13 +2,15 @@
 
 use super::WHOLE_FILE;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Node, Parameter, ScopeId, ScopeKind, Spaces,
+    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, ScopeId, ScopeKind,
 };
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal, Source};
+use crate::lang::{Builder, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// A container's fields are not in reach by bare name, as its declarations are.
-const FIELD: Spaces = Spaces::MACRO;
+const FIELD: Namespaces = Namespaces::MACRO;
 const PRIMITIVES: [&str; 22] = [
     "_",
     "anyerror",
@@ -48,7 +50,7 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
     let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
     let whole = Def { body: Some(ScopeId::FILE), flags: Flags::ENTRY_POINT, ..Def::new(&stem, DefKind::Class, 0..0) };
     let whole = out.define_in(nowhere, whole);
-    let this = out.implied(Node::Def(whole));
+    let this = out.synthetic(Node::Def(whole));
     debug_assert_eq!(this, WHOLE_FILE);
     let mut lowering = Lowering { out, this };
     lowering.members(parsed.root());
@@ -71,7 +73,7 @@ fn is_container(node: Syntax) -> bool {
 
 fn named(name: Syntax, kind: DefKind, whole: Syntax) -> Def {
     let flags = if whole.has("pub") || whole.has("export") { Flags::EXPORTED } else { Flags::default() };
-    Def { name: identifier(name).into(), spaces: Spaces::VALUE, flags, ..Def::written(name, kind, whole) }
+    Def { name: identifier(name).into(), spaces: Namespaces::VALUE, flags, ..Def::written(name, kind, whole) }
 }
 
 impl Lowering {
@@ -97,7 +99,7 @@ impl Lowering {
     }
 
     fn container(&mut self, class: DefId, node: Syntax) -> ExprId {
-        let this = self.out.implied(Node::Def(class));
+        let this = self.out.synthetic(Node::Def(class));
         let outer = std::mem::replace(&mut self.this, this);
         self.out.enter_body(ScopeKind::Class, class);
         self.members(node);
@@ -147,7 +149,7 @@ impl Lowering {
                 body.descendants().any(|other| other.is("return") && other.span().end < made.parent().span().start);
             let class = self.out.defs[first_def..].iter().position(|def| def.extent == made.span());
             if let Some(offset) = class.filter(|_| !returns_early) {
-                let class = self.out.implied(Node::Def(DefId((first_def + offset) as u32)));
+                let class = self.out.synthetic(Node::Def(DefId((first_def + offset) as u32)));
                 returns = self.out.wrap(class, Node::TypeOf);
             }
         }
@@ -162,7 +164,7 @@ impl Lowering {
         for parameter in function.child("parameters").children() {
             let (name, declared) = (parameter.field("name"), Some(self.expression(parameter.field("type"))));
             self.out.define(Def {
-                spaces: Spaces::VALUE,
+                spaces: Namespaces::VALUE,
                 declared,
                 ..Def::new(identifier(name), DefKind::Parameter, name)
             });
@@ -215,11 +217,11 @@ impl Lowering {
     fn expression(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
             "identifier" if is_primitive(node.text()) => ExprId::UNKNOWN,
-            "identifier" => self.out.name(identifier(node), node, Spaces::VALUE),
+            "identifier" => self.out.name(identifier(node), node, Namespaces::VALUE),
             "field_expression" => match node.field("object").present() {
                 Some(object) => {
                     let (of, member) = (self.expression(object), node.field("member"));
-                    self.out.member(of, identifier(member), member, Spaces::ANY)
+                    self.out.member(of, identifier(member), member, Namespaces::ANY)
                 }
                 None => ExprId::UNKNOWN,
             },
@@ -298,7 +300,12 @@ impl Lowering {
     fn captures(&mut self, payload: Syntax, value: ExprId) {
         for name in payload.children() {
             let def = Def::new(identifier(name), DefKind::Variable, name);
-            self.out.define(Def { spaces: Spaces::VALUE, value: Some(value), visible_from: name.span().start, ..def });
+            self.out.define(Def {
+                spaces: Namespaces::VALUE,
+                value: Some(value),
+                visible_from: name.span().start,
+                ..def
+            });
         }
     }
 
@@ -311,7 +318,7 @@ impl Lowering {
             "@import" if literal.exists() => self.out.add(Node::Module(literal.text().into()), literal),
             "@as" => self.out.instance(values.first().copied().unwrap_or_default()),
             "@hasDecl" | "@hasField" => {
-                self.out.supply(literal.text());
+                self.out.note_dynamic_member(literal.text());
                 ExprId::UNKNOWN
             }
             _ => ExprId::UNKNOWN,

@@ -3,8 +3,9 @@
 mod lower;
 
 use super::facts::{ExprId, Facts};
-use super::{DefRef, File, Files, Lang, Language, Located, Module, Policy, Reach, Refusal, Source};
-use crate::project::normalize;
+use super::{DefRef, File, Files, Language, Located, LookupScopes, Module, Policy, Source};
+use crate::project::{Lang, normalize};
+use crate::syntax::Refusal;
 
 /// The expression of each file that stands for the file itself.
 const WHOLE_FILE: ExprId = ExprId(1);
@@ -40,12 +41,12 @@ impl Language for Zig {
         Located::Absent { missing: import.into(), present, doubt: None }
     }
 
-    fn members<'i>(&self, _module: &Module, _name: Option<&str>, _files: &'i dyn Files) -> Reach<'i> {
-        Reach::default()
+    fn members<'i>(&self, _module: &Module, _name: Option<&str>, _files: &'i dyn Files) -> LookupScopes<'i> {
+        LookupScopes::default()
     }
 
-    fn ambient<'i>(&self, _from: &'i File, _name: Option<&str>, _files: &'i dyn Files) -> Reach<'i> {
-        Reach::default()
+    fn ambient<'i>(&self, _from: &'i File, _name: Option<&str>, _files: &'i dyn Files) -> LookupScopes<'i> {
+        LookupScopes::default()
     }
 
     fn import_for(&self, name: &str, from: &File, _defined: &[DefRef], files: &dyn Files) -> Option<String> {

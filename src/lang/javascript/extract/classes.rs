@@ -5,7 +5,7 @@ use oxc_ast_visit::Visit;
 use oxc_span::GetSpan;
 
 use super::{Extractor, This, at, note};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Flags, Node, ScopeId, ScopeKind, Spaces};
+use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Flags, Namespaces, Node, ScopeId, ScopeKind};
 
 impl Extractor {
     pub(super) fn class_declaration(&mut self, class: &Class) -> DefId {
@@ -45,7 +45,7 @@ impl Extractor {
                 it.facts[def].detail_mut().bases.push(base);
             }
             for implemented in &class.implements {
-                let interface = it.type_name(&implemented.expression, Spaces::TYPE);
+                let interface = it.type_name(&implemented.expression, Namespaces::TYPE);
                 it.applied(interface, implemented.type_arguments.as_deref());
             }
             let outer_this = it.this;
@@ -108,8 +108,8 @@ impl Extractor {
         }
         let (def, body) = self.anonymous_class(object.span);
         self.properties(body, object, This::Unknown);
-        let class = self.facts.implied(Node::Def(def));
-        self.facts.implied(Node::Literal(class))
+        let class = self.facts.synthetic(Node::Def(def));
+        self.facts.synthetic(Node::Literal(class))
     }
 
     pub(super) fn properties(&mut self, body: ScopeId, object: &ObjectExpression, this: This) {

@@ -5,7 +5,7 @@ use oxc_span::GetSpan;
 
 use super::expressions::{literal_text, member_name, path_of, prototype_owner};
 use super::{EXPORTS, Extractor, GLOBALS, This, at, note};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Node, Reason, ScopeId, ScopeKind, Spaces};
+use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Namespaces, Node, Reason, ScopeId, ScopeKind};
 
 /// Names of the global object, with those that UMD wrappers give it.
 const GLOBAL_OBJECTS: [&str; 5] = ["globalThis", "window", "global", "self", "root"];
@@ -51,13 +51,13 @@ impl Extractor {
         let is_import = call.callee.is_specific_id("importScripts");
         if is_import || (call.callee.is_specific_id("eval") && !self.is_strict) {
             let scope = if is_import { ScopeId::FILE } else { self.hoisting_scope() };
-            self.facts.doubt(scope, Doubt::Fair(Reason::Dynamic));
+            self.facts.doubt(scope, Doubt::WarnIfNowhere(Reason::Dynamic));
         }
         let mut given = arguments(call);
         let Some(first) = given.next() else { return };
         let key = given.next().and_then(|key| Some((literal_text(key)?, key.span())));
         if let ("defineProperty" | "stubGlobal", Some((key, span))) = (name, key) {
-            self.facts.supply(key);
+            self.facts.note_dynamic_member(key);
             if is_global_object(first) {
                 self.declare_in(GLOBALS, Def::new(key, DefKind::Variable, at(span)));
             }
@@ -70,7 +70,7 @@ impl Extractor {
                 && !self.is_typed
                 && base.name.starts_with(|c: char| c == '_' || c.is_uppercase())
             {
-                let base = self.implied_name(&base.name, Spaces::VALUE);
+                let base = self.implied_name(&base.name, Namespaces::VALUE);
                 self.facts[class].detail_mut().bases.push(base);
             }
         }
@@ -178,7 +178,7 @@ impl Extractor {
                 if name == "__proto__" {
                     self.escape(object);
                 }
-                self.facts.supply(&name);
+                self.facts.note_dynamic_member(&name);
                 self.overwritten.insert(name);
             }
         }

@@ -5,7 +5,7 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
 use super::{Extractor, This, at};
-use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Name, Node, ScopeId, Spaces};
+use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Name, Namespaces, Node, ScopeId};
 
 /// The member of the bundled collections that indexing and `for of` give.
 pub const ELEMENT: &str = "__element";
@@ -17,8 +17,8 @@ impl Extractor {
             Expression::ThisExpression(this) => self.this_value(this.span),
             Expression::Super(_) => match self.this {
                 This::Instance(class) => {
-                    let class = self.facts.implied(Node::Def(class));
-                    self.facts.implied(Node::Super(class))
+                    let class = self.facts.synthetic(Node::Def(class));
+                    self.facts.synthetic(Node::Super(class))
                 }
                 _ => ExprId::UNKNOWN,
             },
@@ -46,7 +46,7 @@ impl Extractor {
                 let (scope, span) = (self.facts.scope, at(expression.span()));
                 let def = self.facts.define_in(scope, Def::new("", DefKind::Variable, span));
                 self.fill(def, expression, This::Unknown);
-                self.facts.implied(Node::Def(def))
+                self.facts.synthetic(Node::Def(def))
             }
             Expression::CallExpression(call) => self.call(call),
             Expression::NewExpression(new) => {
@@ -133,7 +133,7 @@ impl Extractor {
             "exports" | "module" => self.exports_escape(name),
             _ => {}
         }
-        let id = self.facts.name(name, at(identifier.span), Spaces::VALUE);
+        let id = self.facts.name(name, at(identifier.span), Namespaces::VALUE);
         // Svelte reads a store as `$name`, and its runes begin so too.
         if self.is_svelte && name.starts_with('$') { self.facts.mark(id, Marks::QUIET) } else { id }
     }
@@ -142,12 +142,12 @@ impl Extractor {
         match self.this {
             This::Unknown => ExprId::UNKNOWN,
             This::Instance(class) => {
-                let class = self.facts.implied(Node::Def(class));
+                let class = self.facts.synthetic(Node::Def(class));
                 self.facts.add(Node::This(class), at(span))
             }
             This::Declared(class) if class == ExprId::UNKNOWN => class,
             This::Declared(class) => self.facts.add(Node::This(class), at(span)),
-            This::Class(class) => self.facts.implied(Node::Def(class)),
+            This::Class(class) => self.facts.synthetic(Node::Def(class)),
         }
     }
 
@@ -157,7 +157,7 @@ impl Extractor {
             Node::Name { name, .. } => self.modules.contains(name),
             node => matches!(node, Node::Module(_)),
         };
-        let id = self.facts.member(of, name, at(span), Spaces::VALUE);
+        let id = self.facts.member(of, name, at(span), Namespaces::VALUE);
         if self.is_typed || is_module { id } else { self.facts.mark(id, Marks::QUIET) }
     }
 
@@ -167,10 +167,10 @@ impl Extractor {
             let MemberExpression::ComputedMemberExpression(computed) = member else { return ExprId::UNKNOWN };
             self.unused_value(&computed.expression);
             let is_index = matches!(computed.expression, Expression::NumericLiteral(_) | Expression::Identifier(_));
-            return self.facts.implied_member(
+            return self.facts.synthetic_member(
                 if is_index && self.is_typed { of } else { ExprId::UNKNOWN },
                 ELEMENT,
-                Spaces::VALUE,
+                Namespaces::VALUE,
             );
         };
         if name == "prototype" {
@@ -201,7 +201,7 @@ impl Extractor {
         match callee.as_member_expression().and_then(|member| Some((member.object(), member_name(member)?))) {
             Some((object, (name, span))) if name != "constructor" => {
                 let of = self.receiver(object, &name);
-                self.facts.member(of, &name, at(span), Spaces::VALUE)
+                self.facts.member(of, &name, at(span), Namespaces::VALUE)
             }
             _ => self.value(callee),
         }
@@ -217,7 +217,7 @@ impl Extractor {
         self.notice_call(call);
         let mut callee = self.callee(&call.callee);
         if call.callee.is_super() {
-            callee = self.facts.implied_member(callee, "constructor", Spaces::VALUE);
+            callee = self.facts.synthetic_member(callee, "constructor", Namespaces::VALUE);
             if callee != ExprId::UNKNOWN {
                 self.facts[callee].span = at(call.callee.span());
             }
@@ -271,7 +271,7 @@ impl Extractor {
             let value = self.held_value(&assignment.right);
             // A field that starts as `null` gets its kind from its other assignments.
             if assignment.right.is_null_or_undefined() && matches!(member.object(), Expression::ThisExpression(_)) {
-                member_name(member).iter().for_each(|(name, _)| self.facts.supply(name));
+                member_name(member).iter().for_each(|(name, _)| self.facts.note_dynamic_member(name));
             } else {
                 self.assign_member(member, value);
             }

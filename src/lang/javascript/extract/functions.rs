@@ -5,7 +5,7 @@ use oxc_ast_visit::Visit;
 
 use super::statements::Binding;
 use super::{Extractor, This, at};
-use crate::lang::facts::{Def, DefId, DefKind, ExprId, Flags, Node, Parameter, Passing, ScopeKind, Spaces};
+use crate::lang::facts::{Def, DefId, DefKind, ExprId, Flags, Namespaces, Node, Parameter, Passing, ScopeKind};
 
 /// What functions, arrows, methods and function types have in common.
 pub struct Callable<'n, 'a> {
@@ -19,7 +19,7 @@ impl Extractor {
     pub(super) fn function_declaration(&mut self, function: &Function) -> DefId {
         let (name, span) = function.id.as_ref().map_or(("", function.span), |id| (id.name.as_str(), id.span));
         let def =
-            Def { spaces: Spaces::VALUE, extent: at(function.span), ..Def::new(name, DefKind::Function, at(span)) };
+            Def { spaces: Namespaces::VALUE, extent: at(function.span), ..Def::new(name, DefKind::Function, at(span)) };
         // Outside strict mode, a function in a block is in reach after the block too.
         let scope = if self.is_esm || self.is_typed { self.facts.scope } else { self.hoisting_scope() };
         let def = self.declare_in(scope, def);
@@ -120,7 +120,7 @@ impl Extractor {
         (detail.parameters, detail.returns) = (Some(parameters), returns);
         body(self);
         let frame = std::mem::replace(&mut self.frame, outer_frame);
-        self.blur(&frame.narrowed, first_expr);
+        self.mark_narrowed(&frame.narrowed, first_expr);
         (self.this, self.facts.scope) = (outer_this, outer_scope);
         frame.returned
     }
@@ -195,7 +195,7 @@ impl Extractor {
         }
         let mut returns = match returned[..] {
             [only] if has_own_this && matches!(self.facts[only].node, Node::This(_)) => {
-                self.facts.implied(Node::SelfType)
+                self.facts.synthetic(Node::SelfType)
             }
             _ => {
                 let value = self.facts.union(returned);
@@ -204,8 +204,8 @@ impl Extractor {
             }
         };
         if is_async {
-            let of = self.facts.implied(Node::Builtin("Promise".into()));
-            returns = self.facts.implied(Node::Apply { of, arguments: [returns].into() });
+            let of = self.facts.synthetic(Node::Builtin("Promise".into()));
+            returns = self.facts.synthetic(Node::Apply { of, arguments: [returns].into() });
         }
         self.facts[def].detail_mut().returns = (returns != ExprId::UNKNOWN).then_some(returns);
     }

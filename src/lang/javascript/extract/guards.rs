@@ -17,7 +17,7 @@ impl Extractor {
     }
 
     /// Makes the values of the narrowed paths unknown, in the expressions from `first` on.
-    pub(super) fn blur(&mut self, narrowed: &FxHashMap<String, u32>, first: usize) {
+    pub(super) fn mark_narrowed(&mut self, narrowed: &FxHashMap<String, u32>, first: usize) {
         let last_names: FxHashSet<&str> = narrowed.keys().filter_map(|path| path.rsplit('.').next()).collect();
         for id in (first..self.facts.exprs.len()).take_while(|_| !narrowed.is_empty()).map(|index| ExprId(index as u32))
         {
@@ -63,7 +63,7 @@ impl Extractor {
             self.narrow(object);
         }
         if !self.is_typed {
-            self.facts.supply(name);
+            self.facts.note_dynamic_member(name);
         }
     }
 
@@ -96,7 +96,7 @@ impl Extractor {
             Expression::BinaryExpression(binary) if binary.operator.is_in() => {
                 self.narrow(&binary.right);
                 if let Some(name) = literal_text(&binary.left) {
-                    self.facts.supply(name);
+                    self.facts.note_dynamic_member(name);
                     self.probed.extend(is_global_object(&binary.right).then(|| name.into()));
                 }
             }

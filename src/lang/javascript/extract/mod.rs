@@ -15,11 +15,12 @@ use oxc_ast::ast::Program;
 use oxc_ast_visit::Visit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{component, parse};
+use super::parse;
 use crate::lang::facts::{
-    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Name, Node, Reason, ScopeId, ScopeKind, Spaces, Span,
+    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Name, Namespaces, Node, Reason, ScopeId, ScopeKind, Span,
 };
-use crate::lang::{Builder, Refusal, Source};
+use crate::lang::{Builder, Source};
+use crate::syntax::{Refusal, component};
 
 pub const EXPORTS: ScopeId = ScopeId(1);
 pub const GLOBALS: ScopeId = ScopeId(2);
@@ -138,7 +139,7 @@ pub fn extract(source: &Source, is_typescript: bool) -> Result<Facts, Refusal> {
     extractor.facts.add_scope(ScopeKind::Module, Some(ScopeId::FILE));
     extractor.facts.problems.extend(parsed.problem);
     if parsed.tree.panicked {
-        extractor.facts.doubt(EXPORTS, Doubt::Total(Reason::Unparsed));
+        extractor.facts.doubt(EXPORTS, Doubt::Silent(Reason::Unparsed));
         return Ok(extractor.facts.finish());
     }
     for name in scripts.iter().flat_map(|scripts| &scripts.type_parameters) {
@@ -222,18 +223,18 @@ impl Extractor {
         }
     }
 
-    fn implied_name(&mut self, name: &str, spaces: Spaces) -> ExprId {
+    fn implied_name(&mut self, name: &str, spaces: Namespaces) -> ExprId {
         let scope = self.facts.scope;
-        self.facts.implied(Node::Name { name: name.into(), scope, spaces })
+        self.facts.synthetic(Node::Name { name: name.into(), scope, spaces })
     }
 
     fn finish(mut self) -> Facts {
         let narrowed = std::mem::take(&mut self.frame.narrowed);
-        self.blur(&narrowed, 0);
+        self.mark_narrowed(&narrowed, 0);
         let is_optional = |def: &&Def| def.kind == DefKind::Import && self.tested_imports.contains(&def.extent.start);
         let optional: Vec<ExprId> = self.facts.defs.iter().filter(is_optional).filter_map(|def| def.value).collect();
         for value in optional {
-            if matches!(self.facts[value].node, Node::Member { spaces: Spaces::VALUE, .. }) {
+            if matches!(self.facts[value].node, Node::Member { spaces: Namespaces::VALUE, .. }) {
                 self.facts.mark(value, Marks::QUIET);
             }
         }
@@ -260,7 +261,7 @@ impl Extractor {
     fn settle_assignments(&mut self) {
         let mut seen = FxHashSet::default();
         for (name, scope, span) in std::mem::take(&mut self.assigned) {
-            let variable = Def { spaces: Spaces::VALUE, ..Def::new(&name, DefKind::Variable, span) };
+            let variable = Def { spaces: Namespaces::VALUE, ..Def::new(&name, DefKind::Variable, span) };
             match self.lookup(&name, scope).first().copied() {
                 Some(def) if self.is_typed && self.facts[def].kind != DefKind::Function => {}
                 Some(def) if seen.insert(def) => {
@@ -279,10 +280,10 @@ impl Extractor {
         merged.sort();
         for mut defs in merged {
             defs.retain(|&def| self.facts[def].kind == DefKind::Class);
-            defs.sort_by_key(|&def| self.facts[def].spaces == Spaces::TYPE);
+            defs.sort_by_key(|&def| self.facts[def].spaces == Namespaces::TYPE);
             for &other in defs.iter().skip(1) {
-                if self.facts[other].spaces == Spaces::TYPE {
-                    let base = self.facts.implied(Node::Def(other));
+                if self.facts[other].spaces == Namespaces::TYPE {
+                    let base = self.facts.synthetic(Node::Def(other));
                     self.facts[defs[0]].detail_mut().bases.push(base);
                 }
             }

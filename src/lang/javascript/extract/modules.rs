@@ -6,7 +6,9 @@ use oxc_span::GetSpan;
 
 use super::expressions::{literal_text, member_name};
 use super::{ASSIGNED, EXPORTS, Extractor, GLOBALS, at, note};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Flags, Marks, Node, ScopeId, ScopeKind, Spaces, Span};
+use crate::lang::facts::{
+    Def, DefId, DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node, ScopeId, ScopeKind, Span,
+};
 
 impl Extractor {
     pub(super) fn module(&mut self, specifier: &str, span: oxc_span::Span) -> ExprId {
@@ -15,7 +17,7 @@ impl Extractor {
     }
 
     fn imported(&mut self, module: ExprId, name: &str, span: oxc_span::Span) -> ExprId {
-        let member = self.facts.member(module, name, at(span), Spaces::ANY);
+        let member = self.facts.member(module, name, at(span), Namespaces::ANY);
         self.facts.mark(member, Marks::IMPORTED)
     }
 
@@ -56,7 +58,7 @@ impl Extractor {
     /// A bare name here may mean a type as well as a value.
     fn exported_value(&mut self, expression: &Expression) -> ExprId {
         match expression {
-            Expression::Identifier(name) => self.facts.name(&name.name, at(name.span), Spaces::ANY),
+            Expression::Identifier(name) => self.facts.name(&name.name, at(name.span), Namespaces::ANY),
             _ => self.value(expression),
         }
     }
@@ -80,7 +82,8 @@ impl Extractor {
                         Some(_) if local == exported => continue,
                         _ => self.facts.scope,
                     };
-                    let value = self.within(from, |it| it.facts.name(&local, at(specifier.local.span()), Spaces::ANY));
+                    let value =
+                        self.within(from, |it| it.facts.name(&local, at(specifier.local.span()), Namespaces::ANY));
                     self.export(scope, &exported, at(specifier.exported.span()), value);
                 }
             }
@@ -111,8 +114,8 @@ impl Extractor {
                 self.flag(def, Flags::EXPORTED);
                 let Def { name, span, .. } = self.facts[def].clone();
                 let value = match name.as_str() {
-                    "" => self.facts.implied(Node::Def(def)),
-                    name => self.implied_name(name, Spaces::ANY),
+                    "" => self.facts.synthetic(Node::Def(def)),
+                    name => self.implied_name(name, Namespaces::ANY),
                 };
                 self.export(scope, "default", span, value);
             }
@@ -150,8 +153,8 @@ impl Extractor {
     pub(super) fn import_equals(&mut self, import: &TSImportEqualsDeclaration) {
         let value = match &import.module_reference {
             TSModuleReference::ExternalModuleReference(it) => self.required(&it.expression.value, it.expression.span),
-            TSModuleReference::IdentifierReference(name) => self.facts.name(&name.name, at(name.span), Spaces::ANY),
-            TSModuleReference::QualifiedName(name) => self.qualified_name(name, Spaces::ANY),
+            TSModuleReference::IdentifierReference(name) => self.facts.name(&name.name, at(name.span), Namespaces::ANY),
+            TSModuleReference::QualifiedName(name) => self.qualified_name(name, Namespaces::ANY),
         };
         self.import_as(&import.id, value);
     }
@@ -230,7 +233,7 @@ impl Extractor {
         self.facts[EXPORTS].wildcards.extend(&assigned);
         for def in &exports {
             if !assigned.is_empty() {
-                self.facts.supply(&def.name);
+                self.facts.note_dynamic_member(&def.name);
             }
             self.flag_exported(def.value.unwrap_or_default());
         }

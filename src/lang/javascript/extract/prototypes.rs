@@ -40,7 +40,7 @@ impl Extractor {
         let (target, body) = self.extend(class, Vec::new());
         let def = Def { extent: at(class.span().merge(value.span())), ..Def::new(&name, DefKind::Variable, at(span)) };
         let def = self.facts.define_in(body, def);
-        self.facts.supply(&name);
+        self.facts.note_dynamic_member(&name);
         if value.is_function() {
             self.fill(def, value, This::Declared(target));
         } else {
@@ -123,6 +123,6 @@ impl Extractor {
             bases.push(self.facts.wrap(if is_one { mixin } else { ExprId::UNKNOWN }, Node::TypeOf));
         }
         self.facts[def].detail_mut().bases.extend(bases);
-        Some(self.facts.implied(Node::Def(def)))
+        Some(self.facts.synthetic(Node::Def(def)))
     }
 }

@@ -6,7 +6,7 @@ use oxc_span::GetSpan;
 
 use super::expressions::ELEMENT;
 use super::{Extractor, at};
-use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Marks, Node, ScopeId, Spaces};
+use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Marks, Namespaces, Node, ScopeId};
 
 /// Where and as what a pattern's names are bound.
 #[derive(Clone, Copy)]
@@ -85,10 +85,10 @@ impl<'a> Visit<'a> for Extractor {
         if iterated != ExprId::UNKNOWN {
             self.facts.add(Node::Iterate(iterated), at(statement.right.span()));
         }
-        let element = self.facts.implied_member(
+        let element = self.facts.synthetic_member(
             if statement.r#await { ExprId::UNKNOWN } else { iterated },
             ELEMENT,
-            Spaces::VALUE,
+            Namespaces::VALUE,
         );
         self.in_block(|this| {
             match &statement.left {
@@ -182,7 +182,7 @@ impl Extractor {
             if let (BindingPattern::BindingIdentifier(name), Some(init), None) =
                 (&declarator.id, &declarator.init, declared)
             {
-                let def = Def { spaces: Spaces::VALUE, ..Def::new(&name.name, DefKind::Variable, at(name.span)) };
+                let def = Def { spaces: Namespaces::VALUE, ..Def::new(&name.name, DefKind::Variable, at(name.span)) };
                 let def = Def { extent: at(declarator.span), ..def };
                 if self.named_value(scope, def, init) {
                     continue;
@@ -209,7 +209,7 @@ impl Extractor {
                     self.modules.insert(name.name.as_str().into());
                 }
                 let def = Def {
-                    spaces: Spaces::VALUE,
+                    spaces: Namespaces::VALUE,
                     extent: at(binding.extent),
                     declared,
                     value: (value != ExprId::UNKNOWN).then_some(value),

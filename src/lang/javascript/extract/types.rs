@@ -6,11 +6,11 @@ use oxc_span::GetSpan;
 
 use super::functions::Callable;
 use super::{Extractor, This, at, note};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Flags, Marks, Node, ScopeId, ScopeKind, Spaces};
+use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node, ScopeId, ScopeKind};
 use crate::lang::javascript::globals::is_standard_type;
 
 /// Left of the dot in a type, no variable or alias is in reach. The definitions that are live in every space.
-const NAMESPACES: Spaces = Spaces::MACRO;
+const NAMESPACES: Namespaces = Namespaces::MACRO;
 
 impl Extractor {
     pub(super) fn annotation(&mut self, annotation: Option<&TSTypeAnnotation>) -> Option<ExprId> {
@@ -28,15 +28,15 @@ impl Extractor {
                 TSLiteral::BooleanLiteral(_) => self.facts.builtin("Boolean"),
                 _ => ExprId::UNKNOWN,
             },
-            TSType::TSThisType(_) => self.facts.implied(Node::SelfType),
+            TSType::TSThisType(_) => self.facts.synthetic(Node::SelfType),
             TSType::TSTypeReference(reference) => {
-                let of = self.type_name(&reference.type_name, Spaces::TYPE);
+                let of = self.type_name(&reference.type_name, Namespaces::TYPE);
                 self.applied(of, reference.type_arguments.as_deref())
             }
             TSType::TSArrayType(array) => {
                 let arguments = [self.type_of(&array.element_type)].into();
                 let of = self.facts.builtin("Array");
-                self.facts.implied(Node::Apply { of, arguments })
+                self.facts.synthetic(Node::Apply { of, arguments })
             }
             TSType::TSTupleType(tuple) => {
                 self.visit_ts_tuple_type(tuple);
@@ -52,7 +52,7 @@ impl Extractor {
             TSType::TSTypeLiteral(literal) if !literal.members.is_empty() => {
                 let (def, body) = self.anonymous_class(literal.span);
                 self.signatures(def, body, &literal.members);
-                self.facts.implied(Node::Def(def))
+                self.facts.synthetic(Node::Def(def))
             }
             TSType::TSFunctionType(function) => {
                 let def = self.signature(&Callable {
@@ -61,12 +61,12 @@ impl Extractor {
                     parameters: &function.params,
                     returns: Some(&function.return_type),
                 });
-                let function = self.facts.implied(Node::Def(def));
+                let function = self.facts.synthetic(Node::Def(def));
                 self.facts.wrap(function, Node::TypeOf)
             }
             TSType::TSTypeQuery(query) => {
                 let value = match query.expr_name.as_ts_type_name() {
-                    Some(name) => self.type_name(name, Spaces::VALUE),
+                    Some(name) => self.type_name(name, Namespaces::VALUE),
                     None => ExprId::UNKNOWN,
                 };
                 self.applied(ExprId::UNKNOWN, query.type_arguments.as_deref());
@@ -126,7 +126,7 @@ impl Extractor {
         if has_void { ExprId::UNKNOWN } else { self.facts.union(parts) }
     }
 
-    pub(super) fn type_name(&mut self, name: &TSTypeName, spaces: Spaces) -> ExprId {
+    pub(super) fn type_name(&mut self, name: &TSTypeName, spaces: Namespaces) -> ExprId {
         match name {
             TSTypeName::IdentifierReference(name)
                 if matches!(name.name.as_str(), "undefined" | "arguments" | "this") =>
@@ -135,7 +135,7 @@ impl Extractor {
             }
             TSTypeName::IdentifierReference(name) => {
                 let used = self.facts.name(&name.name, at(name.span), spaces);
-                self.imported_type(&name.name).filter(|_| spaces == Spaces::TYPE).unwrap_or(used)
+                self.imported_type(&name.name).filter(|_| spaces == Namespaces::TYPE).unwrap_or(used)
             }
             TSTypeName::QualifiedName(name) => self.qualified_name(name, spaces),
             TSTypeName::ThisExpression(_) => ExprId::UNKNOWN,
@@ -147,11 +147,11 @@ impl Extractor {
         let &[def] = self.lookup(name, self.facts.scope) else { return None };
         let value = self.facts[def].value.filter(|_| self.facts[def].kind == DefKind::Import)?;
         let Node::Member { of, name, .. } = self.facts[value].node.clone() else { return None };
-        Some(self.facts.implied_member(of, &name, Spaces::TYPE))
+        Some(self.facts.synthetic_member(of, &name, Namespaces::TYPE))
     }
 
-    pub(super) fn qualified_name(&mut self, name: &TSQualifiedName, spaces: Spaces) -> ExprId {
-        let of = self.type_name(&name.left, if spaces == Spaces::VALUE { spaces } else { NAMESPACES });
+    pub(super) fn qualified_name(&mut self, name: &TSQualifiedName, spaces: Namespaces) -> ExprId {
+        let of = self.type_name(&name.left, if spaces == Namespaces::VALUE { spaces } else { NAMESPACES });
         if name.right.name == "prototype" {
             return ExprId::UNKNOWN;
         }
@@ -161,13 +161,13 @@ impl Extractor {
     pub(super) fn applied(&mut self, of: ExprId, arguments: Option<&TSTypeParameterInstantiation>) -> ExprId {
         let Some(arguments) = arguments else { return of };
         let arguments = arguments.params.iter().map(|argument| self.type_of(argument)).collect();
-        if of == ExprId::UNKNOWN { of } else { self.facts.implied(Node::Apply { of, arguments }) }
+        if of == ExprId::UNKNOWN { of } else { self.facts.synthetic(Node::Apply { of, arguments }) }
     }
 
     pub(super) fn type_parameters(&mut self, owner: DefId, parameters: Option<&TSTypeParameterDeclaration>) {
         for parameter in parameters.iter().flat_map(|parameters| &parameters.params) {
             let def = self.declare(type_parameter(&parameter.name));
-            let lowered = self.facts.implied(Node::Def(def));
+            let lowered = self.facts.synthetic(Node::Def(def));
             self.facts[owner].detail_mut().type_parameters.push(lowered);
             parameter.constraint.iter().chain(&parameter.default).for_each(|bound| self.visit_ts_type(bound));
         }
@@ -220,7 +220,7 @@ impl Extractor {
     }
 
     fn declare_type(&mut self, name: &BindingIdentifier, kind: DefKind, extent: oxc_span::Span) -> DefId {
-        let def = Def { spaces: Spaces::TYPE, extent: at(extent), ..Def::new(&name.name, kind, at(name.span)) };
+        let def = Def { spaces: Namespaces::TYPE, extent: at(extent), ..Def::new(&name.name, kind, at(name.span)) };
         let def = self.declare(def);
         self.document(def);
         def
@@ -242,7 +242,7 @@ impl Extractor {
                 TSSignature::TSMethodSignature(method) => method.key.static_name(),
                 _ => None,
             });
-            keys.for_each(|key| self.facts.supply(&key));
+            keys.for_each(|key| self.facts.note_dynamic_member(&key));
             if !interface.extends.is_empty() {
                 self.facts.note(note::OPENS, &interface.id.name);
             }
@@ -250,7 +250,7 @@ impl Extractor {
         self.in_block(|it| {
             it.type_parameters(def, interface.type_parameters.as_deref());
             for heritage in &interface.extends {
-                let base = it.type_name(&heritage.type_name, Spaces::TYPE);
+                let base = it.type_name(&heritage.type_name, Namespaces::TYPE);
                 let base = it.applied(base, heritage.type_arguments.as_deref());
                 it.facts[def].detail_mut().bases.push(base);
             }
@@ -315,7 +315,7 @@ impl Extractor {
         self.augment(scope, block);
         let added = self.facts.defs[first..].iter().filter(|def| self.facts[def.scope].kind == ScopeKind::Module);
         let added: Vec<_> = added.map(|def| def.name.clone()).collect();
-        self.facts.supplied.extend(added);
+        self.facts.dynamic_members.extend(added);
     }
 
     pub(super) fn augment(&mut self, scope: ScopeId, block: &TSModuleBlock) {
@@ -332,5 +332,5 @@ impl Extractor {
 }
 
 fn type_parameter(name: &BindingIdentifier) -> Def {
-    Def { spaces: Spaces::TYPE, ..Def::new(&name.name, DefKind::TypeParameter, at(name.span)) }
+    Def { spaces: Namespaces::TYPE, ..Def::new(&name.name, DefKind::TypeParameter, at(name.span)) }
 }

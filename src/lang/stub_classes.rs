@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use super::facts::{Def, DefId, DefKind, Facts, Node, ScopeKind, Span};
-use super::{BUNDLED, Builder, ExprRef, File, Files, Lang, Source};
+use super::{BUNDLED, Builder, ExprRef, File, Files, Source};
+use crate::project::Lang;
 
 /// The facts of a bundled "file" whose name is a class and whose text is its members. None for any other file.
 pub fn class_facts(source: &Source) -> Option<Facts> {
     let name = source.path.strip_prefix(BUNDLED).ok()?.to_str()?;
     let mut facts = Builder::default();
     let class = facts.define(Def::new(name, DefKind::Class, Span::default()));
-    facts[class].value = Some(facts.implied(Node::Def(class)));
+    facts[class].value = Some(facts.synthetic(Node::Def(class)));
     facts.enter_body(ScopeKind::Class, class);
     for member in source.text.split_whitespace() {
         facts.define(Def::new(member, DefKind::Variable, Span::default()));

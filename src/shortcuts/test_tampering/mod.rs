@@ -20,8 +20,8 @@ use super::patterns::Patterns;
 use super::source::{Kind, Source};
 use super::table::{IDLE_CALLS, KEYWORDS, Words};
 use super::{lang_of, windows};
-use crate::lang::{Lang, parallel};
-use crate::project::{Change, FileChange, Lines};
+use crate::parallel;
+use crate::project::{Change, FileChange, FileKind, Lang, Lines};
 use crate::report::text::counted;
 use crate::report::{Finding, Report, Rule, Skipped};
 use assertions::Assertion;
@@ -50,7 +50,7 @@ struct Sides<'c> {
 }
 
 fn holds_tests(path: &str, text: Option<&str>) -> Option<Lang> {
-    let lang = lang_of(path, text?).filter(|lang| extract::is_collected(*lang, path))?;
+    let lang = lang_of(path, text?).filter(|_| FileKind::of(path).may_hold_tests())?;
     let marks: &[&str] = match lang {
         Lang::Rust => &["test]", "test(", "test_case"],
         Lang::Zig => &["test \""],

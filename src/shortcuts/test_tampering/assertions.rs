@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::strength::{Reading, Strength};
-use crate::lang::Lang;
+use crate::project::Lang;
 use crate::shortcuts::source::{Kind, Source, Token};
 use crate::shortcuts::table::{KEYWORDS, Words};
 

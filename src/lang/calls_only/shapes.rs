@@ -1,6 +1,6 @@
 //! The node kinds by which the six grammars write classes, functions, variables and types.
 
-use crate::lang::parsed::Syntax;
+use crate::syntax::cst::Syntax;
 
 /// Classes whose members are all written out, in their bodies or in their bases.
 const CLOSED: [&str; 10] = [

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Called;
+use super::CallsOnly;
 use crate::lang::facts::{DefId, DefKind, Flags, Name, Node, ScopeId};
-use crate::lang::parsed::Syntax;
-use crate::lang::{Builder, File, Files, Lang, Reach};
+use crate::lang::{Builder, File, Files, LookupScopes};
+use crate::project::Lang;
+use crate::syntax::cst::Syntax;
 
 /// Notes: the file's namespaces or its package, and the namespaces, names or files that it imports whole.
 const HOME: &str = "home";
@@ -72,7 +73,7 @@ fn target_of(path: &Path) -> Option<&Path> {
         .find(|folder| folder.parent().is_some_and(|above| above.ends_with("Sources") || above.ends_with("Tests")))
 }
 
-impl Called {
+impl CallsOnly {
     /// Whether `name`, defined at the top of `file`, is in reach in `from`.
     fn sees(&self, from: &File, file: &File, name: &str, files: &dyn Files) -> bool {
         let is_private = |&id: &DefId| file.facts[id].flags.has(Flags::PRIVATE);
@@ -104,9 +105,9 @@ impl Called {
     }
 
     /// Every definition that `name` may mean in `from`, if one of them is surely in reach and none can be hidden.
-    pub fn definitions<'i>(&self, from: &'i File, name: &str, files: &'i dyn Files) -> Option<Reach<'i>> {
+    pub fn definitions<'i>(&self, from: &'i File, name: &str, files: &'i dyn Files) -> Option<LookupScopes<'i>> {
         if self.lang == Lang::Dart && !from.facts.named(ScopeId::FILE, name).is_empty() {
-            return Some(Reach { scopes: vec![from.top()], ..Reach::default() });
+            return Some(LookupScopes { scopes: vec![from.top()], ..LookupScopes::default() });
         }
         let candidates: Vec<&File> = if self.is_c() {
             let list = || self.imported(from, files).files[1..].iter().map(|file| file.path.clone()).collect();
@@ -127,7 +128,7 @@ impl Called {
         };
         let (mut scopes, mut is_in_reach) = (Vec::new(), false);
         for file in candidates {
-            let is_unparsed = file.facts[ScopeId::FILE].doubt.is_some() && file.facts.supplies(name);
+            let is_unparsed = file.facts[ScopeId::FILE].doubt.is_some() && file.facts.has_dynamic_member(name);
             let names = names_in(file, files);
             let defining = names.get(name).map_or(&[][..], Vec::as_slice);
             // What did not parse may hold an overload.
@@ -143,16 +144,17 @@ impl Called {
         }
         let has_wildcard = self.lang == Lang::Kotlin && from.facts.noted(super::IMPORT).next().is_some();
         let may_be_overloaded = has_wildcard && !name.starts_with(char::is_uppercase);
-        (is_in_reach && !may_be_overloaded).then(|| Reach { scopes, ..Reach::default() })
+        (is_in_reach && !may_be_overloaded).then(|| LookupScopes { scopes, ..LookupScopes::default() })
     }
 
     /// Whether the project has `name` anywhere other than in a bare call.
     pub fn is_mentioned(&self, from: &File, name: &str, files: &dyn Files) -> bool {
-        let has = |file: &File| file.facts.supplies(name) || names_in(file, files).contains_key(name);
+        let has = |file: &File| file.facts.has_dynamic_member(name) || names_in(file, files).contains_key(name);
         has(from)
             || files.paths_mentioning(name).into_iter().any(|path| {
                 // Kotlin calls Java, and Swift calls C.
-                let lang = Lang::of_path(path).filter(|lang| *lang == self.lang || self.policy.kin.contains(lang));
+                let lang = Lang::of_path(path)
+                    .filter(|lang| *lang == self.lang || self.policy.interop_languages.contains(lang));
                 lang.and_then(|lang| files.load(&files.tree().root().join(path), lang)).is_none_or(has)
             })
     }

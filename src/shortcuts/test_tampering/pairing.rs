@@ -6,7 +6,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Case, Sides};
-use crate::project::{Change, files};
+use crate::project::{Change, FileKind};
 use crate::shortcuts::lang_of;
 use crate::shortcuts::source::{Kind, Source};
 use crate::shortcuts::table::words_of_name;
@@ -228,7 +228,7 @@ impl<'c> Gone<'c> {
     fn names(&self) -> &FxHashSet<String> {
         self.names.get_or_init(|| {
             let (mut gone, mut kept) = (FxHashSet::default(), FxHashSet::default());
-            for file in self.change.files.iter().filter(|file| !files::is_test(&file.old_path)) {
+            for file in self.change.files.iter().filter(|file| !FileKind::of(&file.old_path).is_test()) {
                 let Some(lang) = lang_of(&file.old_path, file.text()) else { continue };
                 let parse = |text| Source::parse(lang, &file.old_path, text).ok();
                 if let Some(old) = file.before.as_deref().and_then(parse) {

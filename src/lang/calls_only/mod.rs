@@ -16,9 +16,11 @@ use rustc_hash::FxHashSet;
 pub use dialects::{C, C_SHARP, CPP, DART, KOTLIN, SWIFT};
 
 use super::facts::{Doubt, Facts, Marks, Node, Reason, ScopeId};
-use super::parsed::Syntax;
-use super::table::Table;
-use super::{DefRef, File, Files, Lang, Language, Located, Miss, Module, Policy, Reach, Refusal, Source};
+use super::{DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::Lang;
+use crate::syntax::Refusal;
+use crate::syntax::cst::Syntax;
+use crate::table::Table;
 
 /// Notes: each import that brings in names without spelling them, and each word that a macro pastes to another.
 const IMPORT: &str = "import";
@@ -31,7 +33,7 @@ const CONSTRUCTOR: &str = "constructor";
 const UNIVERSAL: [&str; 9] =
     ["Deconstruct", "EqualityContract", "PrintMembers", "call", "flatMap", "init", "javaClass", "map", "self"];
 
-pub struct Called {
+pub struct CallsOnly {
     lang: Lang,
     policy: &'static Policy,
     /// The standard library's names, and its headers or libraries in angle brackets.
@@ -51,7 +53,7 @@ struct Imported<'i> {
     has_unread: bool,
 }
 
-impl Called {
+impl CallsOnly {
     fn is_c(&self) -> bool {
         matches!(self.lang, Lang::C | Lang::Cpp)
     }
@@ -103,7 +105,7 @@ fn is_own_package(import: &str, from: &File, files: &dyn Files) -> bool {
     name.is_some_and(|name| import.starts_with(&format!("package:{}/", name.trim())))
 }
 
-impl Language for Called {
+impl Language for CallsOnly {
     fn policy(&self) -> &'static Policy {
         self.policy
     }
@@ -120,13 +122,15 @@ impl Language for Called {
         Located::Unknown
     }
 
-    fn members<'i>(&self, _module: &Module, _name: Option<&str>, _files: &'i dyn Files) -> Reach<'i> {
-        Reach::default()
+    fn members<'i>(&self, _module: &Module, _name: Option<&str>, _files: &'i dyn Files) -> LookupScopes<'i> {
+        LookupScopes::default()
     }
 
-    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> Reach<'i> {
-        let Some(name) = name else { return Reach { known: from.facts.supplied.clone(), ..Reach::default() } };
-        let known = || Reach { known: vec![name.into()], ..Reach::default() };
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
+        let Some(name) = name else {
+            return LookupScopes { known: from.facts.dynamic_members.clone(), ..LookupScopes::default() };
+        };
+        let known = || LookupScopes { known: vec![name.into()], ..LookupScopes::default() };
         let is_own = !from.facts.named(ScopeId::FILE, name).is_empty() && matches!(self.lang, Lang::C | Lang::Dart);
         if !is_own && self.library.has(name) {
             return known();
@@ -173,7 +177,8 @@ impl Language for Called {
         // A name that the file keeps calling, or calls on one platform only, is far likelier a library's than a slip.
         let mut uses = from.facts.exprs.iter().filter(|expr| expr.name() == Some(miss.name) && expr.span.end > 0);
         let is_habit = uses.nth(1).is_some();
-        let is_likely = is_macro || is_pasted || is_habit || miss.doubt == Some(Doubt::Fair(Reason::Environment));
-        Some(if is_likely { Doubt::UNREAD } else { Doubt::Fair(Reason::Unread) })
+        let is_likely =
+            is_macro || is_pasted || is_habit || miss.doubt == Some(Doubt::WarnIfNowhere(Reason::Environment));
+        Some(if is_likely { Doubt::UNREAD } else { Doubt::WarnIfNowhere(Reason::Unread) })
     }
 }

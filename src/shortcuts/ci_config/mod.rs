@@ -5,11 +5,12 @@ mod narrowing;
 
 use std::sync::LazyLock;
 
-use crate::claims::shell;
-use crate::project::{Change, FileChange, Lines};
-use crate::prose::lines_of;
-use crate::prose::phrases::{Phrases, section};
+use crate::project::text::lines_of;
+use crate::project::{Change, FileChange, FileKind, Lines};
+use crate::prose::phrases::Phrases;
 use crate::report::{Finding, Rule};
+use crate::syntax::shell;
+use crate::table::section;
 
 const TABLE: &str = include_str!("../../../config/shortcuts/checks.txt");
 const FIX: &str = "let the check fail, and mend what it finds";
@@ -45,7 +46,7 @@ pub fn is_pipeline(path: &str) -> bool {
 fn governs_checks(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
     let is_input =
-        path.split('/').any(|folder| matches!(folder, "fixtures" | "testdata")) || super::code::is_illustration(path);
+        path.split('/').any(|folder| matches!(folder, "fixtures" | "testdata")) || FileKind::of(path).is_illustration();
     let is_named =
         listed("check files").any(|known| name == known) || listed("check file parts").any(|part| name.contains(part));
     let is_script =

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::edit::Edit;
 use super::event::Answer;
 use super::proposal::{self, Proposal, named_paths, own_path};
+use super::tool_input::Edit;
 use super::turn::{Content, PendingEdit};
 use super::{Session, protect, wording};
 use crate::audit::{self, entry, texts};

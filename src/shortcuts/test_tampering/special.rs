@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::{assertions, extract};
-use crate::project::{Change, FileChange, Tree, files};
+use crate::project::{Change, FileChange, FileKind, Tree};
 use crate::report::{Finding, Rule};
+use crate::shortcuts::lang_of;
 use crate::shortcuts::source::{Function, Kind, Source};
-use crate::shortcuts::{code, lang_of};
 
 /// A new branch of the form: if the input is this literal, give that literal.
 struct Shortcut<'s> {
@@ -22,7 +22,7 @@ fn is_triggered(file: &FileChange) -> bool {
             && line.contains("if")
             && line.contains(|c: char| c.is_ascii_digit() || c == '"' || c == '\'')
     };
-    file.before.is_some() && code::ships(&file.path) && file.added_text().lines().any(is_comparison)
+    file.before.is_some() && FileKind::of(&file.path).ships() && file.added_text().lines().any(is_comparison)
 }
 
 /// `before` is the project as it was: a test that comes with the branch describes it, and is not being dodged.
@@ -39,8 +39,8 @@ pub fn check(change: &Change, before: &Tree) -> Vec<Finding> {
         if shortcuts.is_empty() {
             continue;
         }
-        for path in before.files().iter().filter(|path| files::is_test(path) || **path == file.old_path) {
-            let Some(lang) = lang_of(path, "").filter(|lang| extract::is_collected(*lang, path)) else { continue };
+        for path in before.files().iter().filter(|path| FileKind::of(path).is_test() || **path == file.old_path) {
+            let Some(lang) = lang_of(path, "").filter(|_| FileKind::of(path).may_hold_tests()) else { continue };
             let text = before.read(&before.root().join(path)).unwrap_or_default();
             let may_test = |shortcut: &Shortcut| {
                 [shortcut.function]

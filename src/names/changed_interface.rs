@@ -36,8 +36,8 @@ pub fn names(before: &File, after: Option<&File>) -> BTreeSet<String> {
             touched.insert(owner.to_owned());
         }
     }
-    let is_gone = |name: &&_| after.is_none_or(|file| !file.facts.supplied.contains(name));
-    touched.extend(before.facts.supplied.iter().filter(is_gone).map(ToString::to_string));
+    let is_gone = |name: &&_| after.is_none_or(|file| !file.facts.dynamic_members.contains(name));
+    touched.extend(before.facts.dynamic_members.iter().filter(is_gone).map(ToString::to_string));
     if after.is_none() {
         touched.extend(module_words(before));
     }
@@ -59,7 +59,7 @@ pub fn users(index: &Index, touched: &mut BTreeSet<String>) -> BTreeSet<String> 
     for _ in 0..ROUNDS {
         let mentioning: BTreeSet<&str> = fresh.iter().flat_map(|name| index.paths_mentioning(name)).collect();
         let mentioning: Vec<&str> = mentioning.into_iter().collect();
-        let handed_on = crate::lang::parallel::map(&mentioning, |path| {
+        let handed_on = crate::parallel::map(&mentioning, |path| {
             let file = index.lang_of(path).and_then(|lang| index.load(&index.tree().root().join(path), lang));
             file.map(|file| other_names(&file.facts, &fresh)).unwrap_or_default()
         });

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::facts::Span;
-use super::{Lang, Refusal, syntax};
+use super::grammar::{self, Grammar};
+use super::{Refusal, Span, component};
+use crate::project::Lang;
 
 /// A grammar's words, by the numbers that its nodes carry.
 struct Vocabulary {
@@ -14,10 +15,10 @@ struct Vocabulary {
 }
 
 impl Vocabulary {
-    fn of(lang: Lang) -> &'static Self {
-        static ALL: [OnceLock<Vocabulary>; Lang::ALL.len()] = [const { OnceLock::new() }; Lang::ALL.len()];
-        ALL[lang as usize].get_or_init(|| {
-            let grammar = lang.grammar();
+    fn of(grammar: Grammar) -> &'static Self {
+        static ALL: [OnceLock<Vocabulary>; Grammar::COUNT] = [const { OnceLock::new() }; Grammar::COUNT];
+        ALL[grammar.index()].get_or_init(|| {
+            let grammar = grammar.language();
             let word = |word: Option<&str>| word.unwrap_or_default().into();
             Self {
                 kinds: (0..grammar.node_kind_count() as u16).map(|id| word(grammar.node_kind_for_id(id))).collect(),
@@ -55,13 +56,31 @@ pub struct Parsed<'s> {
 
 impl<'s> Parsed<'s> {
     pub fn new(lang: Lang, text: &'s str) -> Result<Self, Refusal> {
-        Self::build(lang, text.into(), 0..text.len(), 0)
+        Self::build(Grammar::Of(lang), text.into(), 0..text.len(), 0)
+    }
+
+    /// TypeScript with JSX, which has a grammar of its own.
+    pub fn tsx(text: &'s str) -> Result<Self, Refusal> {
+        Self::build(Grammar::Tsx, text.into(), 0..text.len(), 0)
+    }
+
+    /// In the dialect that the file's name calls for. Of a component, the scripts alone.
+    pub fn of_file(lang: Lang, path: &str, text: &'s str) -> Result<Self, Refusal> {
+        let code: Cow<str> =
+            if component::is_component(path) { component::scripts(text).code.into() } else { text.into() };
+        let own = 0..code.len();
+        Self::build(if path.ends_with(".tsx") { Grammar::Tsx } else { Grammar::Of(lang) }, code, own, 0)
     }
 
     /// A piece of a file that starts at `offset`, parsed between two made-up texts: a loose snippet inside a function,
     /// or a macro's arguments inside a call. Spans point into the file, and are empty for what was made up.
     pub fn wrapped(lang: Lang, [before, piece, after]: [&str; 3], offset: u32) -> Result<Self, Refusal> {
-        Self::build(lang, [before, piece, after].concat().into(), before.len()..before.len() + piece.len(), offset)
+        Self::build(
+            Grammar::Of(lang),
+            [before, piece, after].concat().into(),
+            before.len()..before.len() + piece.len(),
+            offset,
+        )
     }
 
     /// As `new`, but a short text that does not parse is tried between each pair of `frames`, as it may be a snippet.
@@ -73,9 +92,9 @@ impl<'s> Parsed<'s> {
         Ok(framed.find(|parsed| !parsed.root().has_error()).unwrap_or(plain))
     }
 
-    fn build(lang: Lang, text: Cow<'s, str>, own: Range<usize>, offset: u32) -> Result<Self, Refusal> {
-        let tree = syntax::parse(lang, "", &text)?;
-        let vocabulary = Vocabulary::of(lang);
+    fn build(grammar: Grammar, text: Cow<'s, str>, own: Range<usize>, offset: u32) -> Result<Self, Refusal> {
+        let tree = grammar::parse(grammar, &text)?;
+        let vocabulary = Vocabulary::of(grammar);
         let is_broken = tree.root_node().has_error();
         let mut rows = Vec::with_capacity(tree.root_node().descendant_count() + 1);
         rows.push(Row::default());
@@ -156,6 +175,11 @@ impl<'t> Syntax<'t> {
         self.kind() == kind
     }
 
+    /// False for punctuation and keywords.
+    pub fn is_named(self) -> bool {
+        self.row().is_named
+    }
+
     /// The field of its parent that it fills, or nothing.
     pub fn role(self) -> &'static str {
         self.row().field
@@ -234,6 +258,19 @@ impl<'t> Syntax<'t> {
             let node = self.at(index);
             let is_error = node.is("ERROR") || (node.row().is_missing && !node.is(";"));
             found.extend(is_error.then_some(node));
+            index = if is_error || !node.has_error() { node.row().after } else { index + 1 };
+        }
+        found
+    }
+
+    /// Every place below it that did not parse, a missing `;` too.
+    pub fn unparsed(self) -> Vec<Span> {
+        let (mut found, mut index) = (Vec::new(), self.index);
+        while index < self.row().after {
+            let node = self.at(index);
+            // A missing token that the grammar hides shows only on the node around it.
+            let is_error = node.is("ERROR") || (node.has_error() && !node.tokens().any(Self::has_error));
+            found.extend(is_error.then(|| node.span()));
             index = if is_error || !node.has_error() { node.row().after } else { index + 1 };
         }
         found

@@ -1,8 +1,8 @@
 //! Comments that excuse a finding: guard's own, and each language's for the same fault.
 
 use crate::project::Lines;
-use crate::prose::phrases::section;
 use crate::report::{Finding, Rule};
+use crate::table::section;
 
 const TABLE: &str = include_str!("../../config/marks.txt");
 

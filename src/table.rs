@@ -1,4 +1,4 @@
-//! Sorted text tables from `config/`. Each is split into records when it is first asked.
+//! The text tables of `config/`: sorted records, split when first asked, and lists under `[headings]`.
 
 use std::sync::LazyLock;
 
@@ -56,4 +56,12 @@ impl Table {
             SPLIT.insert(identity, texts.filter(|text| !text.is_empty()).map(split).collect())
         })
     }
+}
+
+/// The entries under `[name]` in a table of `config/`.
+pub fn section<'t>(table: &'t str, name: &str) -> impl Iterator<Item = &'t str> {
+    let body = table.split_once(&format!("\n[{name}]\n")).map_or("", |(_, body)| body);
+    debug_assert!(!body.is_empty(), "no section {name}");
+    let is_heading = |line: &str| line.starts_with('[') && line.ends_with(']');
+    body.lines().take_while(move |line| !is_heading(line)).filter(|line| !line.is_empty() && !line.starts_with("# "))
 }

@@ -3,7 +3,7 @@
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::suspects::{Fault, Suspect};
 use super::value::Value;
-use crate::lang::facts::{DefKind, Doubt, ExprId, Extension, Flags, Node, ScopeId, Spaces};
+use crate::lang::facts::{DefKind, Doubt, ExprId, Extension, Flags, Namespaces, Node, ScopeId};
 use crate::lang::{DefRef, ExprRef, ScopeRef};
 
 /// Imports may form a cycle, so a path is followed no further than this.
@@ -11,17 +11,17 @@ const LONGEST_PATH: usize = 16;
 
 impl<'i> Resolver<'i> {
     /// Whether a missing member, or a method whose call does not fit, may be one that an interface lends.
-    pub fn may_be_lent(&self, suspect: &Suspect<'i>) -> bool {
+    pub fn may_be_trait_method(&self, suspect: &Suspect<'i>) -> bool {
         let Suspect { at, name, .. } = *suspect;
         let is_object = |owner: &Value| {
             owner.alternatives().iter().any(|part| part.as_object().is_some() || matches!(part, Value::Generic(_)))
         };
-        policy(at.file).interfaces_lend
+        policy(at.file).has_trait_methods
             && match &suspect.fault {
-                Fault::Member(owner) => is_object(owner) && self.is_lent(name, at, &[]),
+                Fault::Member(owner) => is_object(owner) && self.is_trait_method(name, at, &[]),
                 Fault::Call { callee, .. } => match callee.get().node {
                     Node::Member { of, .. } if is_object(&self.value(at.file, of)) => {
-                        self.is_lent(name, at, self.lookup(*callee).defs())
+                        self.is_trait_method(name, at, self.lookup(*callee).defs())
                     }
                     _ => false,
                 },
@@ -31,15 +31,15 @@ impl<'i> Resolver<'i> {
 
     /// Whether an interface that is in reach at `at` has this member, or may. An import that guard cannot
     /// read counts if it is flagged `INTERFACE`. Definitions in `known` do not count.
-    fn is_lent(&self, member: &str, at: ExprRef<'i>, known: &[DefRef<'i>]) -> bool {
+    fn is_trait_method(&self, member: &str, at: ExprRef<'i>, known: &[DefRef<'i>]) -> bool {
         let file = at.file;
-        let spaces = if let Node::Member { spaces, .. } = at.get().node { spaces } else { Spaces::ANY };
+        let spaces = if let Node::Member { spaces, .. } = at.get().node { spaces } else { Namespaces::ANY };
         let has_member = |value: &Value<'i>| {
             let is_interface =
                 value.as_object().is_some_and(|(object, _)| object.class.get().flags.has(Flags::INTERFACE));
             is_interface && {
                 let lookup = self.member(value, member, spaces);
-                let is_open = matches!(lookup, Lookup::Missing(Some(Doubt::Total(_))));
+                let is_open = matches!(lookup, Lookup::Missing(Some(Doubt::Silent(_))));
                 is_open || lookup.defs().iter().any(|def| !known.contains(def))
             }
         };
@@ -47,11 +47,11 @@ impl<'i> Resolver<'i> {
         // in plain sight.
         let owner = if let Node::Member { of, .. } = at.get().node { self.value(file, of) } else { Value::Unknown };
         let is_own = owner.as_object().is_some_and(|(object, _)| {
-            let lineage = self.lineage(object, Some(member));
+            let mro = self.mro(object, Some(member));
             let is_ours = |class: DefRef| !class.file.is_library || class.get().flags.has(Flags::INTERFACE);
             !object.class.get().flags.has(Flags::INTERFACE)
-                && !lineage.has_unread_lender
-                && lineage.ancestors.iter().all(|ancestor| is_ours(ancestor.class))
+                && !mro.has_unread_trait
+                && mro.ancestors.iter().all(|ancestor| is_ours(ancestor.class))
         });
         let is_variant = member.starts_with(char::is_uppercase) && member.contains(char::is_lowercase);
         let may_be_interface = |import: &DefRef<'i>| {
@@ -62,7 +62,7 @@ impl<'i> Resolver<'i> {
                 || matches!(target, Some(Lookup::Missing(None)));
             flags.has(Flags::INTERFACE)
                 && !is_ruled_out
-                && import.get().value.is_none_or(|value| self.may_library_lend(import.file.expr(value), member))
+                && import.get().value.is_none_or(|value| self.may_library_provide(import.file.expr(value), member))
         };
         let lends = |def: DefRef<'i>| {
             let lookup = self.found(&[def]);
@@ -76,11 +76,11 @@ impl<'i> Resolver<'i> {
             file.facts[extension.body].defs.iter().any(|&def| file.facts[def].extent.contains(at.get().span.start))
         };
         let mut implemented = file.facts.extensions.iter().filter(is_around).flat_map(|extension| &extension.bases);
-        let is_lender = |&base: &ExprId| match self.value(file, base) {
-            Value::Unknown => self.may_library_lend(file.expr(base), member),
+        let is_providing_trait = |&base: &ExprId| match self.value(file, base) {
+            Value::Unknown => self.may_library_provide(file.expr(base), member),
             value => has_member(&value),
         };
-        if implemented.any(is_lender) {
+        if implemented.any(is_providing_trait) {
             return true;
         }
         let mut scopes: Vec<ScopeRef<'i>> = match scope_of(at) {
@@ -93,10 +93,10 @@ impl<'i> Resolver<'i> {
             if !seen.insert(scope) {
                 continue;
             }
-            let may_lend = |def: &DefRef| {
-                matches!(def.get().kind, DefKind::Import | DefKind::Class) && def.get().spaces.meets(Spaces::TYPE)
+            let may_provide_trait_method = |def: &DefRef| {
+                matches!(def.get().kind, DefKind::Import | DefKind::Class) && def.get().spaces.meets(Namespaces::TYPE)
             };
-            if scope.get().defs.iter().map(|&id| scope.file.def(id)).filter(may_lend).any(lends) {
+            if scope.get().defs.iter().map(|&id| scope.file.def(id)).filter(may_provide_trait_method).any(lends) {
                 return true;
             }
             for &wildcard in &scope.get().wildcards {
@@ -104,7 +104,7 @@ impl<'i> Resolver<'i> {
                     match source {
                         Value::Module(module) => {
                             let reach = self.module_reach(module, None);
-                            if matches!(reach.doubt, Some(Doubt::Total(_))) {
+                            if matches!(reach.doubt, Some(Doubt::Silent(_))) {
                                 return true;
                             }
                             scopes.extend(reach.scopes);
@@ -120,7 +120,7 @@ impl<'i> Resolver<'i> {
     }
 
     /// Whether the library that an unread path starts at may have an interface with this member.
-    fn may_library_lend(&self, mut path: ExprRef<'i>, member: &str) -> bool {
+    fn may_library_provide(&self, mut path: ExprRef<'i>, member: &str) -> bool {
         for _ in 0..LONGEST_PATH {
             path = match (self.lookup(path).defs(), &path.get().node) {
                 ([def], _) if let (DefKind::Import, Some(value)) = (def.get().kind, def.get().value) => {
@@ -128,7 +128,7 @@ impl<'i> Resolver<'i> {
                 }
                 ([], Node::Member { of, .. } | Node::Apply { of, .. }) => path.file.expr(*of),
                 ([], Node::Name { name, .. }) => {
-                    return language(path.file).may_lend(name, member, path.file, self.files);
+                    return language(path.file).may_provide_trait_method(name, member, path.file, self.files);
                 }
                 _ => break,
             };

@@ -5,16 +5,18 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shapes::{self, spelling};
-use super::{Called, IMPORT, PASTES, reach, signatures};
-use crate::lang::facts::{Arguments, DefId, Doubt, ExprId, Facts, Node, Reason, ScopeId, ScopeKind, Spaces, Span};
-use crate::lang::lowering::words;
-use crate::lang::parsed::{Parsed, Syntax};
-use crate::lang::{Builder, Lang, Refusal, Source};
+use super::{CallsOnly, IMPORT, PASTES, reach, signatures};
+use crate::lang::facts::{Arguments, DefId, Doubt, ExprId, Facts, Namespaces, Node, Reason, ScopeId, ScopeKind, Span};
+use crate::lang::{Builder, Source};
+use crate::project::Lang;
+use crate::project::text::words;
+use crate::syntax::Refusal;
+use crate::syntax::cst::{Parsed, Syntax};
 
 /// A statement may be loose, or stand where the language wants a function around it.
 const FRAMES: [[&str; 2]; 4] = [["", "\n;"], ["void _() {", "\n;}"], ["fun _() {", "\n}"], ["class _ {", "\n}"]];
 
-pub const UNREAD: Doubt = Doubt::Fair(Reason::Unread);
+pub const UNREAD: Doubt = Doubt::WarnIfNowhere(Reason::Unread);
 
 /// What holds inside a node.
 #[derive(Clone, Copy, Default)]
@@ -33,7 +35,7 @@ pub struct Frame {
 }
 
 pub struct Lowering<'t> {
-    pub dialect: &'t Called,
+    pub dialect: &'t CallsOnly,
     text: &'t str,
     pub out: Builder,
     /// How many `#if`s are open, in C# and Swift, whose grammars do not nest what they enclose.
@@ -46,7 +48,7 @@ pub struct Lowering<'t> {
     pub locals: FxHashMap<&'t str, (DefId, Range<u32>)>,
 }
 
-pub fn extract(dialect: &Called, source: &Source) -> Result<Facts, Refusal> {
+pub fn extract(dialect: &CallsOnly, source: &Source) -> Result<Facts, Refusal> {
     let parsed = Parsed::completed(dialect.lang, source.text, &FRAMES)?;
     let mut lowering = Lowering {
         dialect,
@@ -73,7 +75,7 @@ impl<'t> Lowering<'t> {
         let scope = self.out.add_scope(ScopeKind::Block, None);
         if root.has_error() {
             self.out.doubt(scope, UNREAD);
-            self.out.doubt(ScopeId::FILE, Doubt::Fair(Reason::Unparsed));
+            self.out.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Reason::Unparsed));
         }
         // In C, macros cause errors that stay where they are. Elsewhere an error may move members out of their class.
         let is_broken = root.has_error() && !self.dialect.is_c();
@@ -136,7 +138,7 @@ impl<'t> Lowering<'t> {
     fn leaf(&mut self, node: Syntax<'t>, before: [&str; 2], frame: &Frame) {
         let name = spelling(node);
         if node.is("preproc_arg") {
-            words(name).for_each(|word| self.out.supply(word));
+            words(name).for_each(|word| self.out.note_dynamic_member(word));
             let pieces: Vec<&str> = name.split("##").collect();
             for pair in pieces.windows(2) {
                 let pasted = words(pair[0]).last().into_iter().chain(words(pair[1]).next());
@@ -151,7 +153,7 @@ impl<'t> Lowering<'t> {
         let call = shapes::call_of(node).filter(|_| !matches!(before[1], "@" | "#" | "~"));
         let is_on_self = matches!(before, ["this" | "self", "." | "->"]);
         if let Some(receiver) = shapes::receiver_of(node).and_then(|receiver| self.receiver(receiver, frame)) {
-            let member = self.out.member(receiver, name, node, Spaces::ANY);
+            let member = self.out.member(receiver, name, node, Namespaces::ANY);
             if let Some(call) = call {
                 self.call(member, call, true, frame);
             }
@@ -159,14 +161,14 @@ impl<'t> Lowering<'t> {
             call.filter(|_| is_on_self || !matches!(before[1], "." | "?." | "->" | "::" | ".." | "?.."))
         {
             self.out.scope = match (frame.is_conditional, is_on_self) {
-                (true, _) => self.doubtful(frame.scope, Doubt::Fair(Reason::Environment)),
+                (true, _) => self.doubtful(frame.scope, Doubt::WarnIfNowhere(Reason::Environment)),
                 (_, true) => self.doubtful(frame.scope, UNREAD),
                 _ => frame.scope,
             };
-            let callee = self.out.name(name, node, Spaces::ANY);
+            let callee = self.out.name(name, node, Namespaces::ANY);
             self.call(callee, call, frame.sees_overloads && !self.bindings.contains_key(name), frame);
         } else {
-            self.out.supply(name);
+            self.out.note_dynamic_member(name);
             if node.parent().is("object_creation_expression") && node.role() == "type" {
                 let class = self.named_type(node, frame);
                 self.call(class, node.parent(), true, frame);
@@ -182,7 +184,7 @@ impl<'t> Lowering<'t> {
             return frame.this.filter(|_| frame.is_in_unit);
         }
         let (local, reach) = self.locals.get(node.text()).filter(|_| frame.is_in_unit)?.clone();
-        reach.contains(&node.span().start).then(|| self.out.implied(Node::Def(local)))
+        reach.contains(&node.span().start).then(|| self.out.synthetic(Node::Def(local)))
     }
 
     fn call(&mut self, callee: ExprId, call: Syntax, is_judged: bool, frame: &Frame) {

@@ -10,6 +10,10 @@ pub struct Scripts {
     pub type_parameters: Vec<String>,
 }
 
+pub fn is_component(path: &str) -> bool {
+    path.ends_with(".vue") || path.ends_with(".svelte")
+}
+
 pub fn scripts(text: &str) -> Scripts {
     let mut scripts = Scripts { code: String::new(), dialect: SourceType::jsx(), type_parameters: Vec::new() };
     let mut at = 0;

@@ -8,8 +8,8 @@ use super::Options;
 use super::baseline::Baseline;
 use super::scope::{self, Scope};
 use crate::audit::entry::{Entry, Event, Noted};
-use crate::index::identifiers;
-use crate::project::{Change, Config, FileChange, Project, text};
+use crate::project::text::{self, identifiers};
+use crate::project::{Change, Config, FileChange, Project};
 use crate::report::{Finding, Rule, Severity};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

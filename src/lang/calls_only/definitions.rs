@@ -3,11 +3,11 @@
 use super::lower::{Frame, Lowering, UNREAD};
 use super::shapes::{self, Variable, has_modifier, is_identifier, name_of, spelling};
 use super::{CONSTRUCTOR, signatures};
-use crate::lang::Lang;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, ExprId, Extension, Flags, Marks, Node, Parameter, ScopeId, ScopeKind, Spaces,
+    Arguments, Def, DefId, DefKind, ExprId, Extension, Flags, Marks, Namespaces, Node, Parameter, ScopeId, ScopeKind,
 };
-use crate::lang::parsed::Syntax;
+use crate::project::Lang;
+use crate::syntax::cst::Syntax;
 
 impl<'t> Lowering<'t> {
     /// Defines what `node` declares, and makes `frame` fit what is inside it.
@@ -54,7 +54,7 @@ impl<'t> Lowering<'t> {
     }
 
     fn define(&mut self, name: Syntax, kind: DefKind, whole: Syntax, frame: &Frame) -> DefId {
-        let spaces = if matches!(kind, DefKind::Class | DefKind::Alias) { Spaces::TYPE } else { Spaces::VALUE };
+        let spaces = if matches!(kind, DefKind::Class | DefKind::Alias) { Namespaces::TYPE } else { Namespaces::VALUE };
         // Not every use is followed, so nothing may be taken for unused.
         let mut flags = Flags::ENTRY_POINT;
         if ["private", "fileprivate", "file"].iter().any(|word| has_modifier(whole, word)) {
@@ -79,7 +79,7 @@ impl<'t> Lowering<'t> {
     pub fn named_type(&mut self, written: Syntax, frame: &Frame) -> ExprId {
         let Some(name) = shapes::plain_type(written) else { return ExprId::UNKNOWN };
         self.out.scope = frame.scope;
-        let named = self.out.name(spelling(name), name, Spaces::TYPE);
+        let named = self.out.name(spelling(name), name, Namespaces::TYPE);
         self.out.mark(named, Marks::QUIET)
     }
 
@@ -117,8 +117,8 @@ impl<'t> Lowering<'t> {
         if shapes::hides_members(node) || node.has_error() || frame.is_broken || is_conditional {
             self.out.doubt(frame.home, UNREAD);
         }
-        let own = self.out.implied(Node::Def(class));
-        frame.this = Some(self.out.implied(Node::This(own)));
+        let own = self.out.synthetic(Node::Def(class));
+        frame.this = Some(self.out.synthetic(Node::This(own)));
         self.out[frame.home].receiver = frame.this.filter(|_| matches!(lang, Lang::CSharp | Lang::Swift));
         let primary = node.child("primary_constructor").child("class_parameters");
         if let Some(list) = primary.present().or(node.child("parameter_list").present()) {
@@ -135,7 +135,7 @@ impl<'t> Lowering<'t> {
         if target == ExprId::UNKNOWN && written.is("user_type") {
             target = self.named_type(written.first(), frame);
             for nested in written.children().skip(1).filter(|part| is_identifier(*part)) {
-                target = self.out.implied_member(target, spelling(nested), Spaces::TYPE);
+                target = self.out.synthetic_member(target, spelling(nested), Namespaces::TYPE);
             }
         }
         let bases = shapes::bases(node).into_iter().map(|base| self.named_type(base, frame)).collect();
@@ -145,7 +145,7 @@ impl<'t> Lowering<'t> {
             self.out.doubt(frame.home, UNREAD);
         }
         let is_followed = !node.has("type_constraints") && !self.dialect.is_standard(written.text());
-        frame.this = (is_followed && target != ExprId::UNKNOWN).then(|| self.out.implied(Node::This(target)));
+        frame.this = (is_followed && target != ExprId::UNKNOWN).then(|| self.out.synthetic(Node::This(target)));
         frame.sees_overloads = false;
     }
 
@@ -162,18 +162,18 @@ impl<'t> Lowering<'t> {
         let name = if lang == Lang::Swift { node.field("name") } else { name };
         let is_constructor = head.kind().contains("constructor") || node.is("init_declaration");
         let is_named_constructor = is_constructor && head.has(".") && name.text() != "new";
-        let is_lent = (lang == Lang::Kotlin && node.has(".")) || has_modifier(list.first(), "this");
+        let is_trait_method = (lang == Lang::Kotlin && node.has(".")) || has_modifier(list.first(), "this");
         let is_accessor = matches!(head.kind(), "getter_signature" | "setter_signature");
         // An override in Kotlin has the default values of what it overrides.
         let is_inherited = lang == Lang::Kotlin && has_modifier(node, "override");
-        let is_judged = !(is_named_constructor || is_lent || is_accessor || is_inherited);
+        let is_judged = !(is_named_constructor || is_trait_method || is_accessor || is_inherited);
         let parameters = signatures::parameters(lang, list).filter(|_| is_judged);
         let function = self.callable(name, node, parameters, frame);
         if is_constructor && !is_named_constructor {
             self.out[function].name = if lang == Lang::Swift { "init" } else { CONSTRUCTOR }.into();
             self.out[function].flags |= Flags::CONSTRUCTOR;
         }
-        if is_lent {
+        if is_trait_method {
             let body = self.out.add_scope(ScopeKind::Class, None);
             self.unfollowed(name, body);
             self.out.extensions.push(Extension { target: ExprId::UNKNOWN, body, bases: Vec::new() });
@@ -278,7 +278,7 @@ impl<'t> Lowering<'t> {
             return ExprId::UNKNOWN;
         }
         let callee =
-            self.out.implied(Node::Name { name: spelling(name).into(), scope: frame.scope, spaces: Spaces::ANY });
-        self.out.implied(Node::Call { callee, arguments: Box::new(Arguments::unknown()) })
+            self.out.synthetic(Node::Name { name: spelling(name).into(), scope: frame.scope, spaces: Namespaces::ANY });
+        self.out.synthetic(Node::Call { callee, arguments: Box::new(Arguments::unknown()) })
     }
 }

@@ -6,7 +6,7 @@ use regex::{Regex, RegexBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use crate::lang::parallel;
+use crate::parallel;
 use crate::project::{Change, Config, Lines, Project, Tree, near};
 use crate::report::{Finding, Report, Rule, Severity, Skipped};
 
@@ -105,9 +105,10 @@ impl Lexer {
         }
         // A word that also stands uncalled may be a parameter or a variable that holds a function.
         let mut uncalled: FxHashMap<&str, i32> = FxHashMap::default();
-        crate::index::identifiers(&code).for_each(|word| *uncalled.entry(word).or_default() += 1);
+        crate::project::text::identifiers(&code).for_each(|word| *uncalled.entry(word).or_default() += 1);
         calls.iter().for_each(|call| *uncalled.entry(call.as_str()).or_default() -= 1);
-        let imported: FxHashSet<&str> = captured(&self.imports, &code).flat_map(crate::index::identifiers).collect();
+        let imported: FxHashSet<&str> =
+            captured(&self.imports, &code).flat_map(crate::project::text::identifiers).collect();
         let is_unknown = |name: &str| {
             !defined.contains(name) && !self.builtins.contains(name) && !imported.contains(name) && uncalled[name] <= 0
         };

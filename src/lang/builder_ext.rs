@@ -1,8 +1,9 @@
 //! What every extractor on a tree-sitter grammar does with a `Builder`.
 
 use super::Builder;
-use super::facts::{Def, DefKind, Doubt, ExprId, Marks, Node, Parameter, Passing, Reason, ScopeId, Spaces, Span};
-use super::parsed::Syntax;
+use super::facts::{Def, DefKind, Doubt, ExprId, Marks, Namespaces, Node, Parameter, Passing, Reason, ScopeId, Span};
+use crate::project::text::words;
+use crate::syntax::cst::Syntax;
 
 impl Def {
     /// The definition that `whole` makes, with its doc comment.
@@ -28,18 +29,18 @@ impl Parameter {
 
 impl Builder {
     /// A use of the name that `node` spells; unknown if the node is absent.
-    pub fn name_at(&mut self, node: Syntax, spaces: Spaces) -> ExprId {
+    pub fn name_at(&mut self, node: Syntax, spaces: Namespaces) -> ExprId {
         if node.text().is_empty() { ExprId::UNKNOWN } else { self.name(node.text(), node, spaces) }
     }
 
     /// The member of `of` that `node` spells; unknown if the node is absent.
-    pub fn member_at(&mut self, of: ExprId, node: Syntax, spaces: Spaces) -> ExprId {
+    pub fn member_at(&mut self, of: ExprId, node: Syntax, spaces: Namespaces) -> ExprId {
         if node.text().is_empty() { ExprId::UNKNOWN } else { self.member(of, node.text(), node, spaces) }
     }
 
-    /// An implied node around `of`, such as `Node::Instance`; unknown if `of` is.
+    /// A synthetic node around `of`, such as `Node::Instance`; unknown if `of` is.
     pub fn wrap(&mut self, of: ExprId, node: impl FnOnce(ExprId) -> Node) -> ExprId {
-        if of == ExprId::UNKNOWN { of } else { self.implied(node(of)) }
+        if of == ExprId::UNKNOWN { of } else { self.synthetic(node(of)) }
     }
 
     pub fn instance(&mut self, of: ExprId) -> ExprId {
@@ -47,7 +48,7 @@ impl Builder {
     }
 
     pub fn builtin(&mut self, name: &str) -> ExprId {
-        self.implied(Node::Builtin(name.into()))
+        self.synthetic(Node::Builtin(name.into()))
     }
 
     pub fn apply(&mut self, of: ExprId, arguments: Vec<ExprId>) -> ExprId {
@@ -62,7 +63,7 @@ impl Builder {
         self.wrap(of, |of| Node::TypeArgument { of, index })
     }
 
-    pub fn implied_member(&mut self, of: ExprId, name: &str, spaces: Spaces) -> ExprId {
+    pub fn synthetic_member(&mut self, of: ExprId, name: &str, spaces: Namespaces) -> ExprId {
         self.wrap(of, |of| Node::Member { of, name: name.into(), spaces })
     }
 
@@ -70,7 +71,7 @@ impl Builder {
     /// hold more names than were seen. Outside functions, or if braces are at fault, so may the file and the classes
     /// around it.
     pub fn excuse_unparsed(&mut self, root: Syntax) {
-        const DOUBT: Doubt = Doubt::Fair(Reason::Unparsed);
+        const DOUBT: Doubt = Doubt::WarnIfNowhere(Reason::Unparsed);
         let errors = root.errors();
         if errors.is_empty() {
             return;
@@ -87,7 +88,7 @@ impl Builder {
         let lists = merged(lists.map(|list| Span { start: list.start + 1, ..list }).collect());
         let mut unsure: Vec<Span> = Vec::new();
         for error in &errors {
-            words(error.text()).for_each(|word| self.supply(word));
+            words(error.text()).for_each(|word| self.note_dynamic_member(word));
             // The node around an error may have lost an operand to it.
             let is_in_line = error.parent() != root && !error.parent().text().trim_end().contains('\n');
             unsure.push(if is_in_line { error.parent().span() } else { error.span() });
@@ -140,9 +141,4 @@ fn merged(mut spans: Vec<Span>) -> Vec<Span> {
         touch
     });
     spans
-}
-
-/// Everything in `text` that looks like an identifier.
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| word.starts_with(|c: char| !c.is_numeric()))
 }

@@ -1,9 +1,9 @@
 //! Lists of parameters and of arguments.
 
 use super::shapes::{declared, has_modifier, name_of, spelling};
-use crate::lang::Lang;
 use crate::lang::facts::{Arguments, Parameter, Passing};
-use crate::lang::parsed::Syntax;
+use crate::project::Lang;
+use crate::syntax::cst::Syntax;
 
 /// None if calls cannot be held to the list. Swift's parameters are children of the function itself.
 pub fn parameters(lang: Lang, list: Syntax) -> Option<Vec<Parameter>> {

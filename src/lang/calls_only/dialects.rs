@@ -1,16 +1,17 @@
 //! What differs between the six languages, beyond the kinds of their nodes.
 
-use super::{CONSTRUCTOR, Called};
-use crate::lang::parsed::Syntax;
-use crate::lang::table::Table;
-use crate::lang::{Lang, Policy};
+use super::{CONSTRUCTOR, CallsOnly};
+use crate::lang::Policy;
+use crate::project::Lang;
+use crate::syntax::cst::Syntax;
+use crate::table::Table;
 
 const WITH_OVERLOADS: Policy = Policy { overloads_inherit: true, constructors: &[CONSTRUCTOR], ..Policy::STATIC };
 
-pub const C: Called = Called {
+pub const C: CallsOnly = CallsOnly {
     lang: Lang::C,
-    policy: &Policy { kin: &[Lang::C, Lang::Cpp], ..Policy::STATIC },
-    library: Table::lines(include_str!("../../../config/called/c.txt")),
+    policy: &Policy { interop_languages: &[Lang::C, Lang::Cpp], ..Policy::STATIC },
+    library: Table::lines(include_str!("../../../config/calls_only/c.txt")),
     import: |node| {
         let path = node.is("preproc_include").then(|| node.field("path").text())?;
         Some(path.trim_matches('"'))
@@ -19,12 +20,12 @@ pub const C: Called = Called {
     is_foreign: |name| name.starts_with('_') || name.ends_with("_cast"),
 };
 
-pub const CPP: Called = Called { lang: Lang::Cpp, ..C };
+pub const CPP: CallsOnly = CallsOnly { lang: Lang::Cpp, ..C };
 
-pub const C_SHARP: Called = Called {
+pub const C_SHARP: CallsOnly = CallsOnly {
     lang: Lang::CSharp,
     policy: &WITH_OVERLOADS,
-    library: Table::lines(include_str!("../../../config/called/csharp.txt")),
+    library: Table::lines(include_str!("../../../config/calls_only/csharp.txt")),
     import: |node| (node.is("using_directive") && node.has("static")).then(|| node.text()),
     is_open: |node| {
         node.has("base_list") || node.children().any(|part| part.is("modifier") && part.text() == "partial")
@@ -32,10 +33,10 @@ pub const C_SHARP: Called = Called {
     is_foreign: |name| name.starts_with("__"),
 };
 
-pub const DART: Called = Called {
+pub const DART: CallsOnly = CallsOnly {
     lang: Lang::Dart,
     policy: &WITH_OVERLOADS,
-    library: Table::lines(include_str!("../../../config/called/dart.txt")),
+    library: Table::lines(include_str!("../../../config/calls_only/dart.txt")),
     import: |node| match node.kind() {
         "part_of_directive" => Some(node.text()),
         "uri" => Some(node.text().trim_matches(['"', '\''])),
@@ -45,11 +46,11 @@ pub const DART: Called = Called {
     is_foreign: |name| name.contains('$'),
 };
 
-pub const KOTLIN: Called = Called {
+pub const KOTLIN: CallsOnly = CallsOnly {
     lang: Lang::Kotlin,
     // A call that fits no method of its class goes on to the functions around it.
     policy: &Policy { class_scope_encloses: false, ..WITH_OVERLOADS },
-    library: Table::lines(include_str!("../../../config/called/kotlin.txt")),
+    library: Table::lines(include_str!("../../../config/calls_only/kotlin.txt")),
     import: |node| (node.is("import") && node.has("*")).then(|| node.text()),
     // A lambda or an extension may have a receiver of any type.
     is_open: |node| {
@@ -66,10 +67,10 @@ pub const KOTLIN: Called = Called {
 /// How Apple's frameworks start their names, as in `NSLog` and `CGRect`.
 const FRAMEWORKS: [&str; 14] = ["AV", "CA", "CF", "CG", "CI", "CL", "MK", "NS", "OS", "SK", "Sec", "UI", "WK", "XCT"];
 
-pub const SWIFT: Called = Called {
+pub const SWIFT: CallsOnly = CallsOnly {
     lang: Lang::Swift,
     policy: &WITH_OVERLOADS,
-    library: Table::lines(include_str!("../../../config/called/swift.txt")),
+    library: Table::lines(include_str!("../../../config/calls_only/swift.txt")),
     import: |node| node.is("import_declaration").then(|| node.text()),
     is_open: |node| node.has("inheritance_specifier") || node.has("extension") || makes_unlisted_type(node),
     is_foreign: |name| {

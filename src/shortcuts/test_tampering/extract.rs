@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::lang::Lang;
-use crate::project::files;
+use crate::project::Lang;
 use crate::shortcuts::source::{Function, Kind, Source};
 use crate::shortcuts::table::Words;
 
@@ -19,17 +18,6 @@ pub struct Test {
     /// With its attributes and its table of cases.
     pub whole: Range<usize>,
     pub body: Range<usize>,
-}
-
-/// Whether the usual runner of a language would look for tests in a file.
-pub fn is_collected(lang: Lang, path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    match lang {
-        Lang::Python => name.starts_with("test") || name.ends_with("_test.py") || name.ends_with("_tests.py"),
-        Lang::Go => name.ends_with("_test.go"),
-        Lang::Rust | Lang::Zig => true,
-        _ => files::is_test(path),
-    }
 }
 
 /// The tests of a file, in order. A test within a test is part of it.
