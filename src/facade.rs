@@ -1,10 +1,10 @@
 use std::path::Path;
 
-use crate::gate::scope::{self, Scope};
-use crate::gate::{self, verify};
+use crate::gate::{self, Request, Subject, verify};
 use crate::parallel::on_deep_stack;
-use crate::project::{Project, text};
-use crate::report::Report;
+use crate::project::scope::Scope;
+use crate::project::{Project, environment, text};
+use crate::report::{Report, Threshold};
 
 /// Why a check could not be done. A check that ran and failed is a [`Report`] whose `ok` is false.
 #[derive(Debug)]
@@ -26,15 +26,14 @@ pub struct Guard {
 
 impl Guard {
     pub fn open(root: impl AsRef<Path>) -> Result<Self, Error> {
+        environment::read_again();
         Ok(Self { project: Project::open(root.as_ref(), None).map_err(Error)? })
     }
 
     /// Every check on the change since `base`, as `guard gate` makes them.
     pub fn gate(&self, base: Option<&str>) -> Result<Report, Error> {
         self.check(|project| {
-            let scoped = scope::read(project, &Scope::Base(base.map(str::to_owned)))?;
-            let options = gate::Options { is_whole_project: scoped.base.is_none(), ..gate::Options::default() };
-            Ok(gate::judge(project, &scoped.change, &options))
+            Ok(gate::run(project, Subject::Scope(Scope::Base(base.map(str::to_owned))), Request::default())?.report)
         })
     }
 
@@ -43,24 +42,22 @@ impl Guard {
         self.check(|project| {
             let mut tree = project.tree();
             tree.replace(path, Some(text::decode(source.as_bytes())?));
-            let request =
-                verify::Request { paths: &[path.to_owned()], lang: None, engine: verify::BUILTIN, progress: &|| {} };
-            let mut report = verify::files(project, &tree, &request)?;
+            let report = verify::files(project, &tree, &verify::Request::of(&[path.to_owned()], None))?;
             anyhow::ensure!(
                 report.checked > 0 || !report.skipped.is_empty(),
                 "{path} is no source file that guard checks"
             );
-            report.settle(false);
             Ok(report)
         })
     }
 
     /// The claims in a message, each held against the log.
     pub fn claims(&self, message: &str) -> Result<Report, Error> {
-        self.check(|project| Ok(gate::evidence::judge_message(project, message, false)))
+        self.check(|project| Ok(gate::evidence::judge_message(project, message, Threshold::Errors)))
     }
 
     fn check(&self, work: impl FnOnce(&Project) -> anyhow::Result<Report>) -> Result<Report, Error> {
-        on_deep_stack(|| work(&self.project)).map_err(Error)
+        environment::read_again();
+        on_deep_stack(|| work(&self.project.afresh())).map_err(Error)
     }
 }

@@ -16,6 +16,7 @@
 mod audit;
 mod claims;
 mod cli;
+mod compat;
 mod facade;
 mod gate;
 mod graph;

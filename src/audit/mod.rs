@@ -111,11 +111,19 @@ pub fn prune(root: &Path, keep: usize) -> io::Result<(usize, usize)> {
     Ok((segments, snapshot::sweep(root, used)))
 }
 
-/// Whether git tracks any of guard's state. Then it came with the branch, and shows nothing about this machine.
-pub fn is_planted(project: &Project) -> bool {
-    let logs = ["audit.jsonl", "segments", "snapshots"].map(|name| format!("{}/{name}", state::FOLDER));
-    let [current, segments, snapshots] = &logs;
-    project.git().is_some_and(|git| git.ask(&["ls-files", "--", current, segments, snapshots]).is_some())
+/// The tracked files that stand where guard keeps its log and what the log rests on. They came with the branch, so
+/// the log shows nothing about this machine. Receipts and keys may be committed.
+pub fn planted(project: &Project) -> Vec<String> {
+    let is_there = project.root.join(state::FOLDER).symlink_metadata().is_ok();
+    let tracked = project.git().filter(|_| is_there).and_then(|git| git.tracked_below(state::FOLDER).ok());
+    tracked.into_iter().flatten().filter(|path| is_state(path)).collect()
+}
+
+/// Whether a path from the root is `.guard` itself, or a part of it that guard alone writes.
+pub fn is_state(path: &str) -> bool {
+    let mut parts = path.split('/').map(str::to_ascii_lowercase);
+    let is_own = |name: String| ["audit.jsonl", "audit.lock", "segments", "snapshots", "cache"].contains(&&*name);
+    parts.next().is_some_and(|folder| folder == state::FOLDER) && parts.next().is_none_or(is_own)
 }
 
 /// A regular file: a link or a FIFO in its place may have come with the branch under review.

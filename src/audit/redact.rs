@@ -5,6 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Captures, Regex, RegexBuilder};
 use serde::Deserialize;
 
+use crate::project::environment;
 use crate::run::is_secret_variable;
 
 const MARK: &str = "[redacted]";
@@ -28,8 +29,9 @@ static TABLE: LazyLock<Table> =
     LazyLock::new(|| toml::from_str(include_str!("../../config/secrets.toml")).expect("config/secrets.toml parses"));
 
 static OWN_SECRETS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let variables = environment::all()
+        .into_iter()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let is_secret = |(name, value): &(String, String)| {
         value.len() >= SHORTEST_VALUE && !value.starts_with('/') && is_secret_variable(name, value)
     };

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{is_digest, read_state, sha256, texts};
 use crate::project::text::MAX_FILE_BYTES;
-use crate::project::{Git, Text, files};
+use crate::project::{Checkout, Git, Text, environment, files, paths};
 use crate::run::platform;
 
 const VERSION: u32 = 1;
@@ -65,7 +65,7 @@ impl Snapshot {
     ///
     /// None in a home folder or above one, which is no project and far too large to list.
     pub fn take(root: &Path) -> Option<Self> {
-        if Git::around(root).is_none() && std::env::home_dir().is_some_and(|home| home.starts_with(root)) {
+        if Git::around(root).is_none() && environment::holds_home(root) {
             return None;
         }
         let settled = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().saturating_sub(TICK);
@@ -82,7 +82,7 @@ impl Snapshot {
             }
         }
         let hash = |(path, metadata): &(String, Metadata)| {
-            let (file, stamp) = (root.join(path), Stamp::of(metadata));
+            let (file, stamp) = (paths::on_disk(&root.join(path)).into_owned(), Stamp::of(metadata));
             let hash = if metadata.is_symlink() {
                 sha256(std::fs::read_link(file).ok()?.as_os_str().as_encoded_bytes())
             } else if metadata.len() > MAX_FILE_BYTES {
@@ -181,7 +181,7 @@ pub fn texts_of(root: &Path, wanted: &[(&str, &str)]) -> Vec<Option<Text>> {
         && let Some(commit) = git.commit(&commit)
     {
         let paths: Vec<&str> = missing.iter().map(|index| wanted[*index].0).collect();
-        for (index, text) in missing.iter().zip(git.texts(&commit, &paths).unwrap_or_default()) {
+        for (index, text) in missing.iter().zip(git.texts_at(&commit, &paths).unwrap_or_default()) {
             found[*index] = text.ok();
         }
     }
@@ -208,8 +208,7 @@ pub fn sweep_texts(root: &Path) {
 fn first_look(root: &Path) -> (Hashes, Option<BTreeSet<String>>) {
     let look = |git: Git| {
         let commit = git.commit("HEAD")?;
-        let changed = git.fields(&["diff", "--name-only", "--relative", "--no-renames", "-z", &commit, "--"]).ok()?;
-        let untracked = git.fields(&["ls-files", "-z", "--others", "--exclude-standard"]).ok()?;
+        let (changed, untracked) = (git.differing(&[&commit]).ok()?, git.untracked().ok()?);
         Some((commit, changed.into_iter().chain(untracked).collect()))
     };
     let (commit, uncommitted) = Git::around(root).and_then(look).unzip();
@@ -221,11 +220,10 @@ fn listed(root: &Path) -> Vec<(String, Metadata)> {
     let mut found = Vec::new();
     let mut pending = files::list(root);
     while let Some(path) = pending.pop() {
-        let path = path.trim_end_matches('/');
-        let file = root.join(path);
+        let file = paths::on_disk(&root.join(&path)).into_owned();
         match file.symlink_metadata() {
-            Ok(metadata) if metadata.is_file() || metadata.is_symlink() => found.push((path.to_owned(), metadata)),
-            Ok(metadata) if metadata.is_dir() && file.join(".git").exists() && !path.starts_with('.') => {
+            Ok(metadata) if metadata.is_file() || metadata.is_symlink() => found.push((path, metadata)),
+            Ok(metadata) if metadata.is_dir() && Checkout::at(&file).is_some() && !path.starts_with('.') => {
                 pending.extend(files::list(&file).into_iter().map(|inner| format!("{path}/{inner}")));
             }
             _ => {}

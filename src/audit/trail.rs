@@ -67,7 +67,7 @@ pub fn rows(entries: &[Entry]) -> Vec<Row> {
     entries.iter().filter_map(row).collect()
 }
 
-pub fn render(rows: &[Row]) -> String {
+pub fn render(rows: &[Row]) -> Vec<String> {
     let (mut lines, mut heading) = (Vec::new(), String::new());
     for row in rows {
         let day = format!(
@@ -88,7 +88,7 @@ pub fn render(rows: &[Row]) -> String {
         ));
         lines.extend(row.details.iter().map(|detail| format!("{:21}{}", "", detail.replace('\n', " "))));
     }
-    lines.join("\n")
+    lines
 }
 
 fn named<'p>(paths: impl ExactSizeIterator<Item = &'p String>) -> String {

@@ -1,12 +1,13 @@
 //! Holds "committed" and "pushed" against git's own state.
 
+use super::Task;
 use super::find::Claimed;
 use super::layout::is_leftover;
 use super::record::CommandLine;
 use super::verdict::Ruling;
-use super::{Task, listed};
 use crate::project::{Git, Project};
 use crate::report::Verdict;
+use crate::report::text::listed;
 
 pub fn judge(project: &Project, claim: &Claimed, task: &Task, message: &str) -> Ruling {
     let Some(git) = project.git() else { return Ruling::new(Verdict::Unbacked, "this is no git checkout") };

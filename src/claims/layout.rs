@@ -1,9 +1,11 @@
 //! The packages of a project, and which files can change the result of a run in one of them.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::audit::snapshot::Snapshot;
-use crate::project::{Config, FileKind, Lang, TestRole};
+use crate::project::paths::is_within;
+use crate::project::{Config, FileKind, Lang, Project, TestRole, Workspace};
 use crate::report::ClaimKind;
 
 /// Settings of editors, agents and hosts, which no check reads.
@@ -37,33 +39,15 @@ const LEFTOVER_NAMES: [&str; 10] = [
 
 pub struct Layout<'s> {
     pub snapshot: &'s Snapshot,
-    /// Folders below the root that hold a manifest or a `src` folder.
-    packages: BTreeSet<&'s str>,
+    pub workspace: Workspace<'s>,
+    /// Each package that was asked about, with all that a run in it loads from elsewhere.
+    needed: RefCell<BTreeMap<String, BTreeSet<&'s str>>>,
 }
 
 impl<'s> Layout<'s> {
-    pub fn of(snapshot: &'s Snapshot) -> Self {
-        let package = |path: &'s String| {
-            let (folder, _) = path.rsplit_once('/')?;
-            let above_source =
-                || path.split_once("/src/").map(|(folder, _)| folder).filter(|_| !path.starts_with("src/"));
-            FileKind::of(path).is_manifest().then_some(folder).or_else(above_source)
-        };
-        let packages =
-            snapshot.files.keys().filter_map(package).filter(|folder| !FileKind::of_folder(&folder).is_test());
-        Self { snapshot, packages: packages.collect() }
-    }
-
-    /// The innermost package at or above `path`. The root is the empty one.
-    pub fn package_of(&self, path: &str) -> &'s str {
-        let mut folders = std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0));
-        folders.find_map(|folder| self.packages.get(folder).copied()).unwrap_or("")
-    }
-
-    /// The package that a workspace tool would know by this name.
-    pub fn package_named(&self, name: &str) -> Option<&'s str> {
-        let name = name.trim_end_matches('/').rsplit(['/', ':']).next()?;
-        self.packages.iter().copied().find(|folder| folder.rsplit('/').next() == Some(name))
+    pub fn of(project: &Project, snapshot: &'s Snapshot) -> Self {
+        let workspace = Workspace::new(project.tree(), snapshot.files.keys().map(String::as_str));
+        Self { snapshot, workspace, needed: RefCell::default() }
     }
 
     /// The files below `folder` that hold tests in one of these languages.
@@ -90,18 +74,17 @@ impl<'s> Layout<'s> {
         if FileKind::of(path).is_documentation() {
             return config.docs_stale_runs;
         }
-        let own = self.package_of(path);
+        let own = self.workspace.package_of(path);
         let is_foreign = |lang| !languages.is_empty() && !languages.contains(&lang);
         let is_other_language = Lang::of_path(path).is_some_and(is_foreign);
         if is_other_language && (own != package || matches!(kind, ClaimKind::Lint | ClaimKind::Types)) {
             return false;
         }
-        is_within(own, package) || is_within(package, own)
+        let mut needed = self.needed.borrow_mut();
+        is_within(own, package)
+            || is_within(package, own)
+            || needed.entry(package.to_owned()).or_insert_with(|| self.workspace.dependencies_of(package)).contains(own)
     }
-}
-
-pub fn is_within(path: &str, folder: &str) -> bool {
-    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// A log, a cache or some such thing that a command leaves behind.

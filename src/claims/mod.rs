@@ -23,10 +23,12 @@ use std::collections::BTreeSet;
 use crate::audit::entry::{Attested, Basis, Entry, Event, Observation, Outcome, Run, Status};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, COMMAND_LINE, log};
-use crate::project::{Change, Lang, Project};
+use crate::project::paths::{self, is_within};
+use crate::project::{Change, Lang, Project, environment};
+use crate::report::text::listed;
 use crate::report::{Claim, ClaimKind, Finding, Rule, Severity, Verdict};
 use find::Claimed;
-use layout::{Layout, is_within};
+use layout::Layout;
 pub use record::{CommandLine, Ended, Recorded, Surroundings, log_run, run_and_record};
 use runners::Runners;
 use verdict::{ClaimJudge, Ruling};
@@ -46,6 +48,8 @@ pub struct Evidence<'p> {
     entries: Vec<Entry>,
     /// Taken when first needed: with no run in the log, most questions need no look at the tree.
     snapshot: OnceCell<Snapshot>,
+    /// The branch has put files of its own in the log's place, so even CI's own runs go unseen.
+    is_planted: bool,
     /// What the reader must know about the evidence itself.
     pub notes: Vec<String>,
 }
@@ -111,11 +115,13 @@ impl<'p> Evidence<'p> {
             notes.push(format!("the log cannot be read, so it shows no run: {error}"));
             Vec::new()
         });
-        if !entries.is_empty() && audit::is_planted(project) {
+        let may_matter = !entries.is_empty() || events.len() > 1;
+        let is_planted = may_matter && !audit::planted(project).is_empty();
+        if is_planted {
             notes.push("git tracks files in .guard/, so that log came with the branch and is no evidence".to_owned());
             entries.clear();
         }
-        Self { project, runners, entries, snapshot: OnceCell::new(), notes }
+        Self { project, runners, entries, snapshot: OnceCell::new(), is_planted, notes }
     }
 
     fn snapshot(&self) -> &Snapshot {
@@ -143,10 +149,10 @@ impl<'p> Evidence<'p> {
     pub fn judge(&self, statements: Statements, author: Option<&str>) -> Judgement {
         let Statements { message, mut found, oversold } = statements;
         found.claims.truncate(MOST_CLAIMS);
-        let layout = Layout::of(self.snapshot());
+        let layout = Layout::of(self.project, self.snapshot());
         let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout);
         let (task, everyone) = (self.task(author), self.runs(|_| true));
-        let in_ci = std::env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
+        let may_run_elsewhere = environment::is_ci() && !self.is_planted;
         let rule = |claim: &Claimed| {
             if claim.kind == ClaimKind::Committed {
                 return committed::judge(self.project, claim, &task, message);
@@ -155,7 +161,7 @@ impl<'p> Evidence<'p> {
             match ruling.verdict {
                 Verdict::Backed | Verdict::Unknown => ruling,
                 _ if author.is_some() => as_own_doing(claim_judge.judge(claim, &task.runs), ruling, &task),
-                Verdict::Unbacked if in_ci => Ruling {
+                Verdict::Unbacked if may_run_elsewhere => Ruling {
                     verdict: Verdict::Unknown,
                     reason: format!("{}; another CI job may run it", ruling.reason),
                     ..ruling
@@ -204,7 +210,7 @@ impl<'p> Evidence<'p> {
                         && (languages.is_empty() || Lang::of_path(path).is_some_and(|lang| languages.contains(&lang)))
                 };
                 let now = hash.get_or_insert_with(|| {
-                    audit::sha256(std::fs::read(self.project.root.join(*path)).unwrap_or_default())
+                    audit::sha256(std::fs::read(paths::on_disk(&self.project.root.join(*path))).unwrap_or_default())
                 });
                 let was_seen = then.files.get(*path) == Some(now) && !run.overlapped.iter().any(|other| other == path);
                 !(was_seen && run.shows.iter().filter(is_pass).any(reaches))
@@ -215,7 +221,7 @@ impl<'p> Evidence<'p> {
 
     /// The latest result of each check that ran on the code as it is now.
     pub fn observed(&self) -> Vec<Attested> {
-        let layout = Layout::of(self.snapshot());
+        let layout = Layout::of(self.project, self.snapshot());
         let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout);
         let runs = self.runs(|_| true);
         let mut standing: Vec<verdict::RunWithChanges> = Vec::new();
@@ -252,11 +258,8 @@ impl<'p> Evidence<'p> {
 
 /// The files of a change that tests could cover.
 pub fn coverable<'c>(project: &'c Project, change: &'c Change) -> impl Iterator<Item = &'c str> {
-    let is_source = |(path, text): &(&str, &str)| {
-        Lang::of_path(path).is_some()
-            && !project.config.ignores(path)
-            && crate::project::files::not_authored(path, text).is_none()
-    };
+    let is_source =
+        |(path, text): &(&str, &str)| Lang::of_path(path).is_some() && project.left_out(path, text).is_none();
     audit::judged(change).filter(is_source).map(|(path, _)| path)
 }
 
@@ -268,7 +271,8 @@ fn changed_by_agent(entry: &Entry) -> Vec<&String> {
     }
 }
 
-/// The ruling on an agent's own runs, where that on everyone's goes against it.
+/// Where all runs together go against a claim, the agent answers only for its own: if it ran `pytest` and the user
+/// then edited a file, its "tests pass" is unknown and not stale.
 fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
     let is_the_run = |entry: &Entry| matches!(&entry.event, Event::Run(run) if run.snapshot == own.snapshot && !run.shows.is_empty());
     let since = || task.entries.iter().rev().take_while(|entry| !is_the_run(entry));
@@ -287,18 +291,7 @@ fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
     }
 }
 
-/// "a.py, b.py and 3 more files".
-pub fn listed(paths: &[String]) -> String {
-    const NAMED: usize = 3;
-    match paths.len().checked_sub(NAMED) {
-        Some(more @ 1..) => {
-            format!("{} and {}", paths[..NAMED].join(", "), crate::report::text::counted(more, "more file"))
-        }
-        _ => paths.join(", "),
-    }
-}
-
 /// The command that most likely runs the project's tests.
 pub fn usual_test_command(project: &Project) -> Option<String> {
-    usual::command(project, &layout::Layout::of(&Snapshot::take(&project.root)?), ClaimKind::Tests)
+    usual::command(project, &layout::Layout::of(project, &Snapshot::take(&project.root)?), ClaimKind::Tests)
 }

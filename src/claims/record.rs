@@ -13,8 +13,8 @@ use super::summary;
 use crate::audit::entry::{Event, Outcome, Run};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, log, redact};
-use crate::project::{Lang, Project, files, text};
-use crate::report::ClaimKind;
+use crate::project::{Lang, Project, text};
+use crate::report::{ClaimKind, LeftOut};
 use crate::run::{self, Finished, NotRun, Request, capture};
 use crate::syntax::shell::{self, Sink, Step};
 
@@ -114,7 +114,7 @@ impl CommandLine {
             ..Run::default()
         };
         let Some(after) = around.after else { return Ok(run) };
-        let layout = Layout::of(after);
+        let layout = Layout::of(project, after);
         let visibility =
             if ended.is_cut || ended.is_unfinished { OutputVisibility::Part } else { OutputVisibility::Whole };
         let seen = self.steps.as_ref().map_or_else(Seen::opaque, |steps| {
@@ -138,7 +138,8 @@ impl CommandLine {
         if let Some(before) = around.before {
             let only_checks = self.only_checks(false);
             let is_handwritten = |path: &String| {
-                let is_authored = |text: text::Text| files::not_authored(path, &text).is_none();
+                let is_authored =
+                    |text: text::Text| project.left_out(path, &text).is_none_or(|why| why == LeftOut::Ignored);
                 Lang::of_path(path).is_some()
                     && before.files.contains_key(path)
                     && text::read(&project.root.join(path)).is_ok_and(is_authored)

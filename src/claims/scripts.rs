@@ -53,7 +53,7 @@ impl Observer<'_> {
             return Seen::default();
         }
 
-        let package = call.package.as_deref().and_then(|name| self.layout.package_named(name));
+        let package = call.package.as_deref().and_then(|name| self.layout.workspace.package_named(name));
         let frame = &Frame { folder: package.map(str::to_owned).or_else(|| frame.folder.clone()), ..frame.clone() };
         let declared = self
             .declared(launcher, names[0], frame)
@@ -166,7 +166,7 @@ impl Observer<'_> {
 
     /// The script's body, from the nearest manifest.
     fn declared(&self, launcher: &Launcher, name: &str, frame: &Frame) -> Option<String> {
-        let package = self.layout.package_of(frame.folder.as_deref()?);
+        let package = self.layout.workspace.package_of(frame.folder.as_deref()?);
         let manifest = text::read(&self.project.root.join(package).join(launcher.manifest.as_ref()?)).ok()?;
         let manifest: Value = serde_json::from_str(&manifest).ok()?;
         manifest["scripts"][if name == "t" { "test" } else { name }].as_str().map(str::to_owned)
@@ -208,7 +208,7 @@ impl Observer<'_> {
 
     fn add_summaries(&self, seen: &mut Seen, frame: &Frame, arguments: Option<String>) {
         let output = self.visible(frame);
-        let package = self.layout.package_of(frame.folder.as_deref().unwrap_or_default());
+        let package = self.layout.workspace.package_of(frame.folder.as_deref().unwrap_or_default());
         for runner in self.runners.iter().filter(|_| !output.trim().is_empty()) {
             let is_new = !seen.shows.iter().any(|seen| seen.runner == runner.name);
             if is_new && (runner.summary.is_in(output) || runner.signature.is_in(output)) {
@@ -222,7 +222,7 @@ impl Observer<'_> {
     }
 
     fn by_name(&self, kind: ClaimKind, outcome: Outcome, frame: &Frame) -> Observation {
-        let package = self.layout.package_of(frame.folder.as_deref().unwrap_or_default()).to_owned();
+        let package = self.layout.workspace.package_of(frame.folder.as_deref().unwrap_or_default()).to_owned();
         let (runner, rerun) = (String::new(), String::new());
         Observation { kind, runner, outcome, package, rerun, subset: None, counts: None, implied: false }
     }

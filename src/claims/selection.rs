@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::layout::{Layout, is_within};
+use super::layout::Layout;
 use super::program::{Invocation, is_among};
 use super::runners::{Operands, Runner, TABLE};
+use crate::project::paths::is_within;
 use crate::project::{FileKind, Project};
 use crate::syntax::shell;
 
@@ -17,7 +18,7 @@ pub struct Selection {
 }
 
 pub fn select(project: &Project, layout: &Layout, runner: &Runner, call: &Invocation, folder: &str) -> Selection {
-    let home = layout.package_of(folder);
+    let home = layout.workspace.package_of(folder);
     let tests = layout.tests_in(home, &runner.languages);
     let (mut narrowing, mut targets) = (Vec::new(), Vec::new());
     for &index in &call.arguments {
@@ -58,9 +59,9 @@ pub fn select(project: &Project, layout: &Layout, runner: &Runner, call: &Invoca
         narrowing.extend(targets.iter().map(|(index, _)| index));
         narrowing.sort_unstable();
     }
-    let mut packages = targets.iter().map(|(_, path)| layout.package_of(path));
+    let mut packages = targets.iter().map(|(_, path)| layout.workspace.package_of(path));
     let shared = packages.next().filter(|first| packages.all(|other| other == *first));
-    let named = call.package.as_deref().and_then(|name| layout.package_named(name));
+    let named = call.package.as_deref().and_then(|name| layout.workspace.package_named(name));
     let words: Vec<&String> = narrowing.iter().map(|index| &call.words[*index]).collect();
     let subset = match named {
         _ if !words.is_empty() => Some(shell::join(&words)),

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::find::{Claimed, Extent};
-use super::layout::{Layout, is_within};
+use super::layout::Layout;
 use super::runners::Runners;
 use crate::audit::entry::{Observation, Outcome, Run};
 use crate::audit::snapshot::Snapshot;
+use crate::project::paths::is_within;
 use crate::project::{Lang, Project};
 use crate::report::{ClaimKind, Verdict};
 

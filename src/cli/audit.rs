@@ -66,14 +66,15 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
             let torn = found
                 .torn
                 .iter()
-                .map(|place| format!("note: {place} is torn: its writer never finished, and the chain passes it by\n"));
-            context.answer(found.broken.is_none(), &found, || torn.collect::<String>() + &found.summary())
+                .map(|place| format!("note: {place} is torn: its writer never finished, and the chain passes it by"));
+            context.answer(found.broken.is_none(), &found, || torn.chain([found.summary()]).collect())
         }
         Some(Command::Stats) => stats(context, &project),
         Some(Command::Report { output }) => report(context, &project, output),
         Some(Command::Prune { keep }) => {
             let (segments, snapshots) = audit::prune(&project.root, keep).context("cannot prune the log")?;
-            let said = || format!("removed {} and {}", counted(segments, "segment"), counted(snapshots, "snapshot"));
+            let said =
+                || vec![format!("removed {} and {}", counted(segments, "segment"), counted(snapshots, "snapshot"))];
             context.answer(true, &json!({"segments": segments, "snapshots": snapshots}), said)
         }
     }
@@ -98,9 +99,9 @@ fn timeline(context: &Context, project: &Project, args: &Args) -> Result<Exit> {
     }
     let earlier = entries.drain(..entries.len().saturating_sub(args.limit)).count();
     context.answer(true, &json!({"entries": entries, "earlier": earlier}), || match earlier {
-        _ if entries.is_empty() => "the log holds no such entry".to_owned(),
+        _ if entries.is_empty() => vec!["the log holds no such entry".to_owned()],
         0 => trail::render(&trail::rows(&entries)),
-        _ => format!("{earlier} earlier; --limit shows more\n{}", trail::render(&trail::rows(&entries))),
+        _ => [vec![format!("{earlier} earlier; --limit shows more")], trail::render(&trail::rows(&entries))].concat(),
     })
 }
 
@@ -115,7 +116,7 @@ fn stats(context: &Context, project: &Project) -> Result<Exit> {
     }
     context.answer(true, &json!({"totals": totals, "rules": rules, "findings": reviewed}), || {
         if reviewed.is_empty() {
-            return "the log holds no finding".to_owned();
+            return vec!["the log holds no finding".to_owned()];
         }
         let line = |name: &str, counts: &BTreeMap<Fate, usize>| {
             format!("{name:<20}{}", counts.values().map(|count| format!("{count:>12}")).collect::<String>())
@@ -130,7 +131,7 @@ fn stats(context: &Context, project: &Project) -> Result<Exit> {
             totals[&Fate::Mended],
             counted(settled, "settled finding")
         ));
-        lines.join("\n")
+        lines
     })
 }
 
@@ -145,5 +146,5 @@ fn report(context: &Context, project: &Project, output: Option<PathBuf>) -> Resu
             .join("report.html"),
     };
     state::write_atomically(&path, html.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
-    context.answer(true, &json!({"path": path}), || format!("wrote {}", path.display()))
+    context.answer(true, &json!({"path": path}), || vec![format!("wrote {}", path.display())])
 }

@@ -7,6 +7,7 @@ use super::context::{Context, Exit, while_working};
 use crate::gate;
 use crate::gate::baseline::{Baseline, Entry};
 use crate::project::Project;
+use crate::project::scope::{self, Scope};
 use crate::report::text::counted;
 
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         Action::Update => update(context, &project, &path),
         Action::Audit if is_named || path.exists() => audit(context, &project, &path),
         Action::Audit => context.answer(true, &json!({"path": null, "accepted": [], "mended": []}), || {
-            "there is no baseline; `guard baseline update` writes one".to_owned()
+            vec!["there is no baseline; `guard baseline update` writes one".to_owned()]
         }),
     }
 }
@@ -43,8 +44,8 @@ fn total(entries: &[Entry]) -> usize {
 }
 
 fn standing(project: &Project) -> Result<Baseline> {
-    let change = gate::scope::read(project, &gate::scope::Scope::All)?.change;
-    Ok(while_working(change.files.len(), || gate::standing(project, &change)))
+    let change = scope::read(project, &Scope::All)?.change;
+    Ok(while_working(|| gate::standing(project, &change)))
 }
 
 fn update(context: &Context, project: &Project, path: &Path) -> Result<Exit> {
@@ -54,7 +55,7 @@ fn update(context: &Context, project: &Project, path: &Path) -> Result<Exit> {
         (total(&new.beyond(&Baseline::default())), total(&new.beyond(&old)), total(&old.beyond(&new)));
     new.write(path)?;
     context.answer(true, &json!({"path": path, "accepted": accepted, "added": added, "dropped": dropped}), || {
-        format!("{} accepts {}: {added} added, {dropped} dropped", path.display(), counted(accepted, "finding"))
+        vec![format!("{} accepts {}: {added} added, {dropped} dropped", path.display(), counted(accepted, "finding"))]
     })
 }
 
@@ -62,16 +63,13 @@ fn audit(context: &Context, project: &Project, path: &Path) -> Result<Exit> {
     let baseline = Baseline::load(path)?;
     let (accepted, mended) = (baseline.beyond(&Baseline::default()), baseline.beyond(&standing(project)?));
     context.answer(true, &json!({"path": path, "accepted": accepted, "mended": mended}), || {
-        let list = |entries: &[Entry]| -> String {
-            let line =
-                |entry: &Entry| format!("  {}: {} `{}` x{}\n", entry.path, entry.rule, entry.symbol, entry.count);
-            entries.iter().map(line).collect()
-        };
-        let mut text =
-            format!("{} accepts {}\n{}", path.display(), counted(total(&accepted), "finding"), list(&accepted));
-        if !mended.is_empty() {
-            text += &format!("{} mended; `guard baseline update` drops them\n{}", total(&mended), list(&mended));
-        }
-        text
+        let line = |entry: &Entry| format!("  {}: {} `{}` x{}", entry.path, entry.rule, entry.symbol, entry.count);
+        let mut lines = vec![format!("{} accepts {}", path.display(), counted(total(&accepted), "finding"))];
+        lines.extend(accepted.iter().map(line));
+        lines.extend(
+            (!mended.is_empty()).then(|| format!("{} mended; `guard baseline update` drops them", total(&mended))),
+        );
+        lines.extend(mended.iter().map(line));
+        lines
     })
 }

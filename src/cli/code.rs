@@ -1,8 +1,7 @@
 use anyhow::Result;
 
 use super::context::{Context, Exit, Format};
-use crate::gate;
-use crate::graph::{Page, Question};
+use crate::graph::{self, Page, Question};
 use crate::report::text::printable;
 
 #[derive(clap::Args)]
@@ -14,8 +13,8 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
-    let answer = gate::ask(&context.project()?, &args.question)?.page(args.page);
-    let exit = context.answer(answer.ok, &answer, || answer.text.clone())?;
+    let answer = graph::ask(&context.project()?, &args.question)?.page(args.page);
+    let exit = context.answer(answer.ok, &answer, || answer.lines.clone())?;
     if context.format != Format::Json {
         answer.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
     }

@@ -1,14 +1,16 @@
 //! The flags that every command takes, and printing in the format they ask for.
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use serde::Serialize;
 
-use crate::project::{Project, Text, relative_to, text};
+use crate::project::{Project, Text, environment, text};
 use crate::report::ci::Placed;
-use crate::report::{self, Report};
+use crate::report::{self, Report, Status};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Exit(pub u8);
@@ -20,6 +22,16 @@ impl Exit {
 
     pub fn from_ok(ok: bool) -> Self {
         if ok { Self::PASSED } else { Self::FAILED }
+    }
+}
+
+impl From<Status> for Exit {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Passed => Self::PASSED,
+            Status::Failed => Self::FAILED,
+            Status::Incomplete => Self::COULD_NOT,
+        }
     }
 }
 
@@ -67,15 +79,18 @@ impl Context {
         Project::unconfigured(self.root.as_deref().or_else(|| Project::root_above(&here)).unwrap_or(&here))
     }
 
-    /// CI services take paths from the repository's root, which may lie above the project's.
-    fn placed<'r>(&self, report: &'r Report) -> Result<Placed<'r>> {
-        let root = self.project_without_config()?.root;
-        let checkout = root.ancestors().find(|folder| folder.join(".git").exists());
-        let way = checkout.and_then(|checkout| relative_to(checkout, &root)).filter(|way| !way.is_empty());
-        Ok(Placed { report, prefix: way.map(|way| way + "/").unwrap_or_default() })
+    /// Where a path on the command line leads. With `--root`, to the root's file if it has one.
+    pub fn locate(&self, project: &Project, given: &Path) -> Result<PathBuf> {
+        let (below_root, here) = (project.root.join(given), std::path::absolute(given)?);
+        Ok(if below_root.exists() && (self.root.is_some() || !here.exists()) { below_root } else { here })
     }
 
-    /// Prints a settled report. A file that was refused makes the exit 2, unless a check failed as well.
+    /// CI services take paths from the repository's root, which may lie above the project's.
+    fn placed<'r>(&self, report: &'r Report) -> Result<Placed<'r>> {
+        let git = self.project_without_config()?.git();
+        Ok(Placed { report, prefix: git.map(|git| git.prefix().to_owned()).unwrap_or_default() })
+    }
+
     pub fn report(&self, report: &Report) -> Result<Exit> {
         match self.format {
             Format::Text => print(&report::text::render(report))?,
@@ -85,21 +100,19 @@ impl Context {
             Format::Github => {
                 let placed = self.placed(report)?;
                 print(&placed.github())?;
-                if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
+                if let Some(path) = environment::path("GITHUB_STEP_SUMMARY") {
                     let file = std::fs::File::options().create(true).append(true).open(path);
                     let written = file.and_then(|mut file| file.write_all(placed.step_summary().as_bytes()));
                     written.context("cannot write the step summary")?;
                 }
             }
         }
-        let only_refused = report.skipped.iter().any(|skipped| skipped.refused)
-            && report.count(report::Severity::Error) == 0
-            && !report.claims.iter().any(|claim| claim.fails(false));
-        Ok(if only_refused { Exit::COULD_NOT } else { Exit::from_ok(report.ok) })
+        Ok(report.status.into())
     }
 
     /// Prints an answer that is no list of findings. In JSON, `version` and `ok` join the fields of `answer`.
-    pub fn answer(&self, ok: bool, answer: &impl Serialize, as_text: impl FnOnce() -> String) -> Result<Exit> {
+    /// Text comes as lines, so that a line break in a name or a task cannot start one.
+    pub fn answer(&self, ok: bool, answer: &impl Serialize, as_lines: impl FnOnce() -> Vec<String>) -> Result<Exit> {
         let is_for_findings = matches!(self.format, Format::Sarif | Format::Gitlab);
         anyhow::ensure!(!is_for_findings, "this command lists no findings; use --format text or json");
         if self.format == Format::Json {
@@ -108,7 +121,7 @@ impl Context {
             object.extend(serde_json::from_value::<serde_json::Map<_, _>>(serde_json::to_value(answer)?)?);
             print_json(&object)?;
         } else {
-            print(&as_text().lines().map(|line| report::text::printable(line) + "\n").collect::<String>())?;
+            print(&as_lines().iter().map(|line| report::text::printable(line) + "\n").collect::<String>())?;
         }
         Ok(Exit::from_ok(ok))
     }
@@ -120,17 +133,24 @@ pub fn read_input(path: &Path) -> Result<Text> {
     text.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Shows on a terminal that work on many files is under way.
-pub fn while_working<T>(files: usize, work: impl FnOnce() -> T) -> T {
-    const MANY: usize = 200;
-    if files < MANY {
+/// Shows on a terminal that work is under way, once it has taken a moment.
+pub fn while_working<T>(work: impl FnOnce() -> T) -> T {
+    const MOMENT: Duration = Duration::from_millis(300);
+    if !std::io::stderr().is_terminal() {
         return work();
     }
-    let spinner = indicatif::ProgressBar::new_spinner().with_message(format!("checking {files} files"));
-    spinner.enable_steady_tick(std::time::Duration::from_millis(100));
-    let outcome = work();
-    spinner.finish_and_clear();
-    outcome
+    let (working, done) = std::sync::mpsc::channel::<()>();
+    std::thread::scope(|threads| {
+        threads.spawn(move || {
+            let spinner = indicatif::ProgressBar::new_spinner();
+            while done.recv_timeout(MOMENT) == Err(RecvTimeoutError::Timeout) {
+                spinner.set_message("checking");
+            }
+            spinner.finish_and_clear();
+        });
+        let _until_done = working;
+        work()
+    })
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {

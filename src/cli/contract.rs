@@ -5,6 +5,7 @@ use anyhow::{Context as _, Result};
 use super::context::{Context, Exit, read_input};
 use super::sources::{Sources, language_of};
 use crate::audit;
+use crate::compat::agentseed;
 use crate::gate::contract::{self, Contract};
 use crate::project::Lang;
 
@@ -40,11 +41,11 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     contract.requires.extend(args.require);
     contract.prohibits.extend(args.prohibit);
     let chosen = Lang::asked_for(args.language.as_deref())?;
-    let sources = Sources::read(&project, &args.sources, |path, text| Lang::of_file(path, text).is_some())?;
+    let sources = Sources::read(context, &project, &args.sources, |path, text| Lang::of_file(path, text).is_some())?;
     let files = sources.texts.iter().map(|(path, text)| Ok((&**path, &**text, language_of(path, text, chosen)?)));
-    let mut report = contract::check(&contract, &files.collect::<Result<Vec<_>>>()?)?;
-    report.skipped.extend(sources.skipped);
-    report.settle(false);
+    let mut held = contract::check(&contract, &files.collect::<Result<Vec<_>>>()?)?;
+    held.draft.absorb(sources.unread);
+    let mut report = agentseed::contract_report(held);
     audit::record_check(&project, audit::COMMAND_LINE, "contract", &mut report, sources.texts);
     context.report(&report)
 }

@@ -22,7 +22,7 @@ pub fn run(context: &Context, _: Args) -> Result<Exit> {
         lines.extend(found.libraries.iter().map(|line| format!("library   {line}")));
         lines.extend(found.to_do.iter().map(|step| format!("to do: {step}")));
         lines.extend(found.problems.iter().map(|problem| format!("problem: {problem}")));
-        lines.join("\n")
+        lines
     })
 }
 

@@ -5,8 +5,9 @@ use anyhow::{Context as _, Result, ensure};
 use super::context::{Context, Exit, read_input};
 use super::sources::{Sources, language_of};
 use crate::audit;
+use crate::compat::agentseed;
 use crate::gate::policy;
-use crate::packages::{self, ManifestKind};
+use crate::packages::{self, CheckedManifest, ManifestKind};
 use crate::project::{Lang, Project, Text, Tree};
 use crate::report::Report;
 
@@ -40,36 +41,42 @@ pub fn run(context: &Context, mut args: Args) -> Result<Exit> {
             let name = name.unwrap_or_else(|| path.display().to_string());
             let kind =
                 args.manifest_kind.or(ManifestKind::of_path(&name)).unwrap_or_else(|| ManifestKind::of_text(&text));
-            (manifest(&project, &tree, &name, kind, &text)?, vec![(name, text)])
+            let checked = manifest(&project, &tree, &name, kind, &text)?;
+            let mut report = policy::conclude_imports(&project, &tree, checked.draft.clone());
+            agentseed::add_manifest(&mut report, &checked);
+            (report, vec![(name, text)])
         }
-        None => sources(&project, &mut tree, &args)?,
+        None => sources(context, &project, &mut tree, &args)?,
     };
-    policy::apply(&project, &tree, &mut report);
-    // The one job of this command is to find such packages, so its warnings fail it.
-    report.settle(true);
-    packages::add_suspicious(&mut report);
+
     audit::record_check(&project, audit::COMMAND_LINE, "imports", &mut report, texts);
     context.report(&report)
 }
 
-fn manifest(project: &Project, tree: &Tree, path: &str, kind: ManifestKind, text: &str) -> Result<Report> {
+fn manifest(project: &Project, tree: &Tree, path: &str, kind: ManifestKind, text: &str) -> Result<CheckedManifest> {
     let committed = project
         .git()
         .filter(|_| !path.starts_with("..") && Path::new(path).is_relative())
-        .and_then(|git| git.texts("HEAD", &[path]).ok()?.pop()?.ok());
+        .and_then(|git| git.committed_text(path).ok());
     packages::check_manifest(project, tree, path, kind, text, committed.as_deref())
         .with_context(|| format!("cannot read {path}"))
 }
 
-fn sources(project: &Project, tree: &mut Tree, args: &Args) -> Result<(Report, Vec<(String, Text)>)> {
+fn sources(
+    context: &Context,
+    project: &Project,
+    tree: &mut Tree,
+    args: &Args,
+) -> Result<(Report, Vec<(String, Text)>)> {
     let chosen = Lang::asked_for(args.language.as_deref())?;
     let whole = [project.root.display().to_string()];
     let is_wanted = |path: &str, text: &str| Lang::of_file(path, text).is_some_and(packages::covers);
-    let sources = Sources::read(project, if args.sources.is_empty() { &whole } else { &args.sources }, is_wanted)?;
-    let (mut report, mut paths) = (Report::default(), Vec::new());
+    let sources =
+        Sources::read(context, project, if args.sources.is_empty() { &whole } else { &args.sources }, is_wanted)?;
+    let (mut draft, mut paths, mut last_manifest) = (sources.unread, Vec::new(), None);
     for (path, text) in &sources.texts {
         if let Some(kind) = ManifestKind::of_path(path) {
-            report.absorb(manifest(project, tree, path, kind, text)?);
+            draft.absorb(last_manifest.insert(manifest(project, tree, path, kind, text)?).draft.clone());
             continue;
         }
         let lang = language_of(path, text, chosen)?;
@@ -81,9 +88,9 @@ fn sources(project: &Project, tree: &mut Tree, args: &Args) -> Result<(Report, V
         tree.replace(path, Some(text.clone()));
         paths.push((&**path, Some(lang)));
     }
-    report.absorb(packages::check_imports(project, tree, &paths));
-    report.checked = sources.texts.len();
-    report.set("language", paths.first().and_then(|(_, lang)| lang.map(Lang::name)));
-    report.skipped.extend(sources.skipped);
+    draft.absorb(packages::check_imports(project, tree, &paths));
+    let mut report = policy::conclude_imports(project, tree, draft);
+    agentseed::add_imports(&mut report, paths.first().and_then(|(_, lang)| *lang));
+    last_manifest.iter().for_each(|checked| agentseed::add_manifest(&mut report, checked));
     Ok((report, sources.texts))
 }

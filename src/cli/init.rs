@@ -10,10 +10,12 @@ use serde_json::json;
 use super::context::{Context, Exit, Format, while_working};
 use super::install::describe;
 use crate::gate::baseline::Baseline;
-use crate::gate::scope::{self, Scope};
-use crate::gate::{self, Options};
+use crate::gate::evidence::Asked;
+use crate::gate::policy::Policy;
+use crate::gate::{self, Request, Subject};
 use crate::project::Project;
 use crate::project::config::Profile;
+use crate::project::scope::Scope;
 use crate::report::Report;
 use crate::report::text::{counted, one_line, summary};
 use crate::run::platform;
@@ -77,7 +79,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         lines.extend((!steps.is_empty()).then(|| format!("to undo: {undo}")));
         (answer["gate"], answer["baseline"], answer["undo"]) = (json!(report), json!(baseline), json!(undo));
     }
-    context.answer(true, &answer, || lines.join("\n"))
+    context.answer(true, &answer, || lines)
 }
 
 fn add_clients(plan: &mut Plan, project: &Project, args: &Args) -> Result<Vec<&'static str>> {
@@ -131,10 +133,10 @@ fn add_gates(context: &Context, plan: &mut Plan, project: &Project, args: &Args)
 
 /// What stands today fails no later gate. Gives the baseline's path if one was written.
 fn first_gate(project: &Project, force: bool) -> Result<(Report, Option<PathBuf>)> {
-    let (change, path) = (scope::read(project, &Scope::All)?.change, Baseline::path(&project.root));
-    let options = Options { is_whole_project: true, baseline: force.then(Baseline::default), ..Options::default() };
-    let mut report = while_working(change.files.len(), || gate::judge(project, &change, &options));
-    audit::record_check(project, audit::COMMAND_LINE, "gate", &mut report, audit::judged(&change));
+    let (path, policy) = (Baseline::path(&project.root), if force { Policy::WithBaseline(None) } else { Policy::Own });
+    let request =
+        Request { policy, evidence: Asked::Nothing, logged_as: Some(audit::COMMAND_LINE), ..Request::default() };
+    let report = while_working(|| gate::run(project, Subject::Scope(Scope::All), request))?.report;
     if report.findings.is_empty() || (path.exists() && !force) {
         return Ok((report, None));
     }

@@ -102,7 +102,7 @@ fn carry_out(context: &Context, plan: &Plan, dry_run: bool, idle: &str) -> Resul
         let mut lines = describe(plan, dry_run, None);
         lines.extend(lines.is_empty().then(|| idle.to_owned()));
         lines.extend(plan.left_to_do.iter().filter(|_| !dry_run).map(|step| format!("to do: {step}")));
-        lines.join("\n")
+        lines
     })
 }
 
@@ -113,12 +113,11 @@ pub fn describe(plan: &Plan, dry_run: bool, root: Option<&Path>) -> Vec<String> 
         let path = root.and_then(|root| step.path.strip_prefix(root).ok()).unwrap_or(&step.path);
         let references = path.parent().filter(|folder| folder.ends_with("references"));
         let (action, shown) = (step.action, references.unwrap_or(path).display());
-        lines.push(match dry_run {
-            true if references.is_some() || path.ends_with("SKILL.md") => format!("would {action} {shown}"),
-            true => format!("would {action} {shown}\n{}", step.diff.trim_end()),
-            false => format!("{action}d {shown}"),
-        });
+        lines.push(if dry_run { format!("would {action} {shown}") } else { format!("{action}d {shown}") });
+        if dry_run && references.is_none() && !path.ends_with("SKILL.md") {
+            lines.extend(step.diff.trim_end().lines().map(str::to_owned));
+        }
     }
-    lines.dedup();
+    lines.dedup_by(|a, b| a == b && a.ends_with("references"));
     lines
 }

@@ -2,6 +2,7 @@ use anyhow::Result;
 
 use super::context::{Context, Exit};
 use crate::mcp::{self, Server};
+use crate::project::environment;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +17,11 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let server = Server::new(&args.tools, context.root.clone(), context.config.clone())?;
     match args.http {
-        Some(port) => mcp::serve_http(server, port, std::env::var("GUARD_MCP_TOKEN").ok())?,
+        Some(port) => mcp::serve_http(
+            server,
+            port,
+            environment::variable("GUARD_MCP_TOKEN").map(|token| token.to_string_lossy().into_owned()),
+        )?,
         None => mcp::serve_stdio(server)?,
     }
     Ok(Exit::PASSED)

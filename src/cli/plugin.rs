@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::context::{Context, Exit, Format, print};
+use crate::compat::agentseed;
 use crate::plugin;
 use crate::report::text::{self, counted};
 
@@ -82,7 +83,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         Command::Check(args) => check(context, args),
         Command::Init { name, dir, description } => {
             let files = plugin::scaffold(&dir, &name, description.as_deref())?;
-            let said = || files.iter().map(|file| format!("created {}\n", file.display())).collect();
+            let said = || files.iter().map(|file| format!("created {}", file.display())).collect();
             context.answer(true, &json!({"path": dir.join(&name), "files": files}), said)
         }
         Command::Pack { package, out } => pack(context, &package.folder(context), out.as_deref()),
@@ -92,7 +93,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
 
 pub fn check(context: &Context, args: Check) -> Result<Exit> {
     let folder = args.package.folder(context);
-    let mut report = plugin::check(&folder, args.strict)?;
+    let mut report = agentseed::plugin_report(plugin::check(&folder, args.strict)?);
     let way = context.project_without_config()?.relative(&std::path::absolute(&folder)?);
     if let Some(way) = way.filter(|way| !way.is_empty()) {
         report.findings.iter_mut().for_each(|finding| finding.path = format!("{way}/{}", finding.path));
@@ -101,20 +102,20 @@ pub fn check(context: &Context, args: Check) -> Result<Exit> {
 }
 
 fn pack(context: &Context, folder: &Path, out: Option<&Path>) -> Result<Exit> {
-    let report = plugin::check(folder, false)?;
+    let report = agentseed::plugin_report(plugin::check(folder, false)?);
     if !report.ok {
         return context.report(&report);
     }
     let packed = plugin::pack(folder, out.unwrap_or(Path::new(".")))?;
     context.answer(true, &packed, || {
-        let left_out = packed.left_out.iter().map(|file| format!("left out {}: {}\n", file.path, file.reason));
+        let left_out = packed.left_out.iter().map(|file| format!("left out {}: {}", file.path, file.reason));
         let (path, files) = (packed.path.display(), counted(packed.files, "file"));
-        format!("{}wrote {path} with {files}\nsha256 {}", left_out.collect::<String>(), packed.sha256)
+        left_out.chain([format!("wrote {path} with {files}"), format!("sha256 {}", packed.sha256)]).collect()
     })
 }
 
 fn doctor(context: &Context, folder: &Path, seconds: u32) -> Result<Exit> {
-    let report = plugin::check(folder, false)?;
+    let report = agentseed::plugin_report(plugin::check(folder, false)?);
     if !report.ok {
         return context.report(&report);
     }
@@ -125,12 +126,16 @@ fn doctor(context: &Context, folder: &Path, seconds: u32) -> Result<Exit> {
     let ok = servers.iter().all(|server| server.error.is_none());
     context.answer(ok, &json!({"servers": servers, "findings": report.findings}), || {
         let line = |server: &plugin::Probed| match (&server.error, &server.tools) {
-            (Some(error), _) => format!("server {} failed: {error}\n", server.name),
+            (Some(error), _) => format!("server {} failed: {error}", server.name),
             (_, Some(tools)) => {
-                format!("server {} has {}: {}\n", server.name, counted(tools.len(), "tool"), tools.join(", "))
+                format!("server {} has {}: {}", server.name, counted(tools.len(), "tool"), tools.join(", "))
             }
-            _ => format!("server {} is remote, and was not contacted\n", server.name),
+            _ => format!("server {} is remote, and was not contacted", server.name),
         };
-        if servers.is_empty() { "the plugin declares no server".to_owned() } else { servers.iter().map(line).collect() }
+        if servers.is_empty() {
+            vec!["the plugin declares no server".to_owned()]
+        } else {
+            servers.iter().map(line).collect()
+        }
     })
 }

@@ -34,7 +34,7 @@ fn append(context: &Context, key: &str, value: &str) -> Result<Exit> {
         context.config.clone().or_else(|| Config::find(&root)).unwrap_or_else(|| root.join(config::FILE_NAMES[0]));
     let added = Config::append(&path, key, value).with_context(|| format!("left {} as it is", path.display()))?;
     context.answer(true, &json!({"path": path, "key": key, "value": value, "added": added}), || match added {
-        true => format!("added `{value}` to `{key}` in {}", path.display()),
-        false => format!("`{value}` is already in `{key}` in {}", path.display()),
+        true => vec![format!("added `{value}` to `{key}` in {}", path.display())],
+        false => vec![format!("`{value}` is already in `{key}` in {}", path.display())],
     })
 }

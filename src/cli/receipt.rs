@@ -1,6 +1,5 @@
 //! `guard receipt`, and AgentSeed's `record`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context as _, Result, anyhow};
@@ -10,10 +9,13 @@ use serde_json::json;
 use super::context::{Context, Exit, Format, print, read_input};
 use crate::audit::entry::{Attested, Basis, Status};
 use crate::audit::statement::{self, Receipt};
-use crate::audit::{COMMAND_LINE, dsse, redact};
+use crate::audit::{COMMAND_LINE, dsse};
+use crate::compat::agentseed;
+use crate::gate::policy::Policy;
 use crate::gate::receipt::{self, Issued, Request};
-use crate::gate::scope::Scope;
+use crate::project::scope::Scope;
 use crate::project::{Project, state};
+use crate::report::Threshold;
 use crate::report::text::{self, counted};
 
 #[derive(clap::Args)]
@@ -62,6 +64,9 @@ pub struct Args {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Take the config and the baseline from REV, as `guard gate` does
+    #[arg(long, value_name = "REV", conflicts_with_all = ["config", "verify"])]
+    policy_from: Option<String>,
     /// Judge the claims of this completion report too
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -105,11 +110,11 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     if let Some(path) = &args.keygen {
         let public = dsse::generate_key(path)?;
         let said = || {
-            format!(
-                "wrote the private key {} and the public key {}\nkeep the private key where no agent can read it",
-                path.display(),
-                public.display()
-            )
+            let (private, public) = (path.display(), public.display());
+            vec![
+                format!("wrote the private key {private} and the public key {public}"),
+                "keep the private key where no agent can read it".to_owned(),
+            ]
         };
         return context.answer(true, &json!({"private_key": path, "public_key": public}), said);
     }
@@ -121,7 +126,8 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         files: args.told.files(&project)?,
         task: args.task.unwrap_or_default(),
         scope: if args.all { Scope::All } else { Scope::Base(args.base) },
-        strict: args.strict,
+        threshold: Threshold::strict_if(args.strict),
+        policy: args.policy_from.map_or(Policy::Own, Policy::AtRevision),
         asserted: args.told.check,
         notes: args.told.note,
         message: args.report.as_deref().map(read_input).transpose()?.map(|text| text.to_string()),
@@ -134,24 +140,28 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     if let Some(form) = args.print {
         return show(&receipt, form, ok);
     }
+    let shown = text::render(&report);
     if context.format != Format::Json {
-        print(&text::render(&report))?;
+        print(&shown)?;
     }
     let answer = json!({"path": path, "digest": receipt.digest, "receipt": statement, "findings": report.findings, "claims": report.claims, "skipped": report.skipped, "notes": report.notes});
     context.answer(ok, &answer, || {
         let line = |check: &Attested| {
             let summary = check.summary.as_ref().map(|summary| format!(" ({summary})")).unwrap_or_default();
-            format!("{:<8}{:<9}{}{summary}\n", check.status.as_str(), check.basis.as_str(), check.tool)
+            format!("{:<8}{:<9}{}{summary}", check.status.as_str(), check.basis.as_str(), check.tool)
         };
-        let checks: String = statement.predicate.checks.iter().skip(1).map(line).collect();
-        let notes: String = statement.predicate.notes.iter().map(|note| format!("note: {note}\n")).collect();
+        let checks = statement.predicate.checks.iter().skip(1).map(line);
+        let notes = statement
+            .predicate
+            .notes
+            .iter()
+            .filter(|note| !shown.contains(&***note))
+            .map(|note| format!("note: {note}"));
         let (files, path) =
             (counted(statement.files().len(), "file"), path.strip_prefix(&project.root).unwrap_or(&path));
-        format!(
-            "{checks}{notes}receipt for {} work, {files}: {}",
-            if ok { "passing" } else { "FAILING" },
-            path.display()
-        )
+        let verdict =
+            format!("receipt for {} work, {files}: {}", if ok { "passing" } else { "FAILING" }, path.display());
+        checks.chain(notes).chain([verdict]).collect()
     })
 }
 
@@ -181,7 +191,7 @@ fn verify(context: &Context, project: &Project, file: &Path, args: &Args) -> Res
             ),
             false => format!("failed: the receipt for \"{}\" does not vouch for this code", comparison.task),
         };
-        objections.iter().cloned().chain(notes).chain([verdict]).collect::<Vec<_>>().join("\n")
+        objections.iter().cloned().chain(notes).chain([verdict]).collect()
     })
 }
 
@@ -189,18 +199,10 @@ pub fn record(context: &Context, args: Record) -> Result<Exit> {
     let (project, Record { task, told }) = (context.project()?, args);
     let files = told.files(&project)?;
     let entries = receipt::record(&project, COMMAND_LINE, &task, told.check.clone(), files.clone(), &told.note)?;
-    let mut path = project.root.join(state::FOLDER).join("audit.jsonl");
-    if let Some(folder) = told.data_dir {
-        path = folder.join("verification-log.jsonl");
-        let (time, version) = (jiff::Timestamp::now(), env!("CARGO_PKG_VERSION"));
-        let checks: Vec<Attested> =
-            told.check.into_iter().map(|check| Attested { tool: redact(&check.tool), ..check }).collect();
-        let line = json!({"ts": time, "plugin_version": version, "task": redact(&task), "checks": checks, "summary": redact(&told.note.join("; ")), "files": files});
-        let file = std::fs::create_dir_all(&folder)
-            .and_then(|()| std::fs::File::options().append(true).create(true).open(&path));
-        file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-    }
-    let said = || format!("recorded as entry {entries}; it is asserted, so it backs no claim");
+    let path = match told.data_dir {
+        Some(folder) => agentseed::append_record(&folder, &task, told.check, &told.note, &files)?,
+        None => project.root.join(state::FOLDER).join("audit.jsonl"),
+    };
+    let said = || vec![format!("recorded as entry {entries}; it is asserted, so it backs no claim")];
     context.answer(true, &json!({"path": path, "entries": entries}), said)
 }

@@ -27,10 +27,13 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         })
     });
     context.answer(true, &json!({"rules": described.collect::<Vec<_>>()}), || match chosen {
-        Some(rule) => format!("{} ({})\n\n{}\n\n{}", rule.id(), severity(rule), rule.manual().0, rule.manual().1),
+        Some(rule) => {
+            let page = format!("{} ({})\n\n{}\n\n{}", rule.id(), severity(rule), rule.manual().0, rule.manual().1);
+            page.lines().map(str::to_owned).collect()
+        }
         None => {
-            let rows = rules.map(|rule| format!("{:<19} {:<8} {}\n", rule.id(), severity(rule), rule.manual().0));
-            rows.collect::<String>() + "\n`guard rules RULE` explains one."
+            let rows = rules.map(|rule| format!("{:<19} {:<8} {}", rule.id(), severity(rule), rule.manual().0));
+            rows.chain([String::new(), "`guard rules RULE` explains one.".to_owned()]).collect()
         }
     })
 }

@@ -84,7 +84,7 @@ fn run_snippet(context: &Context, args: Args) -> Result<Exit> {
         let lack = if ran.found_sought { "" } else { "; the output lacks the expected text" };
         eprintln!("guard: {}: {end}{lack}; a snippet is no evidence for a claim", if ok { "passed" } else { "failed" });
     }
-    context.answer(ok, &ran, String::new)
+    context.answer(ok, &ran, Vec::new)
 }
 
 fn execute(context: &Context, args: Args, as_sandbox: bool) -> Result<Recorded> {
@@ -104,7 +104,7 @@ fn execute(context: &Context, args: Args, as_sandbox: bool) -> Result<Recorded> 
     let recorded = claims::run_and_record(&project, COMMAND_LINE, &request, args.expect_exit);
     if let Some(cause) = recorded.as_ref().err().filter(|_| !request.stream) {
         let answer = json!({"exit_code": cause.code(), "stdout": "", "stderr": cause.to_string(), "timed_out": false});
-        context.answer(false, &answer, String::new)?;
+        context.answer(false, &answer, Vec::new)?;
     }
     let recorded = recorded?;
     if request.stream {
@@ -112,7 +112,7 @@ fn execute(context: &Context, args: Args, as_sandbox: bool) -> Result<Recorded> 
         recorded.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
         eprintln!("{}", printable(&summary(&recorded, request.timeout)));
     } else {
-        context.answer(recorded.passed(), &recorded, String::new)?;
+        context.answer(recorded.passed(), &recorded, Vec::new)?;
     }
     Ok(recorded)
 }

@@ -4,9 +4,10 @@ use anyhow::{Result, ensure};
 
 use super::context::{Context, Exit, read_input};
 use crate::audit;
+use crate::compat::agentseed;
 use crate::gate::schema;
 use crate::project::{Project, Text};
-use crate::report::Report;
+use crate::report::{Draft, FileOutcome, Place};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,22 +27,23 @@ pub fn run(context: &Context, mut args: Args) -> Result<Exit> {
     let file = Some(Path::new(&given)).filter(|path| path.is_file());
     let validator = schema::validator(&schema::parse(&name, &text)?[0], file)?;
     let texts = args.documents.iter().map(|given| read(&project, given)).collect::<Result<Vec<_>>>()?;
-    let mut report = Report { checked: texts.len(), ..Report::default() };
+    let mut draft = Draft::default();
     for (name, text) in &texts {
         let documents = schema::parse(name, text)?;
+        draft.record(name, FileOutcome::Checked);
         for (index, document) in documents.iter().enumerate() {
             if documents.len() == 1 {
-                report.findings.extend(schema::violations(&validator, document, name, text));
+                draft.findings.extend(schema::violations(&validator, document, name, text));
                 continue;
             }
             for mut finding in schema::violations(&validator, document, name, "") {
                 finding.symbol = format!("{}#{}", index + 1, finding.symbol);
                 finding.message = format!("document {}, {}", index + 1, finding.message);
-                report.findings.push(finding);
+                draft.findings.push(finding);
             }
         }
     }
-    schema::conclude(&mut report);
+    let mut report = agentseed::schema_report(draft);
     audit::record_check(&project, audit::COMMAND_LINE, "schema", &mut report, texts);
     context.report(&report)
 }
@@ -50,8 +52,12 @@ pub fn run(context: &Context, mut args: Args) -> Result<Exit> {
 fn read(project: &Project, given: &str) -> Result<(String, Text)> {
     let path = Path::new(given);
     if !path.exists() && given.trim_start().starts_with(['{', '[', '"']) {
-        return Ok(("<text>".to_owned(), given.into()));
+        return Ok((Place::Text.label().to_owned(), given.into()));
     }
-    let name = if given == "-" { Some("<stdin>".to_owned()) } else { project.relative(&std::path::absolute(path)?) };
+    let name = if given == "-" {
+        Some(Place::Input.label().to_owned())
+    } else {
+        project.relative(&std::path::absolute(path)?)
+    };
     Ok((name.unwrap_or_else(|| given.to_owned()), read_input(path)?))
 }

@@ -5,42 +5,47 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::context::read_input;
-use crate::gate::scope::unread;
-use crate::project::{Lang, Project, Text, files, text};
-use crate::report::Skipped;
+use crate::project::{Lang, Project, Text, files, scope, text};
+use crate::report::{Draft, FileOutcome, LeftOut, Place};
 
 #[derive(Default)]
 pub struct Sources {
     /// Each with its path as reports give it.
     pub texts: Vec<(String, Text)>,
-    pub skipped: Vec<Skipped>,
+    /// The outcomes of the files that are not among them.
+    pub unread: Draft,
 }
 
 impl Sources {
     /// An argument is a file, a folder, `-`, or the text itself. `is_wanted` picks among the files of a folder.
-    pub fn read(project: &Project, arguments: &[String], is_wanted: impl Fn(&str, &str) -> bool) -> Result<Self> {
+    pub fn read(
+        context: &super::Context,
+        project: &Project,
+        arguments: &[String],
+        is_wanted: impl Fn(&str, &str) -> bool,
+    ) -> Result<Self> {
         let mut sources = Self::default();
         for argument in arguments {
             let given = Path::new(argument);
-            let path = if given.exists() { std::path::absolute(given)? } else { project.root.join(given) };
+            let path = context.locate(project, given)?;
             if argument == "-" {
-                sources.texts.push(("<stdin>".to_owned(), read_input(given)?));
+                sources.texts.push((Place::Input.label().to_owned(), read_input(given)?));
             } else if path.is_dir() {
                 sources.read_folder(project, &dunce::canonicalize(path)?, &is_wanted);
             } else if path.exists() {
                 let name = project.relative(&path).unwrap_or_else(|| argument.clone());
                 match project.config.ignores(&name) {
-                    true => sources.skipped.push(Skipped::new(&name, "the config ignores it")),
+                    true => sources.unread.record(&name, FileOutcome::LeftOut(LeftOut::Ignored)),
                     false => sources.texts.push((name, read_input(&path)?)),
                 }
             } else if is_text(argument) {
-                sources.texts.push(("<text>".to_owned(), text::decode(argument.as_bytes())?));
+                sources.texts.push((Place::Text.label().to_owned(), text::decode(argument.as_bytes())?));
             } else {
                 bail!("cannot read {argument}: no such file");
             }
         }
         ensure!(
-            !sources.texts.is_empty() || !sources.skipped.is_empty(),
+            !sources.texts.is_empty() || !sources.unread.outcomes.is_empty(),
             "found nothing to check in {}",
             arguments.join(", ")
         );
@@ -48,19 +53,22 @@ impl Sources {
     }
 
     fn read_folder(&mut self, project: &Project, folder: &Path, is_wanted: impl Fn(&str, &str) -> bool) {
-        for name in files::walk(&project.root, folder).into_iter().filter(|name| !project.config.ignores(name)) {
-            let path = project.root.join(&name);
-            if path.is_symlink() || !(is_wanted(&name, "") || path.extension().is_none()) {
+        for name in files::walk(&project.root, folder) {
+            if !is_wanted(&name, "") && Path::new(&name).extension().is_some() {
                 continue;
             }
-            match text::read(&path) {
-                Ok(text) if !is_wanted(&name, &text) => {}
-                Ok(text) => match files::not_authored(&name, &text) {
-                    Some(reason) => self.skipped.push(Skipped::new(&name, reason)),
-                    None => self.texts.push((name, text)),
+            let outcome = match scope::on_disk(project, &name) {
+                Ok(text) if !is_wanted(&name, &text) => continue,
+                Ok(text) => match project.left_out(&name, &text) {
+                    Some(why) => Some(FileOutcome::LeftOut(why)),
+                    None => {
+                        self.texts.push((name, text));
+                        continue;
+                    }
                 },
-                Err(cause) => self.skipped.extend(unread(&name, &cause)),
-            }
+                Err(cause) => project.outcome_without_text(&name, &cause),
+            };
+            outcome.into_iter().for_each(|outcome| self.unread.record(&name, outcome));
         }
     }
 }
@@ -77,6 +85,7 @@ pub fn is_text(argument: &str) -> bool {
 
 /// The language of a source. Text that has no file is Python, unless the user chose another.
 pub fn language_of(path: &str, text: &str, chosen: Option<Lang>) -> Result<Lang> {
-    let lang = chosen.or_else(|| Lang::of_file(path, text)).or(path.starts_with('<').then_some(Lang::Python));
+    let lang =
+        chosen.or_else(|| Lang::of_file(path, text)).or((Place::of(path) != Place::File).then_some(Lang::Python));
     lang.with_context(|| format!("cannot tell the language of {path}: name it with --language"))
 }

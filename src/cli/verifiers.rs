@@ -37,7 +37,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
             ([only], None) => (only.name(), "not installed".to_owned()),
             _ => ("all", "part of guard".to_owned()),
         };
-        format!("{:10}{languages:12}{place}\n", row.name)
+        format!("{:10}{languages:12}{place}", row.name)
     };
     context.answer(true, &json!({"verifiers": rows}), || rows.iter().map(line).collect())
 }

@@ -5,6 +5,7 @@ use anyhow::{Result, bail, ensure};
 use super::context::{Context, Exit, read_input};
 use crate::gate::verify;
 use crate::project::{Lang, Project, Tree, files};
+use crate::report::Threshold;
 use crate::{audit, names};
 
 #[derive(clap::Args)]
@@ -24,6 +25,9 @@ pub struct Args {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// List each name that was not found and was let go, with the reason
+    #[arg(long)]
+    explain: bool,
     /// Do not report this name
     #[arg(long, value_name = "NAME")]
     suppress: Vec<String>,
@@ -44,12 +48,18 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let report = verify::files(
         &project,
         &tree,
-        &verify::Request { paths: &paths, lang, engine: &args.engine, progress: &|| bar.inc(1) },
+        &verify::Request {
+            paths: &paths,
+            lang,
+            engine: &args.engine,
+            explains: args.explain,
+            threshold: Threshold::strict_if(args.strict),
+            progress: &|| bar.inc(1),
+        },
     );
     bar.finish_and_clear();
     let mut report = report?;
     ensure!(report.checked > 0 || !report.skipped.is_empty(), "found no source file to check");
-    report.settle(args.strict);
     let judged = paths.iter().filter_map(|path| Some((path, tree.read(&project.root.join(path)).ok()?)));
     audit::record_check(&project, audit::COMMAND_LINE, "verify", &mut report, judged);
     context.report(&report)
@@ -65,8 +75,7 @@ fn expand(
     lang: Option<Lang>,
 ) -> Result<Vec<String>> {
     let shown = |path: &Path| -> Result<String> {
-        let beside_root = context.root.as_ref().map(|_| project.root.join(path)).filter(|path| path.exists());
-        let full = beside_root.map_or_else(|| std::path::absolute(path), Ok)?;
+        let full = context.locate(project, path)?;
         Ok(project.relative(&full).unwrap_or_else(|| crate::project::normalize(&full).display().to_string()))
     };
     let path = shown(given)?;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::project::{state, text};
 use crate::report::{Finding, Rule};
 
-pub const FILE_NAMES: [&str; 2] = ["guard.baseline.json", "baseline-scan.json"];
+pub const FILE_NAMES: [&str; 2] = ["guard.baseline.json", crate::compat::names::BASELINE_FILE];
 const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct Entry<'b> {
 }
 
 fn key(rule: Rule, symbol: &str) -> String {
-    // AgentSeed stores a phrase as it was written.
+    // An older tool's baseline has a phrase as it was written.
     let symbol = if rule.group().is_some() { crate::prose::fold(symbol) } else { symbol.to_owned() };
     format!("{}|{symbol}", rule.id())
 }

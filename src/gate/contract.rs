@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::lang::facts::{Def, DefKind, ExprId, Facts, Node, ScopeKind};
 use crate::names;
 use crate::project::{Lang, Lines};
-use crate::report::{Finding, Report, Rule};
+use crate::report::{Draft, FileOutcome, Finding, Gap, Rule};
 use crate::shortcuts::Source;
 
 /// Longer chains of members and aliases are not followed.
@@ -23,21 +23,39 @@ pub struct Contract {
     _description: serde::de::IgnoredAny,
 }
 
-/// The settled report on some files, each a path, a text and a language. Any of them may define a required symbol.
-pub fn check(contract: &Contract, files: &[(&str, &str, Lang)]) -> Result<Report> {
+pub struct Held {
+    pub draft: Draft,
+    pub lang: Option<Lang>,
+    /// The required symbols that are not defined, and the prohibited things that are used.
+    pub missing: Vec<String>,
+    pub used: Vec<String>,
+}
+
+/// Holds some files, each a path, a text and a language. Any of them may define a required symbol.
+pub fn check(contract: &Contract, files: &[(&str, &str, Lang)]) -> Result<Held> {
     ensure!(
         !contract.requires.is_empty() || !contract.prohibits.is_empty(),
         "the contract neither requires nor prohibits anything"
     );
-    let mut report = Report { checked: files.len(), ..Report::default() };
+    let mut draft = Draft::default();
     let (mut missing, mut hits): (Vec<&String>, Vec<&String>) = (contract.requires.iter().collect(), Vec::new());
     for (path, text, lang) in files {
         let cannot = |cause: String| anyhow!("cannot check {path}: {cause}");
         let facts = names::outline(path, text, *lang).map_err(cannot)?;
         let source = Source::parse(*lang, path, text).map_err(|refusal| cannot(refusal.to_string()))?;
         let (lines, uses) = (Lines::new(text), uses(&facts));
+        draft.record(
+            path,
+            match facts.unparsed.first() {
+                Some(span) => FileOutcome::Partial(
+                    Gap::Standing,
+                    format!("line {} did not parse", lines.line_of(span.start as usize)),
+                ),
+                None => FileOutcome::Checked,
+            },
+        );
         for problem in facts.problems.iter().filter(|problem| problem.rule == Rule::SyntaxError) {
-            report.findings.push(lines.finding(
+            draft.findings.push(lines.finding(
                 problem.rule,
                 path,
                 problem.span.start as usize,
@@ -56,7 +74,7 @@ pub fn check(contract: &Contract, files: &[(&str, &str, Lang)]) -> Result<Report
             places.dedup_by_key(|offset| lines.line_of(*offset));
             hits.extend((!places.is_empty() && !hits.contains(&thing)).then_some(thing));
             let message = format!("the contract prohibits `{thing}`");
-            report.findings.extend(
+            draft.findings.extend(
                 places.into_iter().map(|offset| lines.finding(Rule::ContractBroken, path, offset, thing, &message)),
             );
         }
@@ -70,13 +88,9 @@ pub fn check(contract: &Contract, files: &[(&str, &str, Lang)]) -> Result<Report
             format!("the contract requires `{symbol}`, which is not defined"),
         )
     };
-    report.findings.extend(missing.iter().map(undefined));
-    report.settle(false);
-    report.set("language", files.first().map(|(.., lang)| lang.name()));
-    report.set("contract_ok", report.ok);
-    report.set("missing", serde_json::json!(missing));
-    report.set("prohibited_hits", serde_json::json!(hits));
-    Ok(report)
+    draft.findings.extend(missing.iter().map(undefined));
+    let [missing, used] = [missing, hits].map(|names| names.into_iter().cloned().collect());
+    Ok(Held { draft, lang: files.first().map(|(.., lang)| *lang), missing, used })
 }
 
 /// A name with one separator for every language's.

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Options;
-use super::baseline::Baseline;
-use super::scope::{self, Scope};
+use super::evidence::Asked;
+use super::policy::Policy;
+use super::{Request, Subject};
 use crate::audit::entry::{Entry, Event, Noted};
+use crate::project::scope::{Scope, Scoped};
 use crate::project::text::{self, identifiers};
 use crate::project::{Change, Config, FileChange, Project};
-use crate::report::{Finding, Rule, Severity};
+use crate::report::{Finding, Place, Rule, Severity};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -60,13 +61,15 @@ pub fn review(project: &Project, entries: &[Entry]) -> Vec<Reviewed> {
         findings.into_iter().map(|found| (found.rule.id().to_owned(), found.path, found.symbol))
     };
 
-    let options = Options { is_whole_project: true, ..Options::default() };
-    let now = super::judge(project, &whole, &options);
-    let unmerged = scope::read(project, &Scope::Base(None))
-        .map(|scoped| super::judge(project, &scoped.change, &Options::default()).findings);
-    let standing: BTreeSet<Key> = keys(now.findings).chain(keys(unmerged.unwrap_or_default())).collect();
-    let with_no_policy = Project { config: Config::default(), ..project.clone() };
-    let unquiet = super::judge(&with_no_policy, &whole, &Options { baseline: Some(Baseline::default()), ..options });
+    let judge = |project: &Project, subject: Subject, policy: Policy| {
+        let request = Request { policy, evidence: Asked::Nothing, ..Request::default() };
+        super::run(project, subject, request).map(|outcome| outcome.report).unwrap_or_default()
+    };
+    let all = || Subject::Given(Scoped { is_whole_project: true, ..whole.clone().into() });
+    let (now, unmerged) =
+        (judge(project, all(), Policy::Own), judge(project, Subject::Scope(Scope::Base(None)), Policy::Own));
+    let standing: BTreeSet<Key> = keys(now.findings).chain(keys(unmerged.findings)).collect();
+    let unquiet = judge(&project.with_config(Config::default()), all(), Policy::WithBaseline(None));
     let silenced: BTreeSet<Key> = keys(now.suppressed).chain(keys(unquiet.findings)).collect();
 
     let fate = |key: &Key, found: &Noted| {
@@ -75,7 +78,9 @@ pub fn review(project: &Project, entries: &[Entry]) -> Vec<Reviewed> {
         match Rule::from_id(&found.rule) {
             _ if standing.contains(key) => Fate::Stands,
             _ if silenced.contains(key) => Fate::Suppressed,
-            _ if found.path.starts_with(['<', '/']) || found.path == "-" => Fate::Unknown,
+            _ if Place::of(&found.path) != Place::File || found.path.starts_with('/') || found.path == "-" => {
+                Fate::Unknown
+            }
             Some(Rule::UndefinedName | Rule::UnknownMember | Rule::UnknownModule | Rule::UnknownArgument)
                 if is_still_used() =>
             {

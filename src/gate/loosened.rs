@@ -1,36 +1,48 @@
 //! A change that weakens the gate which judges it.
 
+use std::collections::BTreeSet;
+
 use super::baseline::{self, Baseline};
 use crate::project::config::{self, Level};
 use crate::project::text::lines_of;
-use crate::project::{Change, Config, FileChange, FileKind, Lines, Medium, files};
-use crate::report::text::counted;
-use crate::report::{Finding, Rule, Severity};
+use crate::project::{
+    Change, Config, FileChange, FileKind, Lang, Lines, Medium, Project, Text, Tree, attributes, state,
+};
+use crate::report::text::{counted, listed};
+use crate::report::{FileOutcome, Finding, Rule, Severity};
 use crate::syntax::suppressions;
+use crate::{audit, names};
 
 /// Only the policy from before the change can soften these findings.
-pub fn check(config: &Config, change: &Change, is_distrusted: bool) -> Vec<Finding> {
-    let (mut found, mut old_marks, mut new_marks) = (Vec::new(), Vec::new(), Vec::new());
-    let mut level = config.level(Rule::GateLoosened);
-    for file in &change.files {
-        if config::FILE_NAMES.contains(&file.path.rsplit('/').next().unwrap_or_default()) {
-            let parse = |text: Option<&str>| Config::parse(text.unwrap_or_default()).unwrap_or_default();
-            let (before, after) = (parse(file.before.as_deref()), parse(file.after.as_deref()));
-            if config::FILE_NAMES.contains(&&*file.path) {
-                level = before.level(Rule::GateLoosened);
-            }
-            found.extend(weakenings(&before, &after).into_iter().map(|(symbol, what)| placed(file, &symbol, what)));
-        } else if baseline::FILE_NAMES.contains(&&*file.path) {
-            found.extend(grown_baseline(file));
-        } else if !config.ignores(&file.path) {
-            // Every other excuse can be set aside, but a file marked so is not read at all.
-            let severity = if is_distrusted { Severity::Error } else { Severity::Warning };
-            found.extend(newly_generated(file).map(|finding| finding.with_severity(severity)));
-            old_marks.extend(inline_marks(&file.old_path, file.before.as_deref()));
-            new_marks.extend(inline_marks(&file.path, file.after.as_deref()));
+pub fn check(project: &Project, change: &Change, is_distrusted: bool) -> Vec<Finding> {
+    let (before, after) = change.trees(project);
+    let mut level = project.config.level(Rule::GateLoosened);
+    let mut found = Vec::new();
+    for folder in folders_with_changed_config(project, change) {
+        let [old, new] = [&before, &after].map(|tree| in_force(tree, folder, &config::FILE_NAMES));
+        let [was, is] =
+            [&old, &new].map(|it| it.as_ref().and_then(|(_, text)| Config::parse(text).ok()).unwrap_or_default());
+        if folder.is_empty() {
+            level = was.level(Rule::GateLoosened);
         }
+        let (path, text) = new.or(old.map(|(path, _)| (path, Text::default()))).unwrap_or_default();
+        found.extend(weakenings(&was, &is).into_iter().map(|(symbol, what)| placed(&path, &text, &symbol, what)));
     }
-    found.extend(change.new_findings(old_marks, new_marks));
+    if is_touched(project, change, &baseline::FILE_NAMES) {
+        found.extend(grown_baseline(&before, &after));
+    }
+    found.extend(newly_generated(project, change, &before, &after));
+
+    // Every other excuse can be set aside, but these keep guard from looking at all.
+    let blinding = moved_out(project, change).into_iter().chain(planted_state(change));
+    found.extend(
+        blinding.map(|finding| finding.with_severity(if is_distrusted { Severity::Error } else { Severity::Warning })),
+    );
+
+    let judged = || change.files.iter().filter(|file| !project.config.ignores(&file.path));
+    let old_marks = judged().flat_map(|file| inline_marks(&file.old_path, file.before.as_deref()));
+    let new_marks = judged().flat_map(|file| inline_marks(&file.path, file.after.as_deref()));
+    found.extend(change.new_findings(old_marks.collect(), new_marks.collect()));
     match level.map(Level::severity) {
         Some(None) => Vec::new(),
         Some(Some(severity)) => found.into_iter().map(|finding| finding.with_severity(severity)).collect(),
@@ -38,11 +50,38 @@ pub fn check(config: &Config, change: &Change, is_distrusted: bool) -> Vec<Findi
     }
 }
 
-fn placed(file: &FileChange, symbol: &str, message: String) -> Finding {
-    let text = file.after.as_deref().unwrap_or_default();
+fn placed(path: &str, text: &str, symbol: &str, message: String) -> Finding {
     let offset = text.find(&format!("\"{symbol}\"")).map_or(0, |quote| quote + 1);
-    let finding = Lines::new(text).finding(Rule::GateLoosened, &file.path, offset, symbol, message);
+    let finding = Lines::new(text).finding(Rule::GateLoosened, path, offset, symbol, message);
     finding.with_fix("mend what the gate found, or have a person approve this")
+}
+
+/// Each ends in `/`, but for the root.
+fn folders_with_changed_config<'c>(project: &Project, change: &'c Change) -> BTreeSet<&'c str> {
+    let folder = |path: &'c str| {
+        let name = FileKind::of(path).name();
+        path.strip_suffix(name).filter(|_| config::FILE_NAMES.contains(&name))
+    };
+    change.paths().filter_map(folder).chain(is_touched(project, change, &config::FILE_NAMES).then_some("")).collect()
+}
+
+/// Whether the change touches one of these files at the root, or what such a file is a link to.
+fn is_touched(project: &Project, change: &Change, names: &[&str]) -> bool {
+    let target = |name: &&str| {
+        let link = Some(project.root.join(name)).filter(|path| path.is_symlink())?;
+        project.relative(&dunce::canonicalize(link).ok()?)
+    };
+    let targets: Vec<String> = names.iter().filter_map(target).collect();
+    change.paths().any(|path| names.contains(&path) || targets.iter().any(|target| target == path))
+}
+
+/// The path and text of the first of these files that a folder has.
+fn in_force(tree: &Tree, folder: &str, names: &[&str]) -> Option<(String, Text)> {
+    names.iter().find_map(|name| {
+        let (path, file) = (format!("{folder}{name}"), tree.root().join(folder).join(name));
+        let real = if tree.is_link(&file) { dunce::canonicalize(file).ok()? } else { file };
+        Some((path, tree.read(&real).ok()?))
+    })
 }
 
 /// Each way in which `after` lets more through, with the word that shows it.
@@ -92,18 +131,76 @@ fn weakenings(before: &Config, after: &Config) -> Vec<(String, String)> {
     found
 }
 
-fn grown_baseline(file: &FileChange) -> Option<Finding> {
-    let parse = |text: Option<&str>| text.and_then(|text| Baseline::parse(text).ok()).unwrap_or_default();
-    let (before, after) = (parse(file.before.as_deref()), parse(file.after.as_deref()));
-    let added = after.beyond(&before);
+fn grown_baseline(before: &Tree, after: &Tree) -> Option<Finding> {
+    let old = in_force(before, "", &baseline::FILE_NAMES).and_then(|(_, text)| Baseline::parse(&text).ok());
+    let (path, text) = in_force(after, "", &baseline::FILE_NAMES)?;
+    let new = Baseline::parse(&text).ok()?;
+    let added = new.beyond(&old.unwrap_or_default());
     let count = added.iter().fold(0, |sum: usize, entry| sum.saturating_add(entry.count));
-    Some(placed(file, added.first()?.path, format!("the baseline accepts {}", counted(count, "more finding"))))
+    Some(placed(&path, &text, added.first()?.path, format!("the baseline accepts {}", counted(count, "more finding"))))
 }
 
-fn newly_generated(file: &FileChange) -> Option<Finding> {
-    let is_marked = |text: &str| files::not_authored(&file.path, text).is_some();
-    let is_new = is_marked(file.after.as_deref()?) && !is_marked(file.before.as_deref()?);
-    is_new.then(|| placed(file, "generated", "the file is now marked as generated, so it is no longer judged".into()))
+/// A `.gitattributes` that now calls code generated which was judged until this change.
+fn newly_generated(project: &Project, change: &Change, before: &Tree, after: &Tree) -> Option<Finding> {
+    let patterns = |text: &Option<Text>| attributes::patterns_in(text.as_deref().unwrap_or_default());
+    let is_cause = |file: &&FileChange| {
+        [&file.path, &file.old_path].iter().any(|path| FileKind::of(path).name() == attributes::FILE_NAME)
+            && (file.path != file.old_path || patterns(&file.before) != patterns(&file.after))
+    };
+    let cause = change.files.iter().find(is_cause)?;
+    let (was, is) = (project.with_attributes_of(before), project.with_attributes_of(after));
+    let is_hidden = |path: &String| {
+        let text = || before.read(&project.root.join(path)).unwrap_or_default();
+        Lang::of_path(path).is_some()
+            && is.left_out(path, "") != was.left_out(path, "")
+            && was.left_out(path, &text()).is_none()
+    };
+    let hidden: Vec<String> = before.files().into_iter().filter(is_hidden).collect();
+    let message = format!("`linguist-generated` now keeps {} from being judged", listed(&hidden));
+    (!hidden.is_empty())
+        .then(|| placed(&cause.path, cause.after.as_deref().unwrap_or_default(), "linguist-generated", message))
+}
+
+/// Files that were judged, and that are still there but no longer are.
+fn moved_out(project: &Project, change: &Change) -> Vec<Finding> {
+    let is_code =
+        |path: &str, text: &str| Lang::of_file(path, text).is_some() || names::has_language(&project.config, path);
+    let moved = change.files.iter().filter_map(|file| {
+        let (before, after) = file.before.as_deref().zip(file.after.as_deref())?;
+        let was_code = is_code(&file.old_path, before);
+        let why = match project.left_out(&file.path, after) {
+            Some(why)
+                if was_code || (file.path == file.old_path && FileKind::of(&file.path).medium(before).is_some()) =>
+            {
+                why.to_string()
+            }
+            None if was_code && !is_code(&file.path, after) => "no source file".to_owned(),
+            _ => return None,
+        };
+        Some((&file.old_path, before, &file.path, why))
+    });
+    let emptied = change.unread.iter().filter_map(|file| {
+        let before = file.before.as_deref().filter(|text| is_code(&file.path, text))?;
+        let is_refused = matches!(project.outcome_without_text(&file.path, &file.cause), Some(FileOutcome::Refused(_)));
+        (!is_refused).then(|| (&file.path, before, &file.path, file.cause.to_string()))
+    });
+    let was_judged =
+        |(old_path, before, ..): &(&String, &str, &String, String)| project.left_out(old_path, before).is_none();
+    let describe = |(old_path, _, path, why): (&String, &str, &String, String)| {
+        let message = match old_path == path {
+            true => format!("the file is no longer judged: {why}"),
+            false => format!("{old_path} has moved here, where it is not judged: {why}"),
+        };
+        placed(path, "", &why, message)
+    };
+    moved.chain(emptied).filter(was_judged).map(describe).collect()
+}
+
+/// Files in the place of guard's log, which keep the runs of this machine from counting.
+fn planted_state(change: &Change) -> Option<Finding> {
+    let added = change.files.iter().filter(|file| file.after.is_some()).map(|file| &file.path);
+    let path = added.chain(change.unread.iter().map(|file| &file.path)).find(|path| audit::is_state(path))?;
+    Some(placed(path, "", state::FOLDER, "git tracks this in the place of guard's log, so no run counts".to_owned()))
 }
 
 fn inline_marks(path: &str, text: Option<&str>) -> Vec<Finding> {

@@ -1,153 +1,127 @@
-//! Every check on a change, with the project's policy applied.
+//! Every check on a change, with the project's policy applied. All doors come in through `run`.
 
-mod base;
 pub mod baseline;
+mod checks;
 pub mod contract;
 pub mod engines;
 pub mod evidence;
 pub mod finding_outcomes;
 mod loosened;
 pub mod policy;
-mod questions;
 pub mod receipt;
-pub mod renames;
 pub mod scan;
 pub mod schema;
-pub mod scope;
 pub mod verify;
 
-use rustc_hash::FxHashSet;
-use serde_json::{Value, json};
+use std::path::Path;
 
-pub use questions::ask;
+use anyhow::Result;
 
-use crate::names::{self, Effort};
-use crate::project::{Change, FileChange, FileKind, Project, files};
-use crate::report::{Family, Finding, Report, Rule, Severity, Skipped};
-use crate::{packages, plugin, prose, shortcuts};
-use baseline::Baseline;
+use crate::audit::{self, entry::Attested};
+use crate::project::scope::{self, Scope, Scoped};
+use crate::project::{Change, Project};
+use crate::report::{Draft, Finding, Report, Threshold};
+use crate::{names, plugin};
+pub use checks::standing;
+use evidence::Asked;
+use policy::Policy;
 
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    /// Warnings fail too.
-    pub strict: bool,
-    pub effort: Effort,
-    /// Takes the place of the project's own baseline.
-    pub baseline: Option<Baseline>,
-    /// Inline marks that the change adds excuse nothing.
-    pub distrusts_change: bool,
-    /// The files are a whole project, so its policy is no loosening.
-    pub is_whole_project: bool,
+/// What is to be judged.
+pub enum Subject {
+    /// A change that git knows.
+    Scope(Scope),
+    /// One that the caller has put together, such as an edit or a turn.
+    Given(Scoped),
 }
 
-/// The settled report on what `change` adds. Nothing is logged.
-pub fn judge(project: &Project, change: &Change, options: &Options) -> Report {
-    let mut report = run_checks(project, change, options);
-    if !report.findings.is_empty() {
-        let mut baseline = options.baseline.clone().unwrap_or_else(|| policy::own_baseline(project, &mut report));
-        spend_on_old_findings(project, change, options, &report.findings, &mut baseline);
-        policy::apply_baseline(baseline, &mut report);
+impl From<Change> for Subject {
+    fn from(change: Change) -> Self {
+        Self::Given(change.into())
     }
-    if !options.is_whole_project {
-        report.findings.extend(loosened::check(&project.config, change, options.distrusts_change));
-    }
-    report.settle(options.strict);
-    report
 }
 
-/// The findings that config and inline marks leave.
-fn run_checks(project: &Project, change: &Change, options: &Options) -> Report {
-    let mut report = Report { skipped: change.skipped.clone(), ..Report::default() };
-    let mut authored = Change::default();
-    for file in change.files.iter().filter(|file| !project.config.ignores(&file.path)) {
-        let has_text_to_judge = file.after.is_some() && FileKind::of(&file.path).medium(file.text()).is_some();
-        match files::not_authored(&file.path, file.text()) {
-            Some(reason) => report.skipped.extend(has_text_to_judge.then(|| Skipped::new(&file.path, reason))),
-            None => authored.files.push(file.clone()),
+/// The default is a plain `guard gate` that is not logged.
+#[derive(Default)]
+pub struct Request<'r> {
+    pub policy: Policy,
+    pub threshold: Threshold,
+    pub names: names::Options,
+    pub evidence: Asked<'r>,
+    /// Findings that no look at the files would bring back, such as those about commands.
+    pub conduct: Vec<Finding>,
+    /// The root must be an Agent Plugins package that conforms.
+    pub requires_conformance: bool,
+    /// A receipt that must vouch for the change, and the public key that must have signed it.
+    pub receipt: Option<(&'r Path, Option<&'r Path>)>,
+    /// The actor under whose name the check is logged.
+    pub logged_as: Option<&'r str>,
+}
+
+pub struct Outcome {
+    pub report: Report,
+    pub change: Change,
+    /// The commit that the change starts from.
+    pub base: Option<String>,
+    /// Where the baseline came from, if there was one.
+    pub baseline: Option<String>,
+    /// The changed source files that a passing test run has seen, and those that none has.
+    pub covered: Vec<String>,
+    pub uncovered: Vec<String>,
+    /// The latest result of each check, if the request asked for them.
+    pub observed: Vec<Attested>,
+    /// The message owns up to tests that were removed, or to work that is left.
+    pub discloses: bool,
+    pub receipt: Option<receipt::Comparison>,
+}
+
+pub fn run(project: &Project, subject: Subject, request: Request) -> Result<Outcome> {
+    let mut rules = request.policy.load(project)?;
+    let Scoped { change, base, is_whole_project, mut others, description } = match subject {
+        Subject::Scope(scope) => scope::read(&rules.project, &scope)?,
+        Subject::Given(scoped) => scoped,
+    };
+    if rules.distrusts_change && is_whole_project {
+        rules.distrusts_change = false;
+    } else if rules.distrusts_change {
+        // Whoever wrote the change may have written its attributes, or staged a merge.
+        rules.project = rules.project.with_attributes_of(&change.trees(project).0);
+        others.clear();
+    }
+    let project = &rules.project;
+    let mut draft = Draft::default();
+    draft.notes.extend(
+        description.map(|what| format!("judged {what}{}", if change.is_empty() { ": there is nothing" } else { "" })),
+    );
+    if let Policy::AtRevision(revision) = &request.policy {
+        draft.notes.push(format!("the config and the baseline are those of {revision}"));
+    }
+    draft.absorb(checks::judge(&rules, &change, is_whole_project, request.names));
+    for theirs in others.iter().filter(|theirs| !theirs.files.is_empty()) {
+        if !draft.findings.is_empty() {
+            let their_findings = checks::judge(&rules, theirs, false, names::Options::default()).findings;
+            draft.findings = change.new_findings(their_findings, draft.findings);
         }
     }
-    report.absorb(names::check_change(project, change, options.effort));
-    let (before, after) = change.trees(project);
-    report.absorb(shortcuts::check_change(&authored, (options.effort == Effort::Full).then_some(&before)));
-    report.absorb(packages::check_change(project, &authored, &after, options.effort));
-    report.absorb(prose::check_change(&project.config, &authored));
-    report.findings.extend(plugin::check_change(project, change));
-    let is_judged = |file: &&FileChange| {
-        names::has_language(&project.config, &file.path) || FileKind::of(&file.path).medium(file.text()).is_some()
-    };
-    report.checked = authored.files.iter().filter(is_judged).count();
-    if !report.findings.is_empty() || !report.skipped.is_empty() {
-        policy::apply_config(&project.config, &after, options.distrusts_change.then_some(change), &mut report);
+    draft.findings.extend(request.conduct);
+    let shown = evidence::add(project, &request.evidence, &change, &mut draft);
+    if request.requires_conformance {
+        draft.findings.extend(plugin::check(&project.root, false)?.findings);
     }
-    report
-}
-
-/// What the baseline accepts in a file goes first to the findings that stood there, so it cannot cover one more.
-fn spend_on_old_findings(
-    project: &Project,
-    change: &Change,
-    options: &Options,
-    new: &[Finding],
-    baseline: &mut Baseline,
-) {
-    let paths: FxHashSet<&str> =
-        new.iter().filter(|finding| baseline.holds(finding)).map(|finding| &*finding.path).collect();
-    let edited = change.files.iter().filter(|file| file.before.is_some() && paths.contains(&*file.path));
-    let as_new: Vec<FileChange> = edited.map(|file| FileChange::new(&file.path, None, file.after.clone())).collect();
-    if as_new.is_empty() {
-        return;
+    let receipt = request.receipt.map(|(file, key)| receipt::require(project, file, key, base.as_deref(), &mut draft));
+    let (receipt, mut report) = (receipt.transpose()?, draft.finalize(request.threshold));
+    if let Some(actor) = request.logged_as {
+        audit::record_check(project, actor, "gate", &mut report, audit::judged(&change));
     }
-    let surroundings = change.files.iter().map(|file| (file.path.clone(), file.after.clone()));
-    let surroundings = change.surroundings.iter().cloned().chain(surroundings).collect();
-    let whole = Change { surroundings, ..Change::of(as_new) };
-    let standing = run_checks(project, &whole, &Options { distrusts_change: false, ..options.clone() }).findings;
-    for old in whole.new_findings(new.to_vec(), standing) {
-        baseline.spend(&old);
-    }
-}
-
-/// The findings by stage, as AgentSeed's gate gives them.
-pub fn stages(report: &Report, baseline: Option<&str>) -> Value {
-    let of =
-        |is_in: &dyn Fn(Rule) -> bool| report.findings.iter().filter(|finding| is_in(finding.rule)).collect::<Vec<_>>();
-    let status = |findings: &[&Finding]| {
-        if findings.iter().any(|finding| finding.severity == Severity::Error) { "fail" } else { "pass" }
-    };
-    let by_file = |findings: Vec<&Finding>| {
-        let mut symbols = std::collections::BTreeMap::<String, Vec<String>>::new();
-        findings
-            .iter()
-            .for_each(|finding| symbols.entry(finding.path.clone()).or_default().push(finding.symbol.clone()));
-        symbols
-    };
-    let conformance = of(&|rule| rule == Rule::PluginConformance);
-    let mut unparseable: Vec<&str> =
-        of(&|rule| rule == Rule::SyntaxError).iter().map(|finding| &*finding.path).collect();
-    unparseable.dedup();
-    json!({
-        "conformance": {
-            "status": status(&conformance),
-            "errors": conformance.iter().map(|finding| &finding.message).collect::<Vec<_>>(),
-        },
-        "symbols": {
-            "status": status(&of(&|rule| rule.family() == Family::Names)),
-            "files_checked": report.checked,
-            "suspects": by_file(of(&|rule| {
-                rule.family() == Family::Names && !matches!(rule, Rule::MissingImport | Rule::SyntaxError)
-            })),
-            "missing_imports": by_file(of(&|rule| rule == Rule::MissingImport)),
-            "unparseable": unparseable,
-        },
-        "scan": {
-            "status": status(&of(&|rule| matches!(rule.family(), Family::Prose | Family::Shortcuts))),
-            "baseline": baseline,
-        },
+    let evidence::Shown { covered, uncovered, observed, discloses } = shown;
+    Ok(Outcome {
+        report,
+        change,
+        base,
+        baseline: rules.baseline_name,
+        covered,
+        uncovered,
+        observed,
+        discloses,
+        receipt,
     })
-}
-
-/// The baseline that would accept every finding in `everything`, a change that adds the whole project.
-pub fn standing(project: &Project, everything: &Change) -> Baseline {
-    let mut report = run_checks(project, everything, &Options::default());
-    report.settle(false);
-    Baseline::of(&report.findings)
 }

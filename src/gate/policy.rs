@@ -1,35 +1,89 @@
 //! What a project makes of a finding: ignored paths, severities, suppressions, inline marks and the baseline.
 
-use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
 
 use super::baseline::{self, Baseline};
+use crate::project::text::Unreadable;
 use crate::project::{Change, Config, Lines, Project, Tree, config};
 use crate::prose::fold;
-use crate::report::{Family, Finding, Report, Rule, Skipped};
-use crate::syntax::suppressions;
+use crate::report::{Draft, Family, Finding, Rule};
+use crate::report::{FileOutcome, Gap, Report, Threshold};
+use crate::syntax::suppressions::{self, Suppression};
 
-/// Applies the project's policy, its baseline included, to a report on whole files.
-pub fn apply(project: &Project, tree: &Tree, report: &mut Report) {
-    apply_config(&project.config, tree, None, report);
-    if !report.findings.is_empty() {
-        let baseline = own_baseline(project, report);
-        apply_baseline(baseline, report);
+/// Where the config and the baseline come from.
+#[derive(Default)]
+pub enum Policy {
+    /// The project's own. Its baseline is read only if something is found.
+    #[default]
+    Own,
+    /// The project's config with this baseline, or with none.
+    WithBaseline(Option<PathBuf>),
+    /// Those of a commit. Nothing that the change itself adds is an excuse then.
+    AtRevision(String),
+}
+
+pub struct Rules {
+    /// With the config that applies.
+    pub project: Project,
+    /// None for the project's own.
+    pub baseline: Option<Baseline>,
+    pub baseline_name: Option<String>,
+    pub distrusts_change: bool,
+}
+
+impl Policy {
+    pub fn load(&self, project: &Project) -> Result<Rules> {
+        let own = Rules { project: project.clone(), baseline: None, baseline_name: None, distrusts_change: false };
+        Ok(match self {
+            Self::Own => own,
+            Self::WithBaseline(path) => Rules {
+                baseline: Some(path.as_deref().map(Baseline::load).transpose()?.unwrap_or_default()),
+                baseline_name: path.as_ref().map(|path| path.display().to_string()),
+                ..own
+            },
+            Self::AtRevision(revision) => {
+                let (config, baseline) = at_revision(project, revision)?;
+                let (project, baseline_name) = (project.with_config(config), Some(format!("at {revision}")));
+                Rules { project, baseline: Some(baseline), baseline_name, distrusts_change: true }
+            }
+        })
     }
 }
 
+/// Applies the project's policy, its baseline included, to a report on whole files.
+pub fn apply(project: &Project, tree: &Tree, draft: &mut Draft) {
+    apply_config(&project.config, tree, None, draft);
+    if !draft.findings.is_empty() {
+        let baseline = own_baseline(project, draft);
+        apply_baseline(baseline, draft);
+    }
+}
+
+/// The report of a check whose one job is to find unknown packages, so that its warnings fail it.
+pub fn conclude_imports(project: &Project, tree: &Tree, mut draft: Draft) -> Report {
+    apply(project, tree, &mut draft);
+    for outcome in draft.outcomes.values_mut() {
+        if let FileOutcome::Partial(gap, _) = outcome {
+            *gap = Gap::Standing;
+        }
+    }
+    draft.finalize(Threshold::Warnings)
+}
+
 /// A baseline that cannot be read excuses nothing, and the report says so.
-pub(super) fn own_baseline(project: &Project, report: &mut Report) -> Baseline {
+pub fn own_baseline(project: &Project, draft: &mut Draft) -> Baseline {
     Baseline::of_project(&project.root).unwrap_or_else(|error| {
-        report.skipped.push(Skipped::refused(baseline::FILE_NAMES[0], format!("{error:#}")));
+        draft.record(baseline::FILE_NAMES[0], FileOutcome::Refused(format!("{error:#}")));
         Baseline::default()
     })
 }
 
-/// All of policy but the baseline. Marks on lines that `distrusted` adds excuse nothing.
-pub fn apply_config(config: &Config, tree: &Tree, distrusted: Option<&Change>, report: &mut Report) {
-    report.skipped.retain(|skipped| !config.ignores(&skipped.path));
-    let mut findings = std::mem::take(&mut report.findings);
+/// All of policy but the baseline. A mark excuses nothing that `distrusted` puts under it.
+pub fn apply_config(config: &Config, tree: &Tree, distrusted: Option<&Change>, draft: &mut Draft) {
+    let mut findings = std::mem::take(&mut draft.findings);
     findings.retain(|finding| !config.ignores(&finding.path));
     findings.sort_by(|a, b| a.path.cmp(&b.path));
     let changed: FxHashMap<&str, _> =
@@ -37,27 +91,34 @@ pub fn apply_config(config: &Config, tree: &Tree, distrusted: Option<&Change>, r
     for of_file in findings.chunk_by(|a, b| a.path == b.path) {
         let text = tree.read(&tree.root().join(&of_file[0].path)).unwrap_or_default();
         let lines = Lines::new(&text);
-        let is_trusted = |line: &str| {
-            changed
-                .get(&*of_file[0].path)
-                .is_none_or(|file| file.before.as_deref().is_some_and(|old| old.contains(line.trim())))
+        let changed = changed.get(&*of_file[0].path);
+        let old_lines = Lines::new(changed.and_then(|file| file.before.as_deref()).unwrap_or_default());
+        let is_trusted = |finding: &Finding, mark: &Suppression| match changed {
+            None => true,
+            // A line that is not in the old text has only the top of that file above it.
+            Some(_) if mark.is_for_file => {
+                let elsewhere = Finding { line: u32::MAX - 1, ..finding.clone() };
+                suppressions::covering(&elsewhere, &old_lines).is_some()
+            }
+            Some(file) => file.hunk_adding(mark.line).or(file.hunk_adding(finding.line)).is_none(),
         };
         for mut finding in of_file.iter().cloned() {
             let level = config.level(finding.rule).map(config::Level::severity);
             finding.severity = level.flatten().unwrap_or(finding.severity);
-            let mark =
-                || suppressions::excuse(&finding, &lines).filter(|(_, line)| is_trusted(line)).map(|(mark, _)| mark);
+            let mark = || {
+                suppressions::covering(&finding, &lines).filter(|mark| is_trusted(&finding, mark)).map(|mark| mark.name)
+            };
             let cause = if level == Some(None) { Some("severities") } else { listed(config, &finding).or_else(mark) };
             finding.suppressed_by = cause.map(str::to_owned);
-            if cause.is_some() { &mut report.suppressed } else { &mut report.findings }.push(finding);
+            if cause.is_some() { &mut draft.suppressed } else { &mut draft.findings }.push(finding);
         }
     }
 }
 
-pub fn apply_baseline(mut baseline: Baseline, report: &mut Report) {
-    report.findings.sort_by_key(|finding| (finding.line, finding.column));
-    let accepted = report.findings.extract_if(.., |finding| baseline.spend(finding));
-    report.suppressed.extend(accepted.map(|finding| Finding { suppressed_by: Some("baseline".into()), ..finding }));
+pub fn apply_baseline(mut baseline: Baseline, draft: &mut Draft) {
+    draft.findings.sort_by_key(|finding| (finding.line, finding.column));
+    let accepted = draft.findings.extract_if(.., |finding| baseline.spend(finding));
+    draft.suppressed.extend(accepted.map(|finding| Finding { suppressed_by: Some("baseline".into()), ..finding }));
 }
 
 /// The config key that lists a finding's symbol.
@@ -87,11 +148,19 @@ fn listed(config: &Config, finding: &Finding) -> Option<&'static str> {
 }
 
 /// The config and the baseline as a commit has them.
-pub fn at_revision(project: &Project, revision: &str) -> Result<(Config, Baseline)> {
+fn at_revision(project: &Project, revision: &str) -> Result<(Config, Baseline)> {
     let git = project.git().context("--policy-from needs a git checkout")?;
+    git.head()?;
     let commit =
         git.commit(revision).with_context(|| format!("`{revision}` is no commit in this repository; fetch it"))?;
-    let texts = git.texts(&commit, &[config::FILE_NAMES, baseline::FILE_NAMES].concat())?;
+    let names = [config::FILE_NAMES, baseline::FILE_NAMES].concat();
+    let texts = git.texts_at(&commit, &names)?;
+    // With the default policy in its place, the gate could pass what the real one fails.
+    for (name, text) in names.iter().zip(&texts) {
+        if let Some(cause) = text.as_ref().err().filter(|cause| **cause != Unreadable::Missing) {
+            bail!("cannot read {name} at {revision}: {cause}");
+        }
+    }
     let (configs, baselines) = texts.split_at(config::FILE_NAMES.len());
     let config = configs.iter().flatten().next().map(|text| Config::parse(text)).transpose();
     let baseline = baselines.iter().flatten().next().map(|text| Baseline::parse(text)).transpose();

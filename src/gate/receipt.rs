@@ -10,22 +10,27 @@ use jiff::Timestamp;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::scope::{self, Scope};
-use super::{Options, evidence};
+use super::evidence::Asked;
+use super::policy::Policy;
+use super::{Outcome, Subject};
 use crate::audit::dsse::{self, Envelope};
 use crate::audit::entry::{Attested, Basis, Event, Status};
 use crate::audit::log::{self, Writer};
 use crate::audit::statement::{self, Predicate, Receipt, Statement, Verdict};
 use crate::audit::{self, redact};
-use crate::claims::Evidence;
-use crate::project::{self, FileKind, Project, files, state};
-use crate::report::{Report, text};
+use crate::project::scope::{self, Scope};
+use crate::project::{FileKind, Project, files, paths, state};
+use crate::report::{Draft, Report, Threshold, text};
 use crate::{graph, parallel, shortcuts};
+
+/// A receipt names this many files that were not checked.
+const MOST_UNCHECKED: usize = 50;
 
 pub struct Request {
     pub task: String,
     pub scope: Scope,
-    pub strict: bool,
+    pub threshold: Threshold,
+    pub policy: Policy,
     /// What the caller says was checked.
     pub asserted: Vec<Attested>,
     /// Files to bind besides those that changed, relative to the root.
@@ -48,35 +53,27 @@ pub struct Issued {
 }
 
 pub fn issue(project: &Project, actor: &str, request: Request) -> Result<Issued> {
-    let Request { task, scope, strict, asserted, files: named, notes, message, key, folder, copy } = request;
+    let Request { task, scope, threshold, policy, asserted, files: named, notes, message, key, folder, copy } = request;
     ensure!(!task.trim().is_empty(), "the task needs a name");
-    let evidence = Evidence::gather(project);
-    let scoped = scope::read(project, &scope)?;
-    let mut paths = changed_paths(project, scoped.base.as_deref())?;
-    for path in named {
-        ensure!(project.root.join(&path).is_file(), "cannot bind {path}: no such file");
-        paths.insert(path);
+    if let Some(path) = named.iter().find(|path| !project.tree().is_file(&project.root.join(path))) {
+        bail!("cannot bind {path}: no such file");
     }
+    let evidence = Asked::Work { message: message.as_deref(), requires_coverage: false, lists_checks: true };
+    let request = super::Request { policy, threshold, evidence, logged_as: Some(actor), ..super::Request::default() };
+    let Outcome { mut report, change, base, uncovered, observed, .. } =
+        super::run(project, Subject::Scope(scope), request)?;
+    let mut paths = changed_paths(project, base.as_deref())?;
+    paths.extend(named);
     let own = [&copy, &folder]
         .map(|path| path.as_deref().and_then(|path| project.relative(path)).filter(|path| !path.is_empty()));
     paths.retain(|path| !own.iter().flatten().any(|own| Path::new(path).starts_with(own)));
     let hashes = hash_all(project, &paths)?;
 
-    let mut report = super::judge(
-        project,
-        &scoped.change,
-        &Options { strict, is_whole_project: scoped.base.is_none(), ..Options::default() },
-    );
-    report.notes.insert(0, format!("judged {}", scoped.description));
-    let uncovered = evidence::add(project, &evidence, &scoped.change, message.as_deref(), &mut report);
-    report.settle(strict);
-    let observed = evidence.observed();
     let is_as_judged =
-        |(path, judged): &(&str, &str)| project::text::read(&project.root.join(path)).is_ok_and(|now| *now == **judged);
-    if let Some((path, _)) = audit::judged(&scoped.change).find(|file| !is_as_judged(file)) {
+        |(path, judged): &(&str, &str)| project.tree().read(&project.root.join(path)).is_ok_and(|now| *now == **judged);
+    if let Some((path, _)) = audit::judged(&change).find(|file| !is_as_judged(file)) {
         bail!("{path} changed while it was being checked; try again");
     }
-    audit::record_check(project, actor, "gate", &mut report, audit::judged(&scoped.change));
 
     let status = if report.ok { Status::Pass } else { Status::Fail };
     let gate = Attested {
@@ -89,7 +86,11 @@ pub fn issue(project: &Project, actor: &str, request: Request) -> Result<Issued>
         [gate].into_iter().chain(observed).chain(asserted.into_iter().map(as_asserted)).collect();
     let logged = audit::check_of("gate", &report);
     let undermined = shortcuts::undermining(&report.findings);
-    let mut structure = if scoped.base.is_some() { graph::structure::of_change(&scoped.change) } else { Vec::new() };
+    let unchecked = report.skipped.iter().take(MOST_UNCHECKED).map(|file| text::not_checked(file, ""));
+    let more =
+        report.skipped.len().checked_sub(MOST_UNCHECKED + 1).map(|more| format!("not checked: {} more", more + 1));
+    let notes: Vec<String> = undermined.into_iter().chain(unchecked).chain(more).chain(notes).collect();
+    let mut structure = if base.is_some() { graph::structure::of_change(project, &change) } else { Vec::new() };
     // A default value may be a secret.
     for signature in
         structure.iter_mut().flat_map(|difference| difference.before.iter_mut().chain(&mut difference.after))
@@ -102,14 +103,14 @@ pub fn issue(project: &Project, actor: &str, request: Request) -> Result<Issued>
         result: if checks.iter().any(|check| check.status == Status::Fail) { Verdict::Failed } else { Verdict::Passed },
         time: Timestamp::from_second(Timestamp::now().as_second())?,
         guard: env!("CARGO_PKG_VERSION").to_owned(),
-        base: scoped.base,
+        base,
         deleted: hashes.iter().filter(|(_, hash)| hash.is_none()).map(|(path, _)| path.clone()).collect(),
         checks,
         findings: logged.findings,
         claims: logged.claims,
         uncovered,
         structure,
-        notes: undermined.iter().chain(&notes).map(|note| redact(note)).collect(),
+        notes: notes.iter().map(|note| redact(note)).collect(),
         log: writer.as_ref().map(|writer| writer.head.clone()),
     };
     let statement =
@@ -194,23 +195,19 @@ fn changed_paths(project: &Project, base: Option<&str>) -> Result<BTreeSet<Strin
             let commit = git
                 .commit(base)
                 .with_context(|| format!("the receipt's base {base:.12} is not in this clone; fetch it"))?;
-            [git.differing(&[&commit])?, git.untracked()?].concat()
+            scope::changed_on_disk(project, &git, &commit)?.into_iter().map(|file| file.path).collect()
         }
         None => files::list(&project.root),
     };
-    Ok(paths
-        .into_iter()
-        .filter(|path| {
-            !FileKind::of(path).is_installed()
-                && (!project.root.join(path).is_dir() || project.root.join(path).is_symlink())
-        })
-        .collect())
+    let is_folder =
+        |path: &str| paths::on_disk(&project.root.join(path)).symlink_metadata().is_ok_and(|found| found.is_dir());
+    Ok(paths.into_iter().filter(|path| !FileKind::of(path).is_installed() && !is_folder(path)).collect())
 }
 
 /// None for a file that is not there. A link's digest is that of its target's name, as in git.
 fn hash_all(project: &Project, paths: &BTreeSet<String>) -> Result<BTreeMap<String, Option<String>>> {
     let hash = |path: &str| -> std::io::Result<Option<String>> {
-        let file = project.root.join(path);
+        let file = paths::on_disk(&project.root.join(path)).into_owned();
         match file.symlink_metadata() {
             Ok(found) if found.is_symlink() => {
                 Ok(Some(audit::sha256(std::fs::read_link(file)?.as_os_str().as_encoded_bytes())))
@@ -307,21 +304,19 @@ pub fn compare(project: &Project, file: &Path, key: Option<&VerifyingKey>, base:
     Ok(Comparison { task, result, digest, files, changed, faults, notes })
 }
 
-/// Fails a settled report unless the receipt in `file` vouches for the change since `base`.
-pub fn require(
+/// Fails the report unless the receipt in `file` vouches for the change since `base`.
+pub(super) fn require(
     project: &Project,
     file: &Path,
     key: Option<&Path>,
     base: Option<&str>,
-    report: &mut Report,
-) -> Result<()> {
+    draft: &mut Draft,
+) -> Result<Comparison> {
     let comparison = compare(project, file, key.map(dsse::public_key).transpose()?.as_ref(), base)?;
     let objections = comparison.objections();
-    report.ok &= objections.is_empty();
-    report
+    draft
         .notes
         .extend(objections.is_empty().then(|| format!("the receipt for \"{}\" matches this change", comparison.task)));
-    report.notes.extend(objections.iter().map(|objection| format!("the receipt fails: {objection}")));
-    report.set("receipt", serde_json::to_value(comparison)?);
-    Ok(())
+    draft.unmet.extend(objections.iter().map(|objection| format!("the receipt fails: {objection}")));
+    Ok(comparison)
 }

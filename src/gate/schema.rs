@@ -7,7 +7,7 @@ use jsonschema::{Retrieve, Uri, Validator};
 use serde_json::Value;
 
 use crate::project::{Lines, text};
-use crate::report::{Finding, Report, Rule};
+use crate::report::{Finding, Rule};
 
 /// An error quotes the value that it is about, which may be the whole document.
 const LONGEST_MESSAGE: usize = 300;
@@ -78,14 +78,6 @@ pub fn violations(validator: &Validator, document: &Value, path: &str, text: &st
         is_same_place
     });
     findings
-}
-
-/// Settles a report of violations, and adds the fields of AgentSeed's `schema_validate`.
-pub fn conclude(report: &mut Report) {
-    report.settle(false);
-    report.set("valid", report.ok);
-    report.set("errors", report.findings.iter().map(|finding| finding.message.clone()).collect::<Vec<_>>());
-    report.set("validator", "jsonschema");
 }
 
 /// The offset of the last key of a pointer, found by counting the keys of that name which come before it.

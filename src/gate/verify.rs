@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use super::{engines, policy};
 use crate::names;
 use crate::project::{Lang, Project, Tree, config};
-use crate::report::Report;
 use crate::report::text::counted;
+use crate::report::{Draft, FileOutcome, Report, Threshold};
 
 pub const BUILTIN: &str = "builtin";
 const AUTO: &str = "auto";
@@ -19,16 +19,24 @@ pub struct Request<'r> {
     pub lang: Option<Lang>,
     /// `builtin`, `auto` or a verifier's name.
     pub engine: &'r str,
+    pub explains: bool,
+    pub threshold: Threshold,
     /// Called after each file of the built-in pass.
     pub progress: &'r (dyn Fn() + Sync),
 }
 
-/// The report has the project's policy applied, and names the engines that ran. The caller settles it.
+impl<'r> Request<'r> {
+    pub fn of(paths: &'r [String], lang: Option<Lang>) -> Self {
+        Self { paths, lang, engine: BUILTIN, explains: false, threshold: Threshold::Errors, progress: &|| {} }
+    }
+}
+
+/// The report has the project's policy applied, and names the engines that ran.
 pub fn files(project: &Project, tree: &Tree, request: &Request) -> Result<Report> {
-    let Request { paths, lang, engine: asked, progress } = *request;
+    let Request { paths, lang, engine: asked, explains, threshold, progress } = *request;
     let known = || engines::all().iter().map(|engine| &*engine.name).chain([AUTO, BUILTIN]);
     ensure!(known().any(|name| name == asked), config::unknown("engine", asked, known()));
-    let mut report = Report::default();
+    let mut draft = Draft::default();
     let (mut by_engine, mut built_in): (BTreeMap<usize, Vec<&str>>, Vec<String>) = Default::default();
     for path in paths {
         let is_on_disk = !tree.is_replaced(&project.root.join(path)) && project.relative(path.as_ref()).is_some();
@@ -53,27 +61,27 @@ pub fn files(project: &Project, tree: &Tree, request: &Request) -> Result<Report
     for (engine, paths) in by_engine.into_iter().map(|(number, paths)| (&engines::all()[number], paths)) {
         match engine.check(project, &paths) {
             Ok(findings) => {
-                report.checked += paths.len();
-                report.findings.extend(findings);
+                paths.iter().for_each(|path| draft.record(path, FileOutcome::Checked));
+                draft.findings.extend(findings);
                 ran.push(&*engine.name);
             }
             Err(cause) if is_named => return Err(cause),
             Err(cause) => {
-                report.notes.push(format!("{cause:#}"));
+                draft.notes.push(format!("{cause:#}"));
                 built_in.extend(paths.into_iter().map(str::to_owned));
             }
         }
     }
-    let mut own = names::check_files(project, tree, &built_in, lang, progress);
-    if own.checked > 0 && asked != BUILTIN {
-        report
-            .notes
-            .push(format!("the built-in pass checked {}, for want of a toolchain", counted(own.checked, "file")));
+    let own = names::check_files(project, tree, &built_in, lang, explains, progress);
+    let judged =
+        own.outcomes.values().filter(|it| matches!(it, FileOutcome::Checked | FileOutcome::Partial(..))).count();
+    if judged > 0 && asked != BUILTIN {
+        draft.notes.push(format!("the built-in pass checked {}, for want of a toolchain", counted(judged, "file")));
     }
-    ran.extend((own.checked > 0 || ran.is_empty()).then_some(BUILTIN));
-    own.checked += report.checked;
-    report.absorb(own);
+    ran.extend((judged > 0 || ran.is_empty()).then_some(BUILTIN));
+    draft.absorb(own);
+    policy::apply(project, tree, &mut draft);
+    let mut report = draft.finalize(threshold);
     report.set("engine", ran.join(","));
-    policy::apply(project, tree, &mut report);
     Ok(report)
 }

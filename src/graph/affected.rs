@@ -201,7 +201,8 @@ fn reached(project: &Project, change: &Change) -> Vec<(String, bool)> {
     let (_, tree) = change.trees(project);
     let graph = Graph::build(project, &tree);
     let mut walk = Walk::new(&graph, &tree);
-    let (mut touches_code, mut touches_everything) = (false, !change.skipped.is_empty());
+    let (mut touches_code, mut touches_everything) =
+        (false, change.unread.iter().any(|file| !FileKind::of(&file.path).is_documentation()));
     for file in &change.files {
         let is_document = FileKind::of(&file.path).is_documentation();
         if Lang::of_file(&file.path, file.after.as_ref().or(file.before.as_ref()).map_or("", |text| text)).is_some() {

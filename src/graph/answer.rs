@@ -17,14 +17,14 @@ pub struct Page {
 #[derive(Debug)]
 pub struct Answer {
     pub ok: bool,
-    rows: Vec<(Value, String)>,
+    rows: Vec<(Value, Vec<String>)>,
     fields: Map<String, Value>,
     /// For the reader, and kept off standard output so that a list can be piped.
     notes: Vec<String>,
     /// How many rows a page has unless the user says.
     default_limit: usize,
     /// Text that stands for all the rows, such as a graph.
-    whole_text: Option<String>,
+    whole_text: Option<Vec<String>>,
 }
 
 impl Default for Answer {
@@ -39,7 +39,7 @@ pub struct Paged {
     #[serde(skip)]
     pub ok: bool,
     #[serde(skip)]
-    pub text: String,
+    pub lines: Vec<String>,
     pub results: Vec<Value>,
     pub total: usize,
     /// Set if the answer was cut: the offset of the rest.
@@ -52,7 +52,11 @@ pub struct Paged {
 
 impl Answer {
     pub(super) fn row(&mut self, data: impl Serialize, text: String) {
-        self.rows.push((serde_json::json!(data), text));
+        self.row_of_lines(data, vec![text]);
+    }
+
+    pub(super) fn row_of_lines(&mut self, data: impl Serialize, lines: Vec<String>) {
+        self.rows.push((serde_json::json!(data), lines));
     }
 
     pub(super) fn set(&mut self, field: &str, value: impl Serialize) {
@@ -74,20 +78,20 @@ impl Answer {
         Self { default_limit: usize::MAX, ..self }
     }
 
-    pub(super) fn show_as(&mut self, field: &str, text: String) {
-        self.set(field, &text);
-        self.whole_text = Some(text);
+    pub(super) fn show_as(&mut self, field: &str, lines: Vec<String>) {
+        self.set(field, lines.join("\n"));
+        self.whole_text = Some(lines);
     }
 
     pub fn page(self, page: Page) -> Paged {
         let Self { ok, rows, fields, mut notes, default_limit, whole_text } = self;
         let total = rows.len();
         let shown = rows.into_iter().skip(page.offset).take(page.limit.unwrap_or(default_limit));
-        let (results, lines): (Vec<Value>, Vec<String>) = shown.unzip();
+        let (results, lines): (Vec<Value>, Vec<Vec<String>>) = shown.unzip();
         let next_offset = Some(page.offset.saturating_add(results.len())).filter(|next| *next < total);
         if let Some(next) = next_offset.filter(|_| whole_text.is_none()) {
             notes.push(format!("cut after {next} of {total}; the rest starts at offset {next}"));
         }
-        Paged { ok, text: whole_text.unwrap_or_else(|| lines.join("\n")), results, total, next_offset, notes, fields }
+        Paged { ok, lines: whole_text.unwrap_or_else(|| lines.concat()), results, total, next_offset, notes, fields }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Answer;
 use super::links::{Graph, Id};
-use crate::project::{Lang, Project};
+use crate::project::{Lang, Project, Workspace};
 
 /// Folder and file names, by the layer that they mark. One name in two layers is the same thing seen twice.
 const LAYERS: [&[&str]; 5] = [
@@ -18,11 +18,11 @@ const LAYERS: [&[&str]; 5] = [
 ];
 /// Folders whose files each stand alone.
 const APART: [&str; 8] = ["examples", "example", "docs", "docs_src", "scripts", "benchmarks", "migrations", "commands"];
-const MANIFESTS: [&str; 7] =
-    ["package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "build.gradle", "composer.json"];
 
 pub fn conflicts(project: &Project, clashes_only: bool) -> Answer {
     let graph = Graph::build(project, &project.tree());
+    let paths = project.tree().files();
+    let workspace = Workspace::new(project.tree(), paths.iter().map(String::as_str));
     let mut by_name: BTreeMap<(&str, Lang), Vec<Id>> = BTreeMap::new();
     for (id, symbol) in graph.symbols.iter().enumerate() {
         let stands_apart =
@@ -41,7 +41,7 @@ pub fn conflicts(project: &Project, clashes_only: bool) -> Answer {
         // Within one file, they are alternatives for different platforms, or parts of one declaration.
         ids.dedup_by_key(|id| graph.file_of(*id));
         let pairs = ids.iter().enumerate().flat_map(|(index, &a)| ids[index + 1..].iter().map(move |&b| (a, b)));
-        let reasons: Option<BTreeSet<&str>> = pairs.map(|(a, b)| accepted(project, &graph, a, b)).collect();
+        let reasons: Option<BTreeSet<&str>> = pairs.map(|(a, b)| accepted(&workspace, &graph, a, b)).collect();
         if ids.len() > 1 && (reasons.is_none() || !clashes_only) {
             groups.push((reasons, name, ids));
         }
@@ -61,15 +61,9 @@ pub fn conflicts(project: &Project, clashes_only: bool) -> Answer {
 }
 
 /// Why two types of one name do not clash, if they do not.
-fn accepted(project: &Project, graph: &Graph, a: Id, b: Id) -> Option<&'static str> {
+fn accepted(workspace: &Workspace, graph: &Graph, a: Id, b: Id) -> Option<&'static str> {
     let (first, second) = (&graph.symbols[a], &graph.symbols[b]);
-    let package = |path: &str| {
-        let file = project.root.join(path);
-        file.ancestors()
-            .skip(1)
-            .find(|folder| MANIFESTS.iter().any(|name| folder.join(name).is_file()))
-            .map(std::path::PathBuf::from)
-    };
+    let package = |path: &str| workspace.package_of(path);
     let layer = |path: &str| {
         path.split(['/', '.', '_']).rev().filter_map(|part| LAYERS.iter().position(|names| names.contains(&part))).min()
     };

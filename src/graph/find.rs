@@ -214,7 +214,8 @@ pub fn signature(project: &Project, query: &str) -> Answer {
         lines.extend(
             contract.doc.iter().flat_map(|doc| doc.split("\n\n").next()).flat_map(str::lines).map(str::to_owned),
         );
-        answer.row(&contract, lines.join("\n    "));
+        lines.iter_mut().skip(1).for_each(|line| line.insert_str(0, "    "));
+        answer.row_of_lines(&contract, lines);
     }
     answer
 }

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::structure::{self, Structure};
-use super::{Answer, ReadChange, symbols};
-use crate::audit::{self, statement::Difference};
+use super::{Answer, read_change, symbols};
+use crate::audit::statement::Difference;
 use crate::lang::Files;
-use crate::names;
-use crate::project::{Change, Project, state};
+use crate::project::{Project, scope, state};
+use crate::{audit, names};
 
 pub const COMMITS: usize = 100;
 const VERSION: u32 = 1;
@@ -49,7 +49,7 @@ fn digest(structure: &Structure) -> String {
 
 pub fn hash(project: &Project) -> Answer {
     let mut answer = Answer::default();
-    answer.show_as("hash", digest(&present(project)));
+    answer.show_as("hash", vec![digest(&present(project))]);
     answer
 }
 
@@ -67,12 +67,12 @@ pub fn snapshot(project: &Project, label: &str) -> Result<Answer> {
     state::write_atomically(&project.root.join(state::FOLDER).join(&name), &serde_json::to_vec(&snapshot)?)?;
     let mut answer = Answer::default();
     answer.set("label", label);
-    answer.show_as("hash", digest(&snapshot.files));
+    answer.show_as("hash", vec![digest(&snapshot.files)]);
     answer.note(format!("stored as {}/{name}", state::FOLDER));
     Ok(answer)
 }
 
-pub fn diff(project: &Project, since: &str, read_change: ReadChange) -> Result<Answer> {
+pub fn diff(project: &Project, since: &str) -> Result<Answer> {
     let stored = stored_name(since).filter(|name| project.root.join(state::FOLDER).join(name).exists());
     let differences = match stored {
         Some(name) => {
@@ -87,15 +87,17 @@ pub fn diff(project: &Project, since: &str, read_change: ReadChange) -> Result<A
             structure::compare(&Snapshot::deserialize(stored).with_context(unreadable)?.files, &present(project))
         }
         None => structure::of_change(
-            &read_change(Some(since), None).with_context(|| format!("`{since}` is no snapshot's label"))?,
+            project,
+            &read_change(project, Some(since), None).with_context(|| format!("`{since}` is no snapshot's label"))?,
         ),
     };
     let mut answer = Answer::default();
     for difference in differences {
         let Difference { change, path, name, kind, before, after } = &difference;
         let signatures =
-            before.as_ref().zip(after.as_ref()).map(|(old, new)| format!("\n    was {old}\n    now {new}"));
-        answer.row(&difference, format!("{path}: {change} {kind} {name}{}", signatures.unwrap_or_default()));
+            before.as_ref().zip(after.as_ref()).map(|(old, new)| [format!("    was {old}"), format!("    now {new}")]);
+        let heading = format!("{path}: {change} {kind} {name}");
+        answer.row_of_lines(&difference, [heading].into_iter().chain(signatures.into_iter().flatten()).collect());
     }
     Ok(answer.or_note("no definition has changed"))
 }
@@ -109,12 +111,14 @@ pub fn churn(project: &Project, commits: usize) -> Result<Answer> {
         &format!("--max-count={commits}"),
         "HEAD",
         "--",
-        ".",
+        &git.pathspec(""),
     ])?;
     let mut counts: BTreeMap<(String, String), usize> = BTreeMap::new();
     for commit in log.lines() {
-        let change = Change::between(&git, &format!("{commit}^"), commit, crate::project::Lang::may_be_source)?;
-        for difference in structure::of_change(&change).into_iter().filter(|difference| difference.change != "added") {
+        let change = scope::between(project, &git, &format!("{commit}^"), commit, crate::project::Lang::may_be_source)?;
+        for difference in
+            structure::of_change(project, &change).into_iter().filter(|difference| difference.change != "added")
+        {
             *counts.entry((difference.path, difference.name)).or_default() += 1;
         }
     }

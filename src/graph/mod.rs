@@ -18,6 +18,7 @@ mod symbols;
 use anyhow::Result;
 use serde::Deserialize;
 
+use crate::project::scope::{self, Scope};
 use crate::project::{Change, Project};
 
 pub use affected::tests_reached;
@@ -146,11 +147,7 @@ pub enum Question {
     Stats,
 }
 
-/// Reads the change from a base to a head, or to the working tree. The gate's own reader is passed in, since this
-/// folder lies below it.
-pub type ReadChange<'r> = &'r dyn Fn(Option<&str>, Option<&str>) -> Result<Change>;
-
-pub fn ask(project: &Project, question: &Question, read_change: ReadChange) -> Result<Answer> {
+pub fn ask(project: &Project, question: &Question) -> Result<Answer> {
     match question {
         Question::Find { name, kind } => Ok(find::find(project, name, kind.as_deref())),
         Question::Map { folder, budget } => outline::map(project, folder.as_deref(), *budget),
@@ -159,7 +156,7 @@ pub fn ask(project: &Project, question: &Question, read_change: ReadChange) -> R
         Question::Calls { name, mermaid } => Ok(reach::calls(project, name, *mermaid)),
         Question::Impact { name, depth, mermaid } => Ok(reach::impact(project, name, *depth, *mermaid)),
         Question::Affected { base, head, files } => {
-            Ok(affected::answer(project, &read_change(base.as_deref(), head.as_deref())?, *files))
+            Ok(affected::answer(project, &read_change(project, base.as_deref(), head.as_deref())?, *files))
         }
         Question::Conflicts { clashes_only } => Ok(conflicts::conflicts(project, *clashes_only)),
         Question::Dead { entries, ignore, application, tests } => {
@@ -168,9 +165,18 @@ pub fn ask(project: &Project, question: &Question, read_change: ReadChange) -> R
         Question::Similar { threshold } => similar::similar(project, *threshold),
         Question::Search { pattern, glob } => search::search(project, pattern, glob.as_deref()),
         Question::Snapshot { label } => history::snapshot(project, label),
-        Question::Diff { since } => history::diff(project, since, read_change),
+        Question::Diff { since } => history::diff(project, since),
         Question::Hash => Ok(history::hash(project)),
         Question::Churn { commits } => history::churn(project, *commits),
         Question::Stats => Ok(outline::stats(project)),
     }
+}
+
+/// The change from a base to a head, or to the working tree.
+fn read_change(project: &Project, base: Option<&str>, head: Option<&str>) -> Result<Change> {
+    let scope = match head {
+        Some(head) => Scope::Range(base.map_or_else(|| format!("{head}^"), str::to_owned), head.to_owned()),
+        None => Scope::Base(base.map(str::to_owned)),
+    };
+    Ok(scope::read(project, &scope)?.change)
 }

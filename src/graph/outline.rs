@@ -8,6 +8,7 @@ use serde_json::json;
 use super::links::{Graph, Id};
 use super::{Answer, symbols};
 use crate::index::Index;
+use crate::project::paths::is_within;
 use crate::project::{Lang, Project};
 use crate::report::text::counted;
 
@@ -26,15 +27,13 @@ pub fn map(project: &Project, folder: Option<&str>, budget: usize) -> Result<Ans
         .transpose()?;
     let folder = folder.unwrap_or_default();
     let graph = Graph::build(project, &project.tree());
-    let is_inside = |path: &str| {
-        folder.is_empty() || path.strip_prefix(&folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
+    let is_inside = |path: &str| is_within(path, &folder);
     let files = graph.files.iter().filter(|file| is_inside(&file.path)).count();
     ensure!(files > 0, "found no source file in {}", if folder.is_empty() { "the project" } else { &folder });
 
     let line = |id: Id| {
         let (symbol, indent) = (&graph.symbols[id], if graph.families[id].owner.is_some() { "    " } else { "  " });
-        format!("\n{indent}{}: {}", symbol.line, symbol.signature.chars().take(LONGEST_SIGNATURE).collect::<String>())
+        format!("{indent}{}: {}", symbol.line, symbol.signature.chars().take(LONGEST_SIGNATURE).collect::<String>())
     };
     let mut ranked: Vec<Id> = (0..graph.symbols.len())
         .filter(|&id| is_inside(&graph.symbols[id].path) && graph.symbols[id].kind != "field")
@@ -52,7 +51,9 @@ pub fn map(project: &Project, folder: Option<&str>, budget: usize) -> Result<Ans
         let owner = graph.families[id].owner.filter(|&owner| graph.file_of(owner) == file);
         let new: Vec<Id> = owner.into_iter().chain([id]).filter(|id| !listed.contains(id)).collect();
         let heading = if listed.is_empty() { graph.files[file].path.len() + 1 } else { 0 };
-        let Some(left) = room.checked_sub(heading + new.iter().map(|&id| line(id).len()).sum::<usize>()) else { break };
+        let Some(left) = room.checked_sub(heading + new.iter().map(|&id| line(id).len() + 1).sum::<usize>()) else {
+            break;
+        };
         room = left;
         chosen.entry(file).or_default().extend(new);
     }
@@ -63,9 +64,9 @@ pub fn map(project: &Project, folder: Option<&str>, budget: usize) -> Result<Ans
         ids.sort_unstable();
         let path = &graph.files[file].path;
         let symbols: Vec<_> = ids.iter().map(|&id| json!({"name": graph.symbols[id].qualified, "kind": graph.symbols[id].kind, "line": graph.symbols[id].line, "signature": graph.symbols[id].signature})).collect();
-        answer.row(
+        answer.row_of_lines(
             json!({"path": path, "symbols": symbols}),
-            ids.into_iter().map(line).fold(path.clone(), |all, line| all + &line),
+            [path.clone()].into_iter().chain(ids.into_iter().map(line)).collect(),
         );
     }
     answer.set("truncated", shown < ranked.len());

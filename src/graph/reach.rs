@@ -173,11 +173,11 @@ fn finish(mut answer: Answer, graph: &Graph, edges: &BTreeMap<(Place, Place), bo
             format!("{id}[\"{}\"]", label.chars().map(escape).collect::<String>())
         };
         let edge = |((from, to), &is_proved): (&(Place, Place), &bool)| {
-            format!("\n    {} {} {}", node(from), if is_proved { "-->" } else { "-.->" }, node(to))
+            format!("    {} {} {}", node(from), if is_proved { "-->" } else { "-.->" }, node(to))
         };
         answer.show_as(
             "mermaid",
-            edges.iter().take(MOST_EDGES).map(edge).fold("flowchart LR".to_owned(), |all, edge| all + &edge),
+            ["flowchart LR".to_owned()].into_iter().chain(edges.iter().take(MOST_EDGES).map(edge)).collect(),
         );
         if edges.len() > MOST_EDGES {
             answer.note(format!("the graph shows {MOST_EDGES} of {} edges", edges.len()));

@@ -70,8 +70,11 @@ pub fn similar(project: &Project, threshold: f64) -> Result<Answer> {
             .chain(others.iter().map(|(number, _)| *number))
             .map(|number| &prints[number].symbol)
             .collect();
-        let lines: String = functions.iter().map(|symbol| format!("\n    {}", symbol.line_of_text())).collect();
-        answer.row(json!({"similarity": similarity, "functions": functions}), format!("{similarity:.2} alike:{lines}"));
+        let lines = functions.iter().map(|symbol| format!("    {}", symbol.line_of_text()));
+        answer.row_of_lines(
+            json!({"similarity": similarity, "functions": functions}),
+            [format!("{similarity:.2} alike:")].into_iter().chain(lines).collect(),
+        );
     }
     answer.set("functions_compared", prints.len());
     Ok(answer.or_note("no two functions are that alike"))

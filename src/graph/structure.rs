@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::symbols::{self, Symbol};
 use crate::audit::statement::Difference;
 use crate::parallel;
-use crate::project::{Change, files};
+use crate::project::{Change, Project};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
@@ -77,10 +77,10 @@ pub(super) fn compare(before: &Structure, after: &Structure) -> Vec<Difference> 
 }
 
 /// The definitions that a change adds, removes, changes or gives a new signature. Renaming a file changes none.
-pub fn of_change(change: &Change) -> Vec<Difference> {
+pub fn of_change(project: &Project, change: &Change) -> Vec<Difference> {
     let in_files = parallel::map(&change.files, |file| {
         let side = |text: Option<&str>| {
-            let text = text.filter(|text| files::not_authored(&file.path, text).is_none()).unwrap_or_default();
+            let text = text.filter(|text| project.left_out(&file.path, text).is_none()).unwrap_or_default();
             Structure::from([(file.path.clone(), shapes(&symbols::of_text(&file.path, text), text))])
         };
         compare(&side(file.before.as_deref()), &side(file.after.as_deref()))

@@ -14,7 +14,7 @@ use crate::audit::{log, redact};
 use crate::claims::{self, CommandLine, Ended, Surroundings};
 use crate::project::Change;
 use crate::project::config::{Level, Profile};
-use crate::report::{Finding, Report, Severity};
+use crate::report::{Draft, Finding, Severity, Threshold};
 use crate::{packages, shortcuts};
 
 /// Commands that the user refused are never reported as ended, so the oldest are forgotten.
@@ -138,13 +138,13 @@ impl Session<'_> {
             Some(finding.with_severity(severity))
         };
         let skips_hooks = shortcuts::check_command(line).and_then(is_wanted);
-        let mut report = Report { findings: packages::check_command(self.project, line), ..Report::default() };
-        report.findings.extend(skips_hooks);
-        report.findings.retain(|finding| finding.severity > Severity::Info);
-        if report.findings.is_empty() {
+        let mut findings = packages::check_command(self.project, line);
+        findings.extend(skips_hooks);
+        findings.retain(|finding| finding.severity > Severity::Info);
+        if findings.is_empty() {
             return Answer::Pass;
         }
-        report.settle(self.profile == Profile::Strict);
+        let report = Draft::of(findings).finalize(Threshold::strict_if(self.profile == Profile::Strict));
         let is_news = report.findings.iter().filter(|finding| self.turn.is_news(finding)).count() > 0;
         let is_refused = is_news && !report.ok && self.profile >= Profile::Diff && self.unlogged.is_none();
         self.log_check("command", &Change::default(), &report, is_refused);

@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::proposal::{self, Proposal};
 use super::{protect, tool_input, wording};
 use crate::audit;
 use crate::audit::entry::Check;
+use crate::compat::agentseed;
 use crate::project::config::Profile;
-use crate::project::{Change, FileChange, Project, text};
-use crate::report::{Family, Report, Severity};
+use crate::project::text::{self, Unreadable};
+use crate::project::{Change, FileChange, Project};
+use crate::report::Report;
 
 const PROTOCOL: u64 = 1;
 
@@ -22,11 +24,17 @@ pub fn judge_file(project: &Project, file: &Path, profile: Profile) -> Result<Re
         .relative(&std::path::absolute(file)?)
         .with_context(|| format!("{} is outside the project", file.display()))?;
     let after = text::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let committed = || project.git()?.texts("HEAD", &[&path]).ok()?.pop()?.ok();
-    let change =
-        Change::of(vec![FileChange::new(&path, (profile < Profile::Strict).then(committed).flatten(), Some(after))]);
-    let mut report = proposal::judge(project, &change);
-    let reason = (!report.ok).then(|| wording::lines(&report.findings).join("\n"));
+    let mut edited = FileChange::new(&path, None, Some(after));
+    match project.git().filter(|_| profile < Profile::Strict).map(|git| git.committed_text(&path)) {
+        Some(Ok(before)) => edited.before = Some(before),
+        Some(Err(cause @ (Unreadable::Filtered | Unreadable::NotInClone))) => edited.before_unknown = Some(cause),
+        Some(Err(Unreadable::Failed(cause))) => bail!("cannot read {path} as it was committed: {cause}"),
+        _ => {}
+    }
+    let change = Change::of(vec![edited]);
+    let mut report = proposal::judge(project, &change)?;
+    let lines = wording::lines(&report.findings).into_iter().chain(report.skipped.iter().map(wording::not_checked));
+    let reason = (!report.ok).then(|| lines.collect::<Vec<_>>().join("\n"));
     conclude(project, audit::COMMAND_LINE, &change, &mut report, reason);
     Ok(report)
 }
@@ -40,21 +48,19 @@ pub fn judge_request(project: &Project, request: &str, profile: Profile) -> Resu
     let edits = tool_input::of_input(&request).filter(|edits| !edits.is_empty());
     let edits = edits.context("the request needs `patch`, or `path` with `content`, `old_string` or `edits`")?;
     let Proposal { change, unforeseen } = Proposal::of(project, &project.root, &edits);
-    let mut report = proposal::judge(project, &change);
+    let mut report = proposal::judge(project, &change)?;
     report.notes.extend(
         unforeseen.iter().map(|path| format!("the edit of {path} could not be applied, so it was not checked")),
     );
-    let objections = proposal::objections(project, profile, &change, &report, &BTreeSet::new());
+    let objections = proposal::objections(project, profile, &change, &report, &BTreeSet::new())?;
     let guarded = (profile > Profile::Advisory).then(|| protect::guarded(project, &project.root, &edits)).flatten();
     let reason = guarded.map(|path| format!("{path} controls guard itself"));
     let reason = reason.or_else(|| (!objections.is_empty()).then(|| wording::lines(&objections).join("\n")));
-    report.findings.extend(objections);
-    report.settle(false);
+    let mut report = report.with_ruling(objections, reason.clone());
     conclude(project, request["session"].as_str().unwrap_or(audit::COMMAND_LINE), &change, &mut report, reason);
     Ok(report)
 }
 
-/// Logs the verdict, and adds the fields that AgentSeed's hook prints.
 fn conclude(project: &Project, actor: &str, change: &Change, report: &mut Report, reason: Option<String>) {
     let check = Check {
         blocked: reason.is_some(),
@@ -62,19 +68,6 @@ fn conclude(project: &Project, actor: &str, change: &Change, report: &mut Report
         ..audit::check_of("edit", report)
     };
     report.notes.extend(audit::log_check(project, actor, check).err().as_ref().map(audit::not_logged));
-    let status = match () {
-        () if reason.is_some() => "blocked",
-        () if report.findings.iter().any(|finding| finding.severity > Severity::Info) => "flagged",
-        () if report.checked == 0 => "skipped",
-        () => "pass",
-    };
-    let names = report.findings.iter().filter(|finding| finding.rule.family() == Family::Names);
-    let suspects: Vec<String> = names.map(|finding| finding.symbol.clone()).collect();
-    report.ok = reason.is_none();
     report.set("protocol", PROTOCOL);
-    report.set("status", status);
-    report.set("blocking", reason.is_some());
-    report.set("reason", reason);
-    report.set("file", change.files.first().map(|file| file.path.clone()));
-    report.set("suspects", suspects);
+    agentseed::add_hook_verdict(report, change, reason);
 }

@@ -24,7 +24,7 @@ use serde_json::Value;
 use crate::audit::entry::{self, Check};
 use crate::audit::{self, log, snapshot};
 use crate::project::config::Profile;
-use crate::project::{Change, Project};
+use crate::project::{Change, Project, environment};
 use crate::report::Report;
 use crate::report::text::printable;
 pub use clients::Client;
@@ -91,7 +91,7 @@ impl Hook {
 
     fn root_for(&self, folder: &Path) -> PathBuf {
         let folder = std::path::absolute(folder).unwrap_or_default();
-        let told = || std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|root| folder.starts_with(root));
+        let told = || environment::path("CLAUDE_PROJECT_DIR").filter(|root| folder.starts_with(root));
         self.root
             .clone()
             .or_else(|| Project::root_above(&folder).map(Path::to_path_buf))
@@ -127,7 +127,7 @@ impl Hook {
         let mut session =
             Session { project: &project, profile, client, actor, folder: std::path::absolute(folder)?, turn, unlogged };
         let door = format!("{} {name}", self.client.map_or("", Client::id));
-        let answer = if session.is_repeat(&event, door) { Answer::Pass } else { session.answer(&event) };
+        let answer = if session.is_repeat(&event, door) { Answer::Pass } else { session.answer(&event)? };
         session.turn.client = client;
         // A turn that cannot be counted must not be sent back: nothing would end the loop.
         let answer = match (store.map(|store| store.save(&session.turn)), answer) {
@@ -139,13 +139,13 @@ impl Hook {
 }
 
 impl Session<'_> {
-    fn answer(&mut self, event: &Event) -> Answer {
+    fn answer(&mut self, event: &Event) -> Result<Answer> {
         match event {
             Event::BeforeEdit(edits) => return self.before_edit(edits),
             Event::AfterEdit(edits) => return self.after_edit(edits),
-            Event::BeforeCommand(command) => return self.before_command(command),
-            Event::AfterCommand(command, ended) => return self.after_command(command, ended),
-            Event::Backgrounded(command, task) => return self.backgrounded(command, task),
+            Event::BeforeCommand(command) => return Ok(self.before_command(command)),
+            Event::AfterCommand(command, ended) => return Ok(self.after_command(command, ended)),
+            Event::Backgrounded(command, task) => return Ok(self.backgrounded(command, task)),
             Event::Stop(stop) => return self.stop(stop),
             Event::BackgroundEnded(task, ended) => self.background_ended(task, ended),
             Event::Said(text) => self.turn.said = Some(audit::redact(text)),
@@ -162,7 +162,7 @@ impl Session<'_> {
             }
             Event::Other => {}
         }
-        Answer::Pass
+        Ok(Answer::Pass)
     }
 
     /// Whether another registration of guard, no less strict, reports these events too.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::Answer;
@@ -11,29 +12,32 @@ use super::turn::{Content, PendingEdit};
 use super::{Session, protect, wording};
 use crate::audit::{self, entry, texts};
 use crate::project::config::{OnBlock, Profile};
-use crate::project::text::{self, MAX_FILE_BYTES, Text};
-use crate::project::{Change, FileChange};
-use crate::report::{Finding, Report, Severity};
+use crate::project::text::{self, MAX_FILE_BYTES, Text, Unreadable};
+use crate::project::{Change, paths};
+use crate::report::{Draft, Finding, Report, Severity, Threshold};
 
 impl Session<'_> {
-    pub(super) fn before_edit(&mut self, edits: &[Edit]) -> Answer {
+    pub(super) fn before_edit(&mut self, edits: &[Edit]) -> Result<Answer> {
         if self.profile > Profile::Advisory
             && let Some(path) = protect::guarded(self.project, &self.folder, edits)
         {
             self.log(&entry::Event::Notice { text: format!("refused an edit of {path}") });
-            return self
-                .refusal(format!("guard refused this edit: {path} controls guard itself. Ask the user to change it."));
+            return Ok(self.refusal(format!(
+                "guard refused this edit: {path} controls guard itself. Ask the user to change it."
+            )));
         }
         let mut answer = Answer::Pass;
         let mut judged = BTreeMap::new();
         if self.profile >= Profile::Diff || self.client.hears_before() {
             let Proposal { change, .. } = Proposal::of(self.project, &self.folder, edits);
-            if !change.files.is_empty() || !change.skipped.is_empty() {
-                let report = proposal::judge(self.project, &change);
-                let objections = proposal::objections(self.project, self.profile, &change, &report, &self.turn.broken);
+            if !change.is_empty() {
+                let report = proposal::judge(self.project, &change)?;
+                let objections = proposal::objections(self.project, self.profile, &change, &report, &self.turn.broken)?;
                 if objections.is_empty() {
                     self.log_check("edit", &change, &report, false);
-                    if self.client.hears_before() || report.findings.is_empty() {
+                    if self.client.hears_before()
+                        || (report.findings.is_empty() && report.skipped.iter().all(|it| it.is_expected))
+                    {
                         answer = self.note(&change, &report);
                         judged.extend(
                             change.files.iter().map(|file| (file.path.clone(), fingerprint(file.after.as_ref()))),
@@ -41,7 +45,7 @@ impl Session<'_> {
                     }
                 } else {
                     answer = self.refusal(wording::refused_edit(&objections));
-                    self.log_check("edit", &change, &Report { ok: false, findings: objections, ..report }, true);
+                    self.log_check("edit", &change, &Draft::of(objections).finalize(Threshold::Errors), true);
                 }
             }
         }
@@ -51,12 +55,12 @@ impl Session<'_> {
                 self.turn.edits.insert(path, pending);
             }
         }
-        answer
+        Ok(answer)
     }
 
     /// Judges what was not judged before: the client matched loosely, or hears nothing until now.
-    pub(super) fn after_edit(&mut self, edits: &[Edit]) -> Answer {
-        let (mut change, mut files, mut is_judged) = (Change::default(), BTreeMap::new(), true);
+    pub(super) fn after_edit(&mut self, edits: &[Edit]) -> Result<Answer> {
+        let (mut sides, mut files, mut is_judged) = (Vec::new(), BTreeMap::new(), true);
         for path in self.own_paths(edits) {
             let (after, text) = self.keep(&path);
             let unannounced =
@@ -71,10 +75,10 @@ impl Session<'_> {
             }
             let is_moved_away = text.is_none() && judged.is_none() && named_paths(edits).count() > edits.len();
             is_judged &= is_moved_away || judged == Some(fingerprint(text.as_ref()));
-            let earlier = before.as_ref().map(|hash| texts::fetch(&self.project.root, hash));
-            if !matches!(earlier, Some(None)) {
-                change.files.push(FileChange::new(&path, earlier.flatten(), text));
-            }
+            let earlier = before.as_ref().map_or(Err(Unreadable::Missing), |hash| {
+                texts::fetch(&self.project.root, hash).ok_or(Unreadable::Lost)
+            });
+            sides.push((path.clone(), earlier, text.map_or_else(|| text::read(&self.project.root.join(&path)), Ok)));
             self.turn.changed(&path, before, after.clone());
             files.insert(path, after);
         }
@@ -82,12 +86,12 @@ impl Session<'_> {
             self.log(&entry::Event::Edit { files });
         }
         if is_judged {
-            return Answer::Pass;
+            return Ok(Answer::Pass);
         }
-        change.files = crate::gate::renames::pair(change.files);
-        let report = proposal::judge(self.project, &change);
+        let change = Change::of_sides(sides);
+        let report = proposal::judge(self.project, &change)?;
         self.log_check("edit", &change, &report, false);
-        self.note(&change, &report)
+        Ok(self.note(&change, &report))
     }
 
     fn own_paths(&self, edits: &[Edit]) -> Vec<String> {
@@ -100,7 +104,7 @@ impl Session<'_> {
 
     /// A file as it is on disk, with its text kept for the end of the turn.
     pub(super) fn keep(&self, path: &str) -> (Content, Option<Text>) {
-        let file = self.project.root.join(path);
+        let file = paths::on_disk(&self.project.root.join(path)).into_owned();
         let Some(size) = file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()) else {
             return (None, None);
         };
@@ -118,8 +122,12 @@ impl Session<'_> {
         let mut own =
             edits.iter().rev().filter(|edit| own_path(self.project, &self.folder, &edit.path).as_deref() == Some(path));
         let undone = now.and_then(|now| own.try_fold(now.to_owned(), |text, edit| edit.action.undo(&text)));
-        let committed = || self.project.git()?.texts("HEAD", &[path]).ok()?.pop()?.ok().map(|text| text.to_string());
-        undone.or_else(committed).map(|text| texts::keep(&self.project.root, text.as_bytes()))
+        match undone.map(|text| Ok(text.into())).or_else(|| Some(self.project.git()?.committed_text(path)))? {
+            Ok(text) => Some(texts::keep(&self.project.root, text.as_bytes())),
+            Err(Unreadable::Missing) => None,
+            // No text is kept under this hash, so the file counts as one whose earlier text is not known.
+            Err(cause) => Some(audit::sha256(cause.to_string())),
+        }
     }
 
     pub(super) fn refusal(&self, reason: String) -> Answer {
@@ -135,9 +143,9 @@ impl Session<'_> {
         self.turn.broken.extend(callers.map(|finding| (finding.path.clone(), finding.symbol.clone())));
         let news: Vec<Finding> = findings().filter(|finding| self.turn.is_news(finding)).cloned().collect();
         let mut lines = wording::lines(&news);
-        let refused =
-            report.skipped.iter().filter(|skipped| skipped.refused && self.turn.told.insert(skipped.path.clone()));
-        lines.extend(refused.map(wording::not_checked));
+        let unchecked =
+            report.skipped.iter().filter(|file| !file.is_expected && self.turn.told.insert(file.path.clone()));
+        lines.extend(unchecked.map(wording::not_checked));
         if lines.is_empty() { Answer::Pass } else { Answer::Note(wording::note(&lines)) }
     }
 }

@@ -3,19 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use anyhow::Result;
+
 use super::tool_input::{Action, Edit};
-use crate::gate::{self, Options};
-use crate::names::Effort;
+use crate::gate::evidence::Asked;
+use crate::gate::{self, Request};
+use crate::names::{self, Effort};
 use crate::project::config::Profile;
 use crate::project::text::{self, MAX_FILE_BYTES, Text, Unreadable};
-use crate::project::{Change, FileChange, FileKind, Project};
+use crate::project::{Change, FileChange, FileKind, Project, Unread};
 use crate::report::{Finding, Report, Rule, Severity};
 
 #[derive(Default)]
 pub struct Proposal {
     /// The files whose result is known.
     pub change: Change,
-    /// The files that the edit names whose result is not.
+    /// The files to which the edit could not be applied.
     pub unforeseen: Vec<String>,
 }
 
@@ -37,7 +40,13 @@ impl Proposal {
         let mut files: BTreeMap<String, Result<FileChange, Unreadable>> = BTreeMap::new();
         let unknown = || Unreadable::Special;
         for edit in edits {
-            let Some(path) = own_path(project, folder, &edit.path) else { continue };
+            let Some(path) = project.relative(&folder.join(&edit.path)).filter(|path| !path.is_empty()) else {
+                continue;
+            };
+            if FileKind::of(&path).is_installed() {
+                files.insert(path, Err(Unreadable::Installed));
+                continue;
+            }
             let as_it_stands = || match text::read(&project.root.join(&path)) {
                 Err(Unreadable::Missing) => Ok(FileChange::new(&path, None, None)),
                 read => read.map(|text| FileChange::new(&path, Some(text.clone()), Some(text))),
@@ -61,18 +70,19 @@ impl Proposal {
         for (path, file) in files {
             match file {
                 Ok(file) => proposal.change.files.push(file),
-                Err(cause) => {
-                    proposal.change.skipped.extend(gate::scope::unread(&path, &cause));
-                    proposal.unforeseen.push(path);
-                }
+                // The client will refuse such an edit, or it is judged once it is made.
+                Err(Unreadable::Special) => proposal.unforeseen.push(path),
+                Err(cause) => proposal.change.unread.push(Unread { path, cause, before: None }),
             }
         }
         proposal
     }
 }
 
-pub fn judge(project: &Project, change: &Change) -> Report {
-    gate::judge(project, change, &Options { effort: Effort::Edit, ..Options::default() })
+pub fn judge(project: &Project, change: &Change) -> Result<Report> {
+    let names = names::Options { effort: Effort::Edit, explains: false };
+    Ok(gate::run(project, change.clone().into(), Request { names, evidence: Asked::Nothing, ..Request::default() })?
+        .report)
 }
 
 /// The errors for which `profile` refuses a change. `broken` holds the callers that earlier edits left to mend.
@@ -82,9 +92,9 @@ pub fn objections(
     change: &Change,
     report: &Report,
     broken: &BTreeSet<(String, String)>,
-) -> Vec<Finding> {
+) -> Result<Vec<Finding>> {
     if profile < Profile::Diff {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let is_being_mended =
         |finding: &Finding| finding.rule == Rule::MissingImport && broken.iter().any(|(path, _)| *path == finding.path);
@@ -93,7 +103,7 @@ pub fn objections(
         .cloned()
         .collect();
     if profile < Profile::Strict || !added.is_empty() {
-        return added;
+        return Ok(added);
     }
     let sides = |sides: fn(&FileChange) -> (Option<Text>, Option<Text>)| {
         let side = |file: &FileChange| FileChange::new(&file.path, sides(file).0, sides(file).1);
@@ -105,11 +115,11 @@ pub fn objections(
             || broken.iter().any(|(path, symbol)| is_it(path, symbol))
             || report.findings.iter().any(|new| is_it(&new.path, &new.symbol))
     };
-    let whole = judge(project, &sides(|file| (None, file.after.clone())));
+    let whole = judge(project, &sides(|file| (None, file.after.clone())))?;
     let standing: Vec<Finding> = errors(&whole, change).filter(|finding| !is_excused(finding)).cloned().collect();
-    let removes_an_error =
-        || errors(&judge(project, &sides(|file| (file.after.clone(), file.before.clone()))), change).next().is_some();
-    if standing.is_empty() || removes_an_error() { Vec::new() } else { standing }
+    let undone = || judge(project, &sides(|file| (file.after.clone(), file.before.clone())));
+    let is_mending = !standing.is_empty() && errors(&undone()?, change).next().is_some();
+    Ok(if is_mending { Vec::new() } else { standing })
 }
 
 /// The errors in the files that the change edits.

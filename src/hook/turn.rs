@@ -34,7 +34,7 @@ pub struct Turn {
     pub has_changed: bool,
     pub has_ended: bool,
     pub blocks: u8,
-    /// It was sent back once already for tests that it bent.
+    /// The turn was already sent back once for removing, skipping or weakening tests.
     pub was_challenged: bool,
     /// How much of an accumulating message has been judged.
     pub heard: usize,

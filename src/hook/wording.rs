@@ -17,7 +17,8 @@ pub fn lines(findings: &[Finding]) -> Vec<String> {
 }
 
 pub fn not_checked(skipped: &Skipped) -> String {
-    printable(&format!("{} was not checked: {}", skipped.path, skipped.reason)).into_owned()
+    let extent = if skipped.partial { "was only partly checked" } else { "was not checked" };
+    printable(&format!("{} {extent}: {}", skipped.path, skipped.reason)).into_owned()
 }
 
 pub fn note(lines: &[String]) -> String {

@@ -11,7 +11,8 @@ use elsa::sync::FrozenMap;
 
 use crate::lang::facts::Facts;
 use crate::lang::{BUNDLED, File, Files, Shared, Source};
-use crate::project::{Config, FileKind, Lang, Project, Text, Tree, relative_to};
+use crate::project::{FileKind, Lang, Project, Text, Tree, relative_to};
+use crate::report::FileOutcome;
 use cache::Cache;
 use words::Words;
 
@@ -21,7 +22,7 @@ struct Loaded {
     text: Option<Text>,
 }
 
-type Slot = OnceLock<Result<Loaded, String>>;
+type Slot = OnceLock<Result<Loaded, FileOutcome>>;
 
 pub struct Index<'p> {
     project: &'p Project,
@@ -54,13 +55,17 @@ impl<'p> Index<'p> {
         Self { caches_project_files: false, ..Self::new(project, tree) }
     }
 
+    pub fn project(&self) -> &Project {
+        self.project
+    }
+
     /// Frees the facts read so far, so that a large project fits in memory batch by batch.
     pub fn release(&mut self) {
         self.loaded = FrozenMap::new();
     }
 
     /// The facts of a file, or why there are none.
-    pub fn try_load(&self, path: &Path, lang: Lang) -> Result<&File, &str> {
+    pub fn try_load(&self, path: &Path, lang: Lang) -> Result<&File, &FileOutcome> {
         match self.slot(path, lang).get_or_init(|| self.lower(path, lang)) {
             Ok(loaded) => Ok(&loaded.file),
             Err(reason) => Err(reason),
@@ -83,7 +88,7 @@ impl<'p> Index<'p> {
         self.loaded.get(&key).unwrap_or_else(|| self.loaded.insert(key, Box::default()))
     }
 
-    fn lower(&self, path: &Path, lang: Lang) -> Result<Loaded, String> {
+    fn lower(&self, path: &Path, lang: Lang) -> Result<Loaded, FileOutcome> {
         let language = lang.language();
         let is_replaced = self.tree.is_replaced(path);
         let is_library = !is_replaced
@@ -95,30 +100,26 @@ impl<'p> Index<'p> {
             return Ok(loaded(facts, None));
         }
         let text = self.read_code(path, lang)?;
-        let facts = language.extract(&Source { path, text: &text, is_library }).map_err(|why| why.to_string())?;
+        let facts = language.extract(&Source { path, text: &text, is_library })?;
         if let Some(entry) = entry {
             entry.write(&facts);
         }
         Ok(loaded(facts, (!is_library).then_some(text)))
     }
 
-    fn read_code(&self, path: &Path, lang: Lang) -> Result<Text, String> {
+    fn read_code(&self, path: &Path, lang: Lang) -> Result<Text, FileOutcome> {
         let language = lang.language();
         if let Some(inside) = relative_to(Path::new(BUNDLED), path) {
-            return language.bundled(&inside).map(Text::from).ok_or_else(|| "not bundled".to_owned());
+            return language.bundled(&inside).map(Text::from).ok_or_else(|| FileOutcome::refused("not bundled"));
         }
-        let text = self.tree.read(path).map_err(|why| why.to_string())?;
-        language.code_of(path, text).map_err(|why| why.to_string())
+        let text = self.tree.read(path).map_err(FileOutcome::refused)?;
+        Ok(language.code_of(path, text)?)
     }
 }
 
 impl Files for Index<'_> {
     fn tree(&self) -> &Tree {
         &self.tree
-    }
-
-    fn config(&self) -> &Config {
-        &self.project.config
     }
 
     fn load(&self, path: &Path, lang: Lang) -> Option<&File> {

@@ -43,7 +43,11 @@ impl Words {
         let sources: Vec<&String> = paths.iter().filter(|path| Lang::may_be_source(path)).collect();
         let looks = parallel::map(&sources, |path| {
             let full = tree.root().join(path);
-            let stamp = if tree.is_replaced(&full) { None } else { settled_stamp(&full) };
+            let stamp = match tree.id_outside_cone(&full) {
+                Some(id) => Some(xxhash_rust::xxh3::xxh3_64(id.as_bytes())),
+                None if tree.is_replaced(&full) => None,
+                None => settled_stamp(&full),
+            };
             let is_current = stamp.is_some() && stored.get(*path).is_some_and(|(known, _)| *known == stamp);
             let read = || tree.read(&full).ok().filter(|text| Lang::of_file(path, text).is_some());
             (stamp, (!is_current).then(|| read().map(|text| hashes(&text)).unwrap_or_default()))

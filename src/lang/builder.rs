@@ -5,9 +5,10 @@ use std::ops::{Deref, DerefMut, Range};
 use rustc_hash::FxHashSet;
 
 use super::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, Expr, ExprId, Facts, Marks, Namespaces, Node, Problem, Scope, ScopeId,
-    ScopeKind, Span, name_key,
+    Arguments, Def, DefId, DefKind, Doubt, Excuse, Expr, ExprId, Facts, Marks, Namespaces, Node, Problem, Scope,
+    ScopeId, ScopeKind, Span, name_key,
 };
+use crate::project::text::words;
 use crate::report::Rule;
 
 /// Derefs to the facts so far, so rows can be changed by id. A scope's `defs` are filled in by `finish`.
@@ -159,6 +160,36 @@ impl Builder {
             message,
             proved: true,
         });
+    }
+
+    /// Call it last, for a statement of `text` that was blanked out since it did not parse. Each of its words may be
+    /// something that it defines: in the function, the class or else the file around it.
+    pub fn note_unparsed(&mut self, text: &str, statement: Span) {
+        let around = |kind: DefKind| {
+            let holders = self.defs.iter().filter(|def| def.kind == kind && def.extent.contains(statement.start));
+            holders.max_by_key(|def| def.extent.start).and_then(|def| def.body)
+        };
+        let (function, class) = (around(DefKind::Function), around(DefKind::Class));
+        let code = &text[statement.range()];
+        let names: FxHashSet<&str> = words(code).collect();
+        let home = function.filter(|_| !names.contains("global")).unwrap_or(ScopeId::FILE);
+        for (name, scope) in
+            names.iter().flat_map(|name| class.into_iter().chain([home]).map(move |scope| (name, scope)))
+        {
+            self.define_in(scope, Def::new(name, DefKind::Import, Span { end: statement.start, ..statement }));
+        }
+        if names.contains("import") && code.contains('*') {
+            self.doubt(home, Doubt::Silent(Excuse::Unparsed));
+        }
+        self.unparsed.push(statement);
+    }
+
+    /// Call it last, for a file of which no part can be trusted: what did not parse may have defined anything, and
+    /// what was recovered may mean something else.
+    pub fn give_up(&mut self, text: &str) {
+        self.scopes.iter_mut().for_each(|scope| scope.doubt = Some(Doubt::Silent(Excuse::Unparsed)));
+        self.exprs.iter_mut().for_each(|expr| expr.marks |= Marks::QUIET);
+        self.unparsed = vec![Span::from(0..text.trim_end().len())];
     }
 
     /// `a.b.c` for a chain of a name and its members.

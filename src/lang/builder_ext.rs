@@ -1,7 +1,7 @@
 //! What every extractor on a tree-sitter grammar does with a `Builder`.
 
 use super::Builder;
-use super::facts::{Def, DefKind, Doubt, ExprId, Marks, Namespaces, Node, Parameter, Passing, Reason, ScopeId, Span};
+use super::facts::{Def, DefKind, Doubt, Excuse, ExprId, Marks, Namespaces, Node, Parameter, Passing, ScopeId, Span};
 use crate::project::text::words;
 use crate::syntax::cst::Syntax;
 
@@ -71,7 +71,8 @@ impl Builder {
     /// hold more names than were seen. Outside functions, or if braces are at fault, so may the file and the classes
     /// around it.
     pub fn excuse_unparsed(&mut self, root: Syntax) {
-        const DOUBT: Doubt = Doubt::WarnIfNowhere(Reason::Unparsed);
+        const DOUBT: Doubt = Doubt::WarnIfNowhere(Excuse::Unparsed);
+        self.unparsed = root.unparsed();
         let errors = root.errors();
         if errors.is_empty() {
             return;

@@ -8,6 +8,7 @@ use std::ops::{BitOr, BitOrAssign};
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::report::Excuse;
 use crate::report::Rule;
 pub use crate::syntax::Span;
 
@@ -105,116 +106,88 @@ impl Namespaces {
 
 bit_set! {
     Flags(u32) {
-        /// A wildcard import does not bring it in, and no import is suggested for it.
+        /// A wildcard import does not bring it in, and no import is suggested for it: `def _helper()`.
         PRIVATE = 0,
-        /// Public interface: code outside the project may use it.
+        /// Public interface, which code outside the project may use: `pub fn parse()`.
         EXPORTED = 1,
-        /// Belongs to the class, not to an instance.
+        /// Belongs to the class, not to an instance: `static of() {}`.
         STATIC = 2,
-        /// The first parameter is the receiver, and is filled when the function is reached through an instance.
+        /// The first parameter is filled when the function is reached through an instance: `def area(self)`.
         TAKES_SELF = 3,
-        /// The first parameter is filled however the function is reached.
+        /// The first parameter is filled however the function is reached: `@classmethod def of(cls)`.
         TAKES_CLASS = 4,
-        /// Reading it gives what the function returns.
+        /// Reading it gives what the function returns: `get size() {}`.
         PROPERTY = 5,
-        /// A call gives something to await, and awaiting gives the declared return type.
+        /// A call gives something to await, and awaiting gives the declared return type: `async def load() -> User`.
         ASYNC = 6,
-        /// A constructor. `Policy::constructors` names them all, and a call of the class is held to them.
+        /// A call of its class is held to it: `def __init__(self, x)`. `Policy::constructors` names them all.
         CONSTRUCTOR = 7,
-        /// A function whose result is a decorator that `PRESERVES`.
+        /// Calling it gives a decorator that `PRESERVES`: `lru_cache` in `@lru_cache(maxsize=8)`.
         MAKES_PRESERVER = 25,
-        /// A decorator that leaves what it decorates as it was, or a metaclass that hides no member.
+        /// A decorator that leaves what it decorates as it was, as `@final` does, or a metaclass that hides no member.
         PRESERVES = 8,
-        /// A class whose constructor takes its `FIELD`s, after those of its bases.
+        /// A class whose constructor takes its `FIELD`s, after those of its bases: `@dataclass class Point`.
         RECORD = 9,
-        /// A class, or a metaclass, whose subclasses are records.
+        /// A class, or a metaclass, whose subclasses are records: `BaseModel` in `class User(BaseModel)`.
         MAKES_RECORDS = 10,
-        /// A variable that a record's constructor takes.
+        /// A variable that a record's constructor takes: `x: int` in a dataclass.
         FIELD = 11,
-        /// A field that the constructor may be called without.
+        /// A field that the constructor may be called without: `x: int = 0`.
         OPTIONAL = 12,
-        /// A field that is passed by keyword alone. On a class: all of its fields, and those of its subclasses.
+        /// A field that is passed by keyword alone: `x: int = field(kw_only=True)`. On a class, all of its fields.
         KEYWORD_ONLY = 13,
-        /// A class whose constructor takes arguments that guard cannot list.
+        /// A class whose constructor takes arguments that guard cannot list: `class Color(Enum)`.
         OPEN_CONSTRUCTOR = 14,
-        /// An interface, protocol or trait: other classes may stand in for it.
+        /// Other classes may stand in for it: `interface Shape {}`. On a Rust import, that it may be a trait.
         INTERFACE = 15,
-        /// A class whose `Variable` members with no declared type are instances of it.
+        /// A class whose `Variable` members with no declared type are instances of it: `RED = 1` in an `Enum`.
         ENUM = 16,
-        /// Exists only on some platforms or in some builds, or may be replaced, so calls of it are not judged.
+        /// May be absent or replaced, so calls of it are not judged: `#[cfg(unix)] fn open()`.
+/// On a Rust import, a trait that is only named in a bound: `T: serde::Serialize`.
         CONDITIONAL = 17,
-        /// Called by the runtime, a test runner or a framework, and not by name.
+        /// Called by the runtime, a test runner or a framework, and not by name: `func main()`.
         ENTRY_POINT = 18,
-        /// A class that, if it is a record, takes more than its fields, or takes them under other names.
+        /// A record that takes more than its fields, or takes them under other names: `ConfigDict(extra="allow")`.
         OPEN_FIELDS = 24,
     }
 }
 
 bit_set! {
     Marks(u8) {
-        /// Evaluated, but never reported: made up by the extractor, or excused by the code around it.
+        /// Evaluated, but never reported: synthetic, or guarded, as `unicode` is under `except NameError`.
         QUIET = 0,
-        /// At most a warning.
+        /// At most a warning: a name under `if sys.platform == "win32"`.
         DOUBTFUL = 1,
-        /// Judged itself, but its value is unknown, as after a type test.
+        /// Judged itself, but its value is unknown: `x` in a function that asks `isinstance(x, Circle)`.
         OPAQUE = 2,
-        /// A `Member` that an import statement names.
+        /// A `Member` that an import statement names: `loads` in `from json import loads`.
         IMPORTED = 3,
-        /// A `Member` that is called at once. `Builder::call` sets it.
+        /// A `Member` that is called at once: `save` in `user.save()`. `Builder::call` sets it.
         CALLED = 4,
-        /// A base whose members need it to be in reach too. If it cannot be read, it leaves its class closed.
+        /// `Display` in `impl Display for A`. Its methods work only where it is in scope, so `A` stays closed even if
+/// the trait cannot be read.
         TRAIT_BOUND = 5,
     }
 }
 
 /// Why a name that was not found may still exist. The greater of two doubts wins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Doubt {
     /// It is very likely wrong, but not proved: a warning.
-    Warn(Reason),
+    Warn(Excuse),
     /// A warning only if the name exists nowhere that guard can read.
-    WarnIfNowhere(Reason),
+    WarnIfNowhere(Excuse),
     /// Any name may be right: silence.
-    Silent(Reason),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Reason {
-    Decorated,
-    /// Names are made at run time.
-    Dynamic,
-    Macro,
-    /// An import, include or base class that guard cannot read.
-    Unread,
-    Unparsed,
-    /// The host or the environment may supply it.
-    Environment,
-    /// A build step may make it.
-    Generated,
-    /// The value may be of another class than the declared one.
-    Subclass,
-    UnknownReceiver,
-    Presence,
+    Silent(Excuse),
 }
 
 impl Doubt {
-    pub const UNREAD: Self = Self::Silent(Reason::Unread);
-    pub const DYNAMIC: Self = Self::Silent(Reason::Dynamic);
+    pub const UNREAD: Self = Self::Silent(Excuse::Unread);
+    pub const DYNAMIC: Self = Self::Silent(Excuse::Dynamic);
 
-    pub fn explain(self) -> &'static str {
-        let (Self::Warn(reason) | Self::WarnIfNowhere(reason) | Self::Silent(reason)) = self;
-        match reason {
-            Reason::Dynamic => "it may be made at run time",
-            Reason::Decorated => "a decorator may add it",
-            Reason::Macro => "a macro may make it",
-            Reason::Unread => "it may come from code that guard cannot read",
-            Reason::Unparsed => "part of the code did not parse",
-            Reason::Environment => "the environment may supply it",
-            Reason::Generated => "a build step may make it",
-            Reason::Subclass => "the value may be of another class",
-            Reason::Presence => "the key may always be there",
-            Reason::UnknownReceiver => "the receiver's type is unknown",
-        }
+    pub fn excuse(self) -> Excuse {
+        let (Self::Warn(excuse) | Self::WarnIfNowhere(excuse) | Self::Silent(excuse)) = self;
+        excuse
     }
 }
 
@@ -225,10 +198,12 @@ pub struct Facts {
     /// A node's operands come before it.
     pub exprs: Vec<Expr>,
     pub extensions: Vec<Extension>,
-    /// Member names that the file assigns on some object, or tests for. No such member is absent anywhere. Sorted.
+    /// Member names that the file assigns on some object or tests for, sorted: `job.retries = 3`.
     pub dynamic_members: Vec<Name>,
     /// Faults that the extractor saw by itself, such as syntax errors.
     pub problems: Vec<Problem>,
+    /// The places that did not parse, and so were not checked.
+    pub unparsed: Vec<Span>,
     /// Whatever else the language wants to remember, such as a package name or build tags, as key and value.
     pub notes: Vec<(Name, Name)>,
 }
@@ -258,7 +233,7 @@ pub struct Scope {
     /// Modules, namespaces or types whose members are all in reach here. They are members of this scope too,
     /// unless `Policy::wildcards_reexport` is off.
     pub wildcards: Vec<ExprId>,
-    /// A value whose members, inherited ones too, are in reach here by bare name: an implicit `this`.
+    /// A value whose members, inherited ones too, are in reach by bare name: `size()` for `this.size()` in Java.
     pub receiver: Option<ExprId>,
     /// Set if the scope may hold more than guard sees. On a class's body it makes the class open-ended.
     pub doubt: Option<Doubt>,
@@ -270,12 +245,12 @@ pub enum DefKind {
     #[default]
     Variable,
     Parameter,
-    /// Another name for `value`.
+    /// Another name for `value`: `import numpy as np`.
     Import,
     Function,
     /// Anything with members: struct, interface, enum, trait, object literal.
     Class,
-    /// A type that stands for `value`, perhaps with type parameters.
+    /// A type that stands for `value`: `type Pair<T> = [T, T]`.
     Alias,
     TypeParameter,
     /// A module written inside the file: its members are in `body`.
@@ -294,7 +269,7 @@ pub struct Def {
     pub span: Span,
     /// The whole definition, with its body.
     pub extent: Span,
-    /// The offset from which it is in reach; 0 if hoisted. See `Policy::bindings`.
+    /// The offset from which it is in reach, as after the `;` of `let x = x + 1;`. 0 if hoisted. See `Policy::bindings`.
     pub visible_from: u32,
     /// The declared type.
     pub declared: Option<ExprId>,
@@ -382,29 +357,29 @@ pub enum Node {
     Module(Name),
     /// A type of the language's own, found by `Language::ambient` and never hidden by the file's names.
     Builtin(Name),
-    /// A definition, reached without its name.
+    /// A definition, reached without its name: `(a) => a`, `{ size: 1 }`.
     Def(DefId),
-    /// A value of this type, or of a subclass.
+    /// A value of this type, or of a subclass: `user` in `def f(user: User)`.
     Instance(ExprId),
-    /// A value of exactly this type.
+    /// A value of exactly this type: `"abc"`.
     Literal(ExprId),
     /// `self` or `this` within this type.
     This(ExprId),
     /// `super` within this type.
     Super(ExprId),
-    /// The type of this value.
+    /// The type of this value: `typeof config`.
     TypeOf(ExprId),
-    /// In a signature, the type of whatever the receiver is.
+    /// In a signature, the type of whatever the receiver is: `-> Self`.
     SelfType,
-    /// A generic type with its arguments.
+    /// A generic type with its arguments: `list[User]`.
     Apply {
         of: ExprId,
         arguments: Box<[ExprId]>,
     },
-    /// Any one of these, whether types or values.
+    /// Any one of these, whether types or values: `Cat | Dog`, `a if ready else b`.
     Union(Box<[ExprId]>),
     Tuple(Box<[ExprId]>),
-    /// An item of a tuple. Item 0 of any other value is that value.
+    /// An item of a tuple: `err` in `file, err := open()`. Item 0 of any other value is that value.
     Item {
         of: ExprId,
         index: u32,
@@ -415,7 +390,7 @@ pub enum Node {
         index: i32,
     },
     Await(ExprId),
-    /// Marks a value as iterated, for `not-iterable`. It has no value itself.
+    /// Marks a value as iterated, for `not-iterable`: `for x in count`. It has no value itself.
     Iterate(ExprId),
 }
 
@@ -486,7 +461,12 @@ impl Facts {
 
     /// Whether a definition lies inside a function, out of other files' reach.
     pub fn is_local(&self, def: DefId) -> bool {
-        self.outward(self[def].scope).any(|scope| self[scope].kind == ScopeKind::Function)
+        self.is_in_function(self[def].scope)
+    }
+
+    /// Whether a scope is a function's, or lies inside one.
+    pub fn is_in_function(&self, scope: ScopeId) -> bool {
+        self.outward(scope).any(|scope| self[scope].kind == ScopeKind::Function)
     }
 
     pub fn has_dynamic_member(&self, member: &str) -> bool {
@@ -516,6 +496,12 @@ impl Def {
             doc: None,
         };
         self.detail.as_deref().unwrap_or(&NONE)
+    }
+
+    /// The expressions that say what it is: its type, value, result, bases, metaclass and decorators.
+    pub fn operands(&self) -> impl Iterator<Item = ExprId> {
+        let Detail { returns, bases, metaclass, decorators, .. } = self.detail();
+        self.declared.iter().chain(&self.value).chain(returns).chain(bases).chain(metaclass).chain(decorators).copied()
     }
 
     pub fn detail_mut(&mut self) -> &mut Detail {

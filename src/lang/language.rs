@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::facts::{Def, DefId, Doubt, Expr, ExprId, Facts, Name, Scope, ScopeId};
-use crate::project::{Config, Lang, Text, Tree};
+use crate::project::{Lang, Text, Tree};
 use crate::syntax::Refusal;
 
 /// Files compiled into guard, such as standard-library stubs, have paths below this.
@@ -90,8 +90,6 @@ pub trait Files: Sync {
     /// Use this and not `std::fs`: it shows proposed and former text.
     fn tree(&self) -> &Tree;
 
-    fn config(&self) -> &Config;
-
     /// The facts of a file in the project, outside it, or bundled. None if it cannot be read or lowered.
     fn load(&self, path: &Path, lang: Lang) -> Option<&File>;
 
@@ -151,6 +149,8 @@ pub enum Located<'i> {
     },
     /// A package that is neither standard, local nor installed, by the name it is imported under.
     Uninstalled(String),
+    /// It would be in a submodule that is not checked out.
+    InAbsentSubmodule,
     /// It exists, or may, but guard cannot read it.
     Unknown,
 }
@@ -261,8 +261,8 @@ pub trait Language: Sync {
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal>;
 
-    /// Why the language's own tools never build the file at this path of the project, so that it is not judged.
-    fn never_builds(&self, _path: &str) -> Option<&'static str> {
+    /// Why names are not checked in the file at this path, though it is in the language.
+    fn unchecked(&self, _path: &str) -> Option<&'static str> {
         None
     }
 

@@ -14,9 +14,11 @@ use super::reply;
 use crate::audit::COMMAND_LINE;
 use crate::audit::entry::{Attested, Basis, Status};
 use crate::claims;
+use crate::gate::policy::Policy;
 use crate::gate::receipt::{self, Issued};
-use crate::gate::scope::Scope;
+use crate::project::scope::Scope;
 use crate::project::{Lang, Project, state};
+use crate::report::Threshold;
 use crate::run::{NotRun, Request, snippet};
 
 const DEFAULT_SECONDS: f64 = 30.0;
@@ -86,7 +88,8 @@ pub fn finish_task(call: &Call) -> Result<Value> {
     let request = receipt::Request {
         task: call.required("task")?,
         scope: Scope::Base(call.word("base")?),
-        strict: call.optional("strict")?.unwrap_or_default(),
+        threshold: Threshold::strict_if(call.optional("strict")?.unwrap_or_default()),
+        policy: call.word("policy_from")?.map_or(Policy::Own, Policy::AtRevision),
         message: call.word("report")?,
         asserted: Vec::new(),
         files: Vec::new(),

@@ -8,15 +8,14 @@ use serde_json::{Value, json};
 
 use super::call::Call;
 use super::{questions, reply};
+use crate::compat::{agentseed, honestcode};
 use crate::gate::{contract, policy, scan, schema, verify};
 use crate::packages::{self, ManifestKind};
 use crate::project::{Lang, Project, Text, Tree, normalize, text};
-use crate::report::text::one_line;
-use crate::report::{Finding, Report, Rule, Severity};
+use crate::report::{Draft, Fix, Place, Report, Threshold};
 use crate::{audit, plugin};
 
-/// The name that reports give to text with no file.
-const TEXT: &str = "<text>";
+const TEXT: &str = Place::Text.label();
 
 /// A text under the name that it is judged by.
 struct Source {
@@ -44,7 +43,7 @@ impl Source {
 
     fn check_in(&self, project: &Project, tree: &Tree, engine: &str) -> Result<Report> {
         let paths = std::slice::from_ref(&self.path);
-        verify::files(project, tree, &verify::Request { paths, lang: Some(self.lang), engine, progress: &|| {} })
+        verify::files(project, tree, &verify::Request { engine, ..verify::Request::of(paths, Some(self.lang)) })
     }
 }
 
@@ -69,9 +68,14 @@ pub fn verify_snippet(call: &Call) -> Result<Value> {
     let project = call.project()?;
     let source = Source::given(call, &project, "code")?;
     let bare = source.check_names(&project)?;
-    let missing = bare.findings.iter().filter(|finding| finding.rule == Rule::MissingImport);
-    let imports: std::collections::BTreeSet<&str> =
-        missing.filter_map(|finding| finding.fix.as_deref()?.strip_prefix("add `")?.strip_suffix('`')).collect();
+    let imports: std::collections::BTreeSet<&str> = bare
+        .findings
+        .iter()
+        .filter_map(|finding| match &finding.typed_fix {
+            Some(Fix::AddImport(statement)) => Some(&**statement),
+            _ => None,
+        })
+        .collect();
     if imports.is_empty() || source.lang != Lang::Python {
         return conclude_names(&project, &source, bare);
     }
@@ -96,60 +100,18 @@ pub fn verify_file(call: &Call) -> Result<Value> {
     Ok(reply::merged(conclude_names(&project, &source, report)?, json!({"ok": true, "success": true})))
 }
 
-/// Settles, logs, and adds the fields that AgentSeed's and HonestCode's callers read.
-fn conclude_names(project: &Project, source: &Source, mut report: Report) -> Result<Value> {
-    if let Some(skipped) = report.skipped.first().filter(|_| report.checked == 0) {
+fn conclude_names(project: &Project, source: &Source, report: Report) -> Result<Value> {
+    if let Some(skipped) = report.skipped.first().filter(|skipped| !skipped.partial) {
         bail!("{} was not checked: {}", skipped.path, skipped.reason);
     }
-    report.settle(false);
-    let standing: Vec<&Finding> = report.findings.iter().filter(|found| found.severity > Severity::Info).collect();
-    let mut suspects: Vec<&Finding> = standing.iter().copied().filter(|f| f.rule != Rule::SyntaxError).collect();
-    let mut seen = rustc_hash::FxHashSet::default();
-    suspects.retain(|finding| seen.insert(finding.symbol.clone()));
-    let detail = |found: &&Finding| json!({"name": found.symbol, "line": found.line, "suggestions": found.suggestions});
-    let unimported = suspects.iter().filter(|found| found.rule == Rule::MissingImport).take(reply::MOST_ITEMS);
-    let with_home = |found: &&Finding| {
-        reply::merged(detail(found), json!({"defined_in": questions::defined_in(project, &found.symbol)}))
-    };
-    let more = json!({
-        "clean": standing.is_empty(),
-        "status": if report.ok { "pass" } else { "fail" },
-        "path": source.path,
-        "file": source.path,
-        "language": source.lang.name(),
-        "suspects": suspects.iter().map(|found| &found.symbol).collect::<Vec<_>>(),
-        "suspects_detail": suspects.iter().map(detail).collect::<Vec<_>>(),
-        "missing_imports": unimported.map(with_home).collect::<Vec<_>>(),
-        "suppressed": report.suppressed.iter().map(|found| &found.symbol).collect::<Vec<_>>(),
-        "findings": report.findings.iter().map(with_peer_fields).collect::<Vec<_>>(),
-        "text": standing.iter().take(reply::MOST_ITEMS).map(|found| one_line(found)).collect::<Vec<_>>().join("\n"),
-    });
+    let more = honestcode::verdict(&report, &source.path, source.lang, |name| questions::defined_in(project, name));
     Ok(reply::merged(logged(project, "verify", report, &source.path, &source.text)?, more))
-}
-
-fn with_peer_fields(finding: &Finding) -> Value {
-    let kind = match finding.rule {
-        Rule::SyntaxError => "syntax_error",
-        Rule::UnknownMember | Rule::UnknownModule | Rule::UnknownPackage => "invented_api",
-        Rule::UnknownArgument | Rule::ArgumentCount | Rule::NotCallable | Rule::NotIterable => "wrong_call",
-        _ => "undefined_symbol",
-    };
-    let more = json!({
-        "file": finding.path,
-        "name": finding.symbol,
-        "kind": kind,
-        "owner": finding.message.split_once(" has no ").map(|(owner, _)| owner.trim_matches('`')),
-        "evidence": finding.source_line.trim(),
-        "confidence": if finding.severity == Severity::Error { "high" } else { "medium" },
-        "action": finding.advice(),
-    });
-    reply::merged(json!(finding), more)
 }
 
 pub fn check_contract(call: &Call) -> Result<Value> {
     call.with_any_project(|project| {
         let Source { path, text, lang } = Source::given(call, &project, "source")?;
-        let report = contract::check(&call.document("contract")?, &[(&path, &text, lang)])?;
+        let report = agentseed::contract_report(contract::check(&call.document("contract")?, &[(&path, &text, lang)])?);
         logged(&project, "contract", report, &path, &text)
     })
 }
@@ -158,10 +120,7 @@ pub fn check_imports(call: &Call) -> Result<Value> {
     let has_manifest = call.word("manifest")?.is_some();
     ensure!(has_manifest != call.word("source")?.is_some(), "pass either `source` or `manifest`");
     call.with_any_project(|project| {
-        let (mut report, path, text) = if has_manifest { manifest(call, &project)? } else { imports(call, &project)? };
-        policy::apply(&project, &project.tree(), &mut report);
-        report.settle(true);
-        packages::add_suspicious(&mut report);
+        let (report, path, text) = if has_manifest { manifest(call, &project)? } else { imports(call, &project)? };
         logged(&project, "imports", report, &path, &text)
     })
 }
@@ -169,9 +128,13 @@ pub fn check_imports(call: &Call) -> Result<Value> {
 fn imports(call: &Call, project: &Project) -> Result<(Report, String, Text)> {
     let source = Source::given(call, project, "source")?;
     ensure!(packages::covers(source.lang), "guard does not know the packages of {}", source.lang.name());
-    let mut report = packages::check_imports(project, &source.tree(project), &[(&source.path, Some(source.lang))]);
-    report.checked = 1;
-    report.set("language", source.lang.name());
+    let tree = source.tree(project);
+    let mut report = policy::conclude_imports(
+        project,
+        &tree,
+        packages::check_imports(project, &tree, &[(&source.path, Some(source.lang))]),
+    );
+    agentseed::add_imports(&mut report, Some(source.lang));
     Ok((report, source.path, source.text))
 }
 
@@ -180,17 +143,21 @@ fn manifest(call: &Call, project: &Project) -> Result<(Report, String, Text)> {
     let named =
         |name: String| ManifestKind::from_str(&name, true).map_err(|_| anyhow!("unknown manifest_kind `{name}`"));
     let kind = call.word("manifest_kind")?.map(named).transpose()?.unwrap_or_else(|| ManifestKind::of_text(&text));
-    let report = packages::check_manifest(project, &project.tree(), TEXT, kind, &text, None);
-    Ok((report.context("cannot read `manifest`")?, TEXT.to_owned(), text))
+    let checked = packages::check_manifest(project, &project.tree(), TEXT, kind, &text, None)
+        .context("cannot read `manifest`")?;
+    let mut report = policy::conclude_imports(project, &project.tree(), checked.draft.clone());
+    agentseed::add_manifest(&mut report, &checked);
+    Ok((report, TEXT.to_owned(), text))
 }
 
 pub fn scan_hallucination(call: &Call) -> Result<Value> {
     call.with_any_project(|mut project| {
         project.config.allowlist = call.list("allowlist")?.or(project.config.allowlist);
         let text = call.text("source")?;
-        let mut report = scan::texts(&project, &[(TEXT.to_owned(), text.clone())]);
-        report.settle(false);
-        scan::add_hits(&mut report);
+        let mut draft = scan::texts(&project, &[(TEXT.to_owned(), text.clone())]);
+        policy::apply_baseline(policy::own_baseline(&project, &mut draft), &mut draft);
+        let mut report = draft.finalize(Threshold::Errors);
+        agentseed::add_hits(&mut report);
         logged(&project, "scan", report, TEXT, &text)
     })
 }
@@ -198,13 +165,11 @@ pub fn scan_hallucination(call: &Call) -> Result<Value> {
 pub fn check_plugin(call: &Call) -> Result<Value> {
     let given = call.path()?.context("the argument `path` is required")?;
     let folder = if given.is_absolute() { given } else { call.project()?.root.join(given) };
-    Ok(serde_json::to_value(plugin::check(&folder, false)?)?)
+    Ok(serde_json::to_value(agentseed::plugin_report(plugin::check(&folder, false)?))?)
 }
 
 pub fn schema_validate(call: &Call) -> Result<Value> {
     let validator = schema::validator(&call.document("schema")?, None)?;
     let findings = schema::violations(&validator, &call.arguments["instance"], TEXT, "");
-    let mut report = Report { checked: 1, findings, ..Report::default() };
-    schema::conclude(&mut report);
-    Ok(serde_json::to_value(report)?)
+    Ok(serde_json::to_value(agentseed::schema_report(Draft::of_file(TEXT, findings)))?)
 }

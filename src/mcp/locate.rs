@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::plugin;
-use crate::project::Project;
 use crate::project::config::SandboxEnv;
+use crate::project::{Project, environment};
 
 const PLUGIN_FOLDERS: [&str; 4] = ["PLUGIN_ROOT", "PLUGIN_DATA", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
 
@@ -83,12 +83,12 @@ fn keep_limits(own: &Project, other: &mut Project) {
 }
 
 fn folder_in(variable: &str) -> Option<PathBuf> {
-    dunce::canonicalize(std::env::var_os(variable)?).ok()
+    dunce::canonicalize(environment::path(variable)?).ok()
 }
 
 /// Some clients start their servers in `/` or in the home folder.
 fn is_too_wide(folder: &Path) -> bool {
-    let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+    let home = environment::home().and_then(|home| dunce::canonicalize(home).ok());
     folder.parent().is_none() || home.is_some_and(|home| home == folder)
 }
 

@@ -7,6 +7,7 @@ mod checks;
 mod locate;
 mod questions;
 mod reply;
+mod stdio;
 mod transport;
 
 use std::path::PathBuf;

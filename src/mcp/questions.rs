@@ -1,4 +1,4 @@
-//! The tools that ask about the code, under guard's names and under HonestCode's and registree's.
+//! The tools that ask about the code.
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
@@ -6,66 +6,26 @@ use serde_json::{Map, Value, json};
 use super::call::Call;
 use super::catalogue::QUESTION_PREFIX;
 use super::reply::{self, MOST_ITEMS};
-use crate::gate;
-use crate::graph::{Page, Question};
+use crate::compat::questions::translate;
+use crate::graph::{self, Page, Question};
 use crate::project::Project;
 
-/// Each of their arguments, with guard's name for it.
-type Renames = &'static [(&'static str, &'static str)];
-
-/// Their tool, and guard's question.
-const ALIASES: [(&str, &str, Renames); 16] = [
-    ("index", "stats", &[]),
-    ("deps", "stats", &[]),
-    ("get_project_stats", "stats", &[]),
-    ("check_symbol", "signature", &[("symbol_name", "name")]),
-    ("check_api", "signature", &[("api_name", "name")]),
-    ("load_package_apis", "signature", &[("package_name", "name")]),
-    ("explore_call_graph", "calls", &[("symbol_name", "name")]),
-    ("explore_impact", "impact", &[("symbol_name", "name"), ("max_depth", "depth")]),
-    ("affected_files", "affected", &[]),
-    (
-        "find_dead_code",
-        "dead",
-        &[("entrypoints", "entries"), ("ignore_patterns", "ignore"), ("include_tests", "tests")],
-    ),
-    ("find_similar_code", "similar", &[]),
-    ("search_code", "search", &[]),
-    ("get_signature", "signature", &[("class_name", "name")]),
-    ("search_classes", "find", &[("query", "name")]),
-    ("list_duplicates", "conflicts", &[("smells_only", "clashes_only")]),
-    ("get_usages", "usages", &[("class_name", "name")]),
-];
-
-fn question_of(tool: &str) -> Option<(&str, Renames)> {
-    let alias = ALIASES.iter().find(|(name, ..)| *name == tool).map(|&(_, question, renames)| (question, renames));
-    alias.or_else(|| Some((tool.strip_prefix(QUESTION_PREFIX)?, &[])))
-}
-
 pub fn is_paged(tool: &str) -> bool {
-    question_of(tool).is_some()
+    tool.starts_with(QUESTION_PREFIX) || translate(tool, &Map::new()).is_some()
 }
 
 pub fn ask(call: &Call, tool: &str) -> Result<Value> {
-    let (question, renames) = question_of(tool).with_context(|| format!("`{tool}` asks no question"))?;
-    let renamed = |(name, value): (&String, &Value)| {
-        (renames.iter().find(|(theirs, _)| theirs == name).map_or(&**name, |(_, ours)| ours).to_owned(), value.clone())
-    };
-    let given: Map<String, Value> = call.arguments.iter().filter(|(_, value)| !value.is_null()).map(renamed).collect();
-    let implied = match tool {
-        "affected_files" => json!({"files": true}),
-        "search_classes" => json!({"kind": "class"}),
-        "get_usages" => json!({"no_tests": call.optional("include_tests")? == Some(false)}),
-        _ => json!({}),
-    };
-    let fields = reply::merged(reply::merged(given.into(), implied), json!({"question": question}));
+    let given: Map<String, Value> = call.arguments.clone().into_iter().filter(|(_, value)| !value.is_null()).collect();
+    let asked = translate(tool, &given).or_else(|| Some((tool.strip_prefix(QUESTION_PREFIX)?, given)));
+    let (question, arguments) = asked.with_context(|| format!("`{tool}` asks no question"))?;
+    let fields = reply::merged(arguments.into(), json!({"question": question}));
     let question = serde_json::from_value(fields).context("an argument is wrong")?;
     let limit = call.optional("limit")?.unwrap_or(MOST_ITEMS).min(MOST_ITEMS);
     answer(&call.project()?, &question, Page { limit: Some(limit), offset: call.optional("offset")?.unwrap_or(0) })
 }
 
 fn answer(project: &Project, question: &Question, page: Page) -> Result<Value> {
-    let paged = gate::ask(project, question)?.page(page);
+    let paged = graph::ask(project, question)?.page(page);
     Ok(reply::merged(json!({"ok": paged.ok, "root": project.root}), json!(paged)))
 }
 
@@ -95,7 +55,7 @@ fn resolve(project: &Project, name: &str) -> Result<Value> {
     const MOST_HOMES: usize = 5;
     ensure!(!name.is_empty(), "a name is empty");
     let every = Page { limit: Some(usize::MAX), offset: 0 };
-    let found = gate::ask(project, &Question::Signature { name: name.to_owned() })?.page(every);
+    let found = graph::ask(project, &Question::Signature { name: name.to_owned() })?.page(every);
     let own = found.results.iter().filter(|definition| definition["library"] == false);
     let mut homes: Vec<&Value> = own.map(|definition| &definition["path"]).collect();
     homes.dedup();

@@ -9,7 +9,7 @@ use crate::report::{Report, text};
 pub const MOST_ITEMS: usize = 50;
 const MOST_TEXT_BYTES: usize = 16_000;
 
-/// A settled report, with the folder that it is about.
+/// A report, with the folder that it is about.
 pub fn of_report(project: &Project, mut report: Report) -> Result<Value> {
     report.notes.extend(project.config.warnings.iter().cloned());
     report.set("root", project.root.to_string_lossy());

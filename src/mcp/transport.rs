@@ -17,6 +17,7 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use tokio::sync::watch;
 
 use super::Server;
+use super::stdio::Stdio;
 use crate::audit::sha256;
 use crate::project::text::MAX_FILE_BYTES;
 use crate::run::platform;
@@ -28,7 +29,7 @@ const OWN_ORIGINS: [&str; 2] = ["http://localhost", "http://127.0.0.1"];
 
 pub fn serve_stdio(server: Server) -> Result<()> {
     until_interrupted(server.stopping.clone(), async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve(Stdio::new()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             running => Ok(running?.waiting().await.map(drop)?),
         }

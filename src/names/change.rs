@@ -2,61 +2,57 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::changed_interface::Altered;
+use super::dirty_exprs::Dirty;
 use super::resolver::Resolver;
 use super::suspects::{Fault, Suspect};
-use super::{Effort, Judged, changed_interface, dirty_exprs, findings, in_batches};
+use super::{Effort, Options, coverage, excused, findings, in_batches};
 use crate::index::Index;
 use crate::lang::{File, Files};
 use crate::parallel;
 use crate::project::text::identifiers;
-use crate::project::{Change, FileChange, Lang, Project, Text};
-use crate::report::{Finding, Report};
+use crate::project::{Change, FileChange, FileKind, Lang, Project, Text};
+use crate::report::{Draft, Excused, Finding};
+use crate::syntax::suppressions;
 
 /// A change of more files than this is judged like a sweep of the project.
 const FEW_FILES: usize = 50;
 
-pub fn check_change(project: &Project, change: &Change, effort: Effort) -> Report {
+/// `is_whole_project` says that the change leaves no file out that it could break.
+pub fn check_change(project: &Project, change: &Change, is_whole_project: bool, options: Options) -> Draft {
     let (before, after) = change.trees(project);
     let index =
         |tree| if change.files.len() > FEW_FILES { Index::for_sweep(project, tree) } else { Index::new(project, tree) };
     let mut indexes = [index(before), index(after)];
-    let lang = |file: &FileChange| Lang::of_file(&file.path, file.after.as_ref().or(file.before.as_ref())?);
-    let sources: Vec<&FileChange> = change.files.iter().filter(|file| lang(file).is_some()).collect();
+    let is_source = |file: &&FileChange| {
+        let paths = [&file.path, &file.old_path];
+        paths.iter().any(|path| Lang::of_file(path, file.text()).is_some() && !FileKind::of(path).is_installed())
+    };
+    let sources: Vec<&FileChange> = change.files.iter().filter(is_source).collect();
 
-    let mut touched = BTreeSet::new();
-    in_batches(
-        &mut indexes,
-        &sources,
-        |file| file.before.as_ref().map_or(0, |text| text.len()),
-        |[before, after], batch| {
-            touched.extend(parallel::map(batch, |file| touched_by(before, after, file)).into_iter().flatten());
-        },
-    );
+    let mut altered = Altered::default();
     let mut jobs: BTreeMap<String, Option<&FileChange>> = BTreeMap::new();
-    if !touched.is_empty() && project.config.project_index != Some(false) {
-        jobs.extend(changed_interface::users(&indexes[1], &mut touched).into_iter().map(|path| (path, None)));
+    if !is_whole_project {
+        altered = altered_by(change, &sources, &mut indexes, options.effort);
+    }
+    if !altered.is_empty() && project.config.project_index != Some(false) {
+        jobs.extend(altered.spread(indexes.each_ref()).into_iter().map(|path| (path, None)));
     }
     jobs.extend(sources.iter().map(|file| (file.path.clone(), Some(*file))));
 
     let jobs: Vec<_> = jobs.into_iter().collect();
     let size = |(path, _): &(String, _)| project.root.join(path).metadata().map_or(0, |found| found.len() as usize);
-    let (mut report, mut old, mut new) = (Report::default(), Vec::new(), Vec::new());
+    let (mut draft, mut old) = (Draft { excused: options.explains.then(Vec::new), ..Draft::default() }, Vec::new());
     in_batches(&mut indexes, &jobs, size, |[before, after], batch| {
-        let comparison = Comparison { before, after, touched: &touched, effort, is_one_file: sources.len() == 1 };
-        for ((_, changed), (judged, stood)) in
-            batch.iter().zip(parallel::map(batch, |(path, changed)| comparison.judge(path, *changed)))
-        {
+        let comparison = Comparison { before, after, altered: &altered, options, is_one_file: sources.len() == 1 };
+        for (now, stood) in parallel::map(batch, |(path, changed)| comparison.judge(path, *changed)) {
+            draft.absorb(now);
             old.extend(stood);
-            match judged {
-                Judged::Findings(found) => {
-                    report.checked += usize::from(changed.is_some());
-                    new.extend(found);
-                }
-                Judged::Skipped(skipped) if changed.is_some() => report.skipped.push(skipped),
-                Judged::Skipped(_) | Judged::NoSource => {}
-            }
         }
     });
+    let new = std::mem::take(&mut draft.findings);
     if !new.is_empty() {
         // Code that moved out of a file brings its old faults along.
         let names: BTreeSet<&str> = new.iter().map(|finding| &*finding.symbol).collect();
@@ -64,22 +60,60 @@ pub fn check_change(project: &Project, change: &Change, effort: Effort) -> Repor
         let moved: Vec<Finding> = parallel::map(&sources, stood_in).into_iter().flatten().collect();
         old.extend(moved);
     }
-    report.findings = change.new_findings(old, new);
-    if effort == Effort::Edit {
+    draft.findings = change.new_findings(old, new);
+    if options.effort == Effort::Edit {
         // A hook's process is about to end, and freeing the facts one by one would only delay it.
         std::mem::forget(indexes);
     }
-    report.absorb(super::user_languages::check_change(project, change));
-    report
+    draft.absorb(super::user_languages::check_change(project, change));
+    draft
 }
 
 fn load<'i>(index: &'i Index, path: &str) -> Option<&'i File> {
     index.load(&index.tree().root().join(path), index.lang_of(path)?)
 }
 
-fn touched_by(before: &Index, after: &Index, file: &FileChange) -> BTreeSet<String> {
-    let Some(old) = file.before.as_ref().and_then(|_| load(before, &file.old_path)) else { return BTreeSet::new() };
-    changed_interface::names(old, load(after, &file.path).filter(|_| file.path == file.old_path))
+fn altered_by(change: &Change, sources: &[&FileChange], indexes: &mut [Index; 2], effort: Effort) -> Altered {
+    let mut altered = Altered::default();
+    in_batches(
+        indexes,
+        sources,
+        |file| file.text().len(),
+        |[before, after], batch| {
+            let of_file = |file: &&FileChange| {
+                let old = file.before.as_ref().and_then(|_| load(before, &file.old_path));
+                let is_wanted = file.after.is_some() && (old.is_some() || effort == Effort::Full);
+                Altered::between(old, is_wanted.then(|| load(after, &file.path)).flatten(), effort)
+            };
+            parallel::map(batch, of_file).into_iter().for_each(|part| altered.merge(part));
+        },
+    );
+    if effort == Effort::Edit {
+        return altered;
+    }
+    for file in &change.files {
+        // Code imports data too, and a manifest says where its imports lead.
+        if file.before.is_some() && (file.after.is_none() || file.path != file.old_path) {
+            altered.add_module(file.old_path.as_ref());
+        }
+        if file.before.is_some() && FileKind::of(&file.path).steers_imports() {
+            let (removed, added) = (file.removed_text().replace('-', "_"), file.added_text().replace('-', "_"));
+            let (old, new): (BTreeSet<&str>, BTreeSet<&str>) =
+                (identifiers(&removed).collect(), identifiers(&added).collect());
+            let words = old.symmetric_difference(&new).filter(|word| !word.starts_with(char::is_numeric));
+            words.flat_map(|word| word.split('_').chain([*word])).for_each(|word| altered.add_module_word(word));
+        }
+    }
+    // A name that one other file uses may have been let go because this one used it too.
+    for file in sources.iter().filter(|file| file.before.is_some()) {
+        let kept: FxHashSet<&str> = identifiers(file.after.as_deref().unwrap_or_default()).collect();
+        let lost: BTreeSet<&str> =
+            identifiers(file.before.as_deref().unwrap_or_default()).filter(|it| !kept.contains(it)).collect();
+        lost.into_iter()
+            .filter(|word| indexes[1].paths_mentioning(word).len() == 1)
+            .for_each(|word| altered.add_word(word));
+    }
+    altered
 }
 
 /// The old findings on lines that this file has lost, and that have turned up as findings elsewhere.
@@ -109,65 +143,96 @@ fn departed(
 struct Comparison<'c> {
     before: &'c Index<'c>,
     after: &'c Index<'c>,
-    touched: &'c BTreeSet<String>,
-    effort: Effort,
+    altered: &'c Altered,
+    options: Options,
     is_one_file: bool,
 }
 
 impl Comparison<'_> {
-    fn affected(&self, changed: &FileChange, file: &File) -> Option<Vec<bool>> {
-        let old = load(self.before, &changed.old_path).filter(|_| changed.old_path == changed.path)?;
-        let (removed, added) = dirty_exprs::edited_ranges(&self.before.text(old)?, &self.after.text(file)?);
-        dirty_exprs::expressions((&old.facts, removed), (&file.facts, added), self.touched)
+    /// The expressions to judge, or None for all.
+    fn dirty(&self, file: &File, changed: Option<&FileChange>) -> Option<Dirty> {
+        let Some(changed) = changed else {
+            return (!self.altered.unsettles(file)).then(|| Dirty::of_user(&file.facts, self.altered))?;
+        };
+        // With several files in one edit, any part of one may lean on another.
+        let is_narrow = self.options.effort == Effort::Edit && self.is_one_file && changed.old_path == changed.path;
+        let old = (is_narrow && !suppressions::may_uncover(changed)).then(|| load(self.before, &changed.path))??;
+        Dirty::of_edit((&old.facts, &self.before.text(old)?), (&file.facts, &self.after.text(file)?), self.altered)
     }
 
-    /// The file's findings now, and those that stood before. Suspects that the change did not affect are left out of
-    /// both, since weighing a suspect sweeps the project.
-    fn judge(&self, path: &str, changed: Option<&FileChange>) -> (Judged, Vec<Finding>) {
+    /// What there is to say of a file now, and the findings that stood before under the same names.
+    fn judge(&self, path: &str, changed: Option<&FileChange>) -> (Draft, Vec<Finding>) {
+        let mut draft = Draft::default();
         let file = match super::open(self.after, path, None) {
             Ok(file) => file,
-            Err(unjudged) => return (unjudged, Vec::new()),
-        };
-        let resolver = Resolver::new(self.after);
-        // With several files in one edit, any part of one may lean on another.
-        let affected = changed
-            .filter(|_| self.effort == Effort::Edit && self.is_one_file)
-            .and_then(|changed| self.affected(changed, file));
-        let mut suspects =
-            resolver.suspects_among(file, |id| affected.as_ref().is_none_or(|affected| affected[id.0 as usize]));
-        let is_method = |suspect: &Suspect| matches!(suspect.fault, Fault::Method);
-        match (self.effort, changed) {
-            (Effort::Full, Some(changed)) => {
-                let old_words: rustc_hash::FxHashSet<&str> =
-                    identifiers(changed.before.as_deref().unwrap_or_default()).collect();
-                suspects.retain(|suspect| {
-                    !is_method(suspect) || !old_words.contains(suspect.name) || self.touched.contains(suspect.name)
-                });
+            Err(outcome) => {
+                outcome.filter(|_| changed.is_some()).into_iter().for_each(|outcome| draft.record(path, outcome));
+                return (draft, Vec::new());
             }
-            _ => suspects.retain(|suspect| !is_method(suspect) || self.touched.contains(suspect.name)),
-        }
-        let old_path = changed.map_or(path, |changed| &changed.old_path);
-        let existed = changed.is_none_or(|changed| changed.before.is_some());
-        let Some(old_file) = (existed && !suspects.is_empty()).then(|| load(self.before, old_path)).flatten() else {
-            return (Judged::Findings(findings(&resolver, file, path, &suspects, true)), Vec::new());
         };
-        let old_resolver = Resolver::new(self.before);
-        let mut old_suspects = old_resolver.suspects(old_file);
-        if affected.is_some() {
-            // They are counted against all of the old file's.
-            let names: BTreeSet<&str> = suspects.iter().map(|suspect| suspect.name).collect();
-            suspects = resolver.suspects(file);
-            suspects.retain(|suspect| names.contains(suspect.name));
+        let old_path = changed.map_or(path, |changed| &changed.old_path);
+        // Faults in a file that was left out never stood as findings.
+        let former =
+            || changed.is_none_or(|it| it.before.is_some()).then(|| super::open(self.before, old_path, None).ok())?;
+        let (resolver, old_resolver) = (Resolver::new(self.after), Resolver::new(self.before));
+        let dirty = self.dirty(file, changed);
+        let is_dirty = |id| dirty.as_ref().is_none_or(|dirty| dirty.has(id));
+        let mut suspects = resolver.suspects_among(file, is_dirty);
+        let is_edit = self.options.effort == Effort::Edit;
+        let is_due =
+            |suspect: &Suspect| !is_edit || !matches!(suspect.fault, Fault::Method) || self.altered.has(suspect.name);
+        suspects.retain(is_due);
+        if dirty.is_some() && !suspects.is_empty() {
+            // Like findings are counted, so those that are not dirty must be among them.
+            suspects = resolver.suspects_named(file, &suspects.iter().map(|suspect| suspect.name).collect());
+            suspects.retain(is_due);
         }
-        let mut growth: BTreeMap<_, i32> = BTreeMap::new();
-        for (all, step) in [(&suspects, 1), (&old_suspects, -1)] {
-            all.iter().for_each(|suspect| *growth.entry(suspect.key()).or_default() += step);
+        if let Some(old) =
+            (is_edit && !suspects.is_empty() && !changed.is_some_and(suppressions::may_uncover)).then(former).flatten()
+        {
+            let old_suspects = old_resolver.suspects_named(old, &suspects.iter().map(|suspect| suspect.name).collect());
+            self.drop_unchanged(&mut suspects, &old_suspects);
         }
-        suspects.retain(|suspect| growth[&suspect.key()] > 0 || self.touched.contains(suspect.name));
-        let now = findings(&resolver, file, path, &suspects, true);
-        let names: BTreeSet<&str> = suspects.iter().filter(|_| !now.is_empty()).map(|suspect| suspect.name).collect();
-        let is_syntax = |suspect: &Suspect| matches!(suspect.fault, Fault::Problem(_)) && !now.is_empty();
-        old_suspects.retain(|suspect| names.contains(suspect.name) || is_syntax(suspect));
-        (Judged::Findings(now), findings(&old_resolver, old_file, old_path, &old_suspects, false))
+        draft.findings = findings(&resolver, file, path, &suspects, true);
+        let mut stood = Vec::new();
+        if let Some(old) = (!draft.findings.is_empty()).then(former).flatten() {
+            // A finding bears its suspect's name, but for an argument's or a module's.
+            let symbols: BTreeSet<&str> = draft.findings.iter().map(|finding| &*finding.symbol).collect();
+            let is_reported =
+                |it: &&Suspect| symbols.contains(it.name) || matches!(it.fault, Fault::Call { .. } | Fault::Module);
+            let names = suspects.iter().filter(is_reported).map(|suspect| suspect.name).collect();
+            stood = findings(&old_resolver, old, old_path, &old_resolver.suspects_named(old, &names), false);
+        }
+        if self.options.explains {
+            let before = former().map(|old| excused(&old_resolver, old, old_path, |_| true)).unwrap_or_default();
+            draft.excused = Some(newly_excused(before, excused(&resolver, file, path, is_dirty)));
+        }
+        if changed.is_some() {
+            draft.record(
+                path,
+                coverage::outcome(&resolver, file, || former().and_then(|old| Some((old, self.before.text(old)?)))),
+            );
+        }
+        (draft, stood)
     }
+
+    /// Weighing a suspect sweeps the project, which an edit that leaves it as it was should not pay for.
+    fn drop_unchanged(&self, suspects: &mut Vec<Suspect>, old: &[Suspect]) {
+        let mut growth: BTreeMap<_, i32> = BTreeMap::new();
+        suspects.iter().for_each(|suspect| *growth.entry(suspect.key()).or_default() += 1);
+        old.iter().for_each(|suspect| *growth.entry(suspect.key()).or_default() -= 1);
+        let moved: BTreeSet<&str> = growth.iter().filter(|(_, growth)| **growth != 0).map(|(key, _)| &*key.0).collect();
+        suspects.retain(|suspect| moved.contains(suspect.name) || self.altered.has(suspect.name));
+    }
+}
+
+fn newly_excused(before: Vec<(Excused, u64)>, after: Vec<(Excused, u64)>) -> Vec<Excused> {
+    let mut stood: FxHashMap<_, usize> = FxHashMap::default();
+    for (Excused { symbol, reason, .. }, line) in before {
+        *stood.entry((symbol, reason, line)).or_default() += 1;
+    }
+    let mut is_old = |it: &Excused, line| {
+        stood.get_mut(&(it.symbol.clone(), it.reason, line)).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    };
+    after.into_iter().filter(|(excused, line)| !is_old(excused, *line)).map(|(excused, _)| excused).collect()
 }

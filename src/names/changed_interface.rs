@@ -1,131 +1,314 @@
-//! Which names a change removes or redefines, and so which untouched files it may have broken.
+//! Which names a change adds, removes or redefines, and so which other files it may have broken.
 
-use std::collections::BTreeSet;
-use std::hash::{Hash, Hasher};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Effort;
+use super::dirty_exprs::Dirty;
+use super::fingerprints::{Fingerprints, hash};
+use super::resolver::{Resolver, policy};
 use crate::index::Index;
-use crate::lang::facts::{Def, DefKind, ExprId, Facts, Flags, Node, ScopeId};
-use crate::lang::{File, Files};
+use crate::lang::facts::{Def, DefKind, Expr, ExprId, Facts, Flags, Node, ScopeId, ScopeKind};
+use crate::lang::{DefRef, File, Files};
+use crate::parallel;
+use crate::project::text::identifiers;
 
-/// How far into an expression a difference is looked for.
-const DEPTH: u32 = 6;
-/// How often a name may be handed on, by an alias or a subclass, and still be followed.
-const ROUNDS: usize = 3;
+/// How far a difference in a name can be felt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// Only where the name, or an alias or subclass of it, is written: a parameter was added.
+    Use,
+    /// Also wherever its value flows: `make` returns another class, so `thing = make()` is one too.
+    Value,
+}
 
-/// The names that other files may have used, and that are gone or mean something else now.
-pub fn names(before: &File, after: Option<&File>) -> BTreeSet<String> {
-    let (old, new) = (interface(&before.facts), after.map(|file| interface(&file.facts)).unwrap_or_default());
-    let mut touched = BTreeSet::new();
-    for ((owner, name), hash) in &old {
-        if new.get(&(owner, name)) != Some(hash) {
-            touched.extend([*name, *owner].into_iter().filter(|name| !name.is_empty()).map(str::to_owned));
-            if owner.is_empty() {
-                touched.extend(module_words(before));
+#[derive(Default)]
+pub struct Altered {
+    names: BTreeMap<String, Depth>,
+    /// The definitions behind the names, by file.
+    definitions: FxHashSet<(PathBuf, String)>,
+    /// Words by which an import may name a module that has come, gone or changed as a whole.
+    modules: BTreeSet<String>,
+    /// Folders whose files share their names, and may now hold any.
+    folders: BTreeSet<PathBuf>,
+}
+
+/// An owner's name, which is empty at the top of a file, and a member's.
+type Key<'f> = (&'f str, &'f str);
+
+/// What other files can see of a name, summed over its definitions.
+#[derive(Default, PartialEq)]
+struct Seen {
+    meaning: u64,
+    parameters: u64,
+    is_import: bool,
+    /// A constructor, or a field that one takes.
+    shapes_owner: bool,
+}
+
+impl Altered {
+    /// What differs between two versions of a file. For one edit, names that it only adds are left for the end of
+    /// the turn, since looking for their users would walk the tree.
+    pub fn between(before: Option<&File>, after: Option<&File>, effort: Effort) -> Self {
+        let mut altered = Self::default();
+        if before.is_none() && effort == Effort::Edit {
+            return altered;
+        }
+        let is_same_file = before.zip(after).is_some_and(|(old, new)| old.path == new.path);
+        let (old, new) = (before.map(interface).unwrap_or_default(), after.map(interface).unwrap_or_default());
+        let owners: FxHashSet<&str> = old.keys().map(|(_, name)| *name).collect();
+        for (&key, was) in &old {
+            let now = new.get(&key).filter(|_| is_same_file);
+            if let Some(file) = before.filter(|_| now != Some(was)) {
+                let is_signature = now.is_some_and(|now| now.meaning == was.meaning);
+                altered.add_key(file, key, was, if is_signature { Depth::Use } else { Depth::Value });
             }
         }
+        for (&key @ (owner, name), now) in new.iter().filter(|(key, _)| !is_same_file || !old.contains_key(key)) {
+            let is_reachable = owner.is_empty() || owners.contains(owner);
+            let matters = now.shapes_owner || name.is_empty() || (effort == Effort::Full && !now.is_import);
+            after
+                .filter(|_| is_reachable && matters)
+                .into_iter()
+                .for_each(|file| altered.add_key(file, key, now, Depth::Value));
+        }
+        if let Some(file) = before {
+            altered.add_lost_excuses(file, after, &old);
+        }
+        for file in before.into_iter().chain(after).filter(|_| !is_same_file) {
+            altered.add_module(&file.path);
+        }
+        altered
     }
-    // A new member can be a constructor, or a field that the constructor now asks for.
-    let shapes_its_class = |def: &&Def| def.flags.has(Flags::CONSTRUCTOR | Flags::FIELD);
-    for (file, def) in
-        after.iter().flat_map(|file| file.facts.defs.iter().filter(shapes_its_class).map(move |def| (file, def)))
-    {
-        let owner = owner_name(&file.facts, def.scope);
-        if !old.contains_key(&(owner, &def.name)) && old.keys().any(|(_, name)| *name == owner) {
-            touched.insert(owner.to_owned());
+
+    fn add_key(&mut self, file: &File, (owner, name): Key, seen: &Seen, depth: Depth) {
+        let is_spelt_by_users = name != "default" && identifiers(name).next().is_some() && !name.contains("module.");
+        if is_spelt_by_users {
+            self.add_definition(file, name, depth);
+        }
+        match owner {
+            "" if is_spelt_by_users => {}
+            "" => {
+                self.add_module(&file.path);
+                self.folders.extend((!policy(file).duck_typed).then(|| file.folder().to_path_buf()));
+            }
+            // `__getattr__`, `__call__` and the like are used with no word of them.
+            _ if !is_spelt_by_users || name.starts_with("__") && !seen.shapes_owner => {
+                _ = self.add_definition(file, owner, Depth::Value)
+            }
+            _ if seen.shapes_owner => _ = self.add_definition(file, owner, Depth::Use),
+            _ => {}
         }
     }
-    let is_gone = |name: &&_| after.is_none_or(|file| !file.facts.dynamic_members.contains(name));
-    touched.extend(before.facts.dynamic_members.iter().filter(is_gone).map(ToString::to_string));
-    if after.is_none() {
-        touched.extend(module_words(before));
+
+    /// A name elsewhere may have been let go because this file assigned it, or had a subclass with it.
+    fn add_lost_excuses(&mut self, before: &File, after: Option<&File>, old: &FxHashMap<Key, Seen>) {
+        let is_gone = |name: &&_| after.is_none_or(|file| !file.facts.dynamic_members.contains(name));
+        before.facts.dynamic_members.iter().filter(is_gone).for_each(|name| self.add_word(name));
+        let members: Vec<&str> = old
+            .keys()
+            .filter(|(owner, _)| self.names.get(*owner) == Some(&Depth::Value))
+            .map(|(_, name)| *name)
+            .collect();
+        members.into_iter().for_each(|name| self.add_word(name));
     }
-    touched
+
+    fn add_definition(&mut self, file: &File, name: &str, depth: Depth) -> bool {
+        let known = self.names.entry(name.to_owned()).or_insert(depth);
+        let is_deeper = std::mem::replace(known, depth.max(*known)) < depth;
+        self.definitions.insert((file.path.clone(), name.to_owned())) || is_deeper
+    }
+
+    /// A word whose uses are to be judged again.
+    pub fn add_word(&mut self, word: &str) {
+        self.names.entry(word.to_owned()).or_insert(Depth::Use);
+    }
+
+    pub fn add_module_word(&mut self, word: &str) {
+        self.modules.insert(word.to_owned());
+    }
+
+    pub fn add_module(&mut self, path: &Path) {
+        self.modules.extend(module_words(path).iter().flat_map(|word| identifiers(word).last()).map(str::to_owned));
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (name, depth) in other.names {
+            self.names.entry(name).and_modify(|known| *known = depth.max(*known)).or_insert(depth);
+        }
+        self.definitions.extend(other.definitions);
+        self.modules.extend(other.modules);
+        self.folders.extend(other.folders);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.modules.is_empty()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names.contains_key(name) || self.modules.contains(name)
+    }
+
+    pub fn is_named_by(&self, expr: &Expr) -> bool {
+        self.depth_at(expr).is_some()
+    }
+
+    fn depth_at(&self, expr: &Expr) -> Option<Depth> {
+        match &expr.node {
+            Node::Module(import) => identifiers(import).any(|word| self.modules.contains(word)).then_some(Depth::Value),
+            _ if self.modules.contains(expr.name()?) => Some(Depth::Value),
+            _ => self.names.get(expr.name()?).copied(),
+        }
+    }
+
+    /// Whether any name in a file may now mean something else.
+    pub fn unsettles(&self, file: &File) -> bool {
+        self.folders.contains(file.folder())
+    }
+
+    /// The project's files that may feel the change. The names under which they hand it on are added.
+    pub fn spread(&mut self, [before, after]: [&Index; 2]) -> BTreeSet<String> {
+        let root = after.tree().root();
+        let is_unsettled =
+            |path: &&String| root.join(path).parent().is_some_and(|folder| self.folders.contains(folder));
+        let mut paths: BTreeSet<String> = after.paths().iter().filter(is_unsettled).cloned().collect();
+        let mut fresh: BTreeSet<String> = self.names.keys().chain(&self.modules).cloned().collect();
+        while !fresh.is_empty() {
+            let mentioning: BTreeSet<&str> = fresh.iter().flat_map(|name| after.paths_mentioning(name)).collect();
+            let files = parallel::map(&Vec::from_iter(mentioning), |path| {
+                let file = after.lang_of(path).and_then(|lang| after.load(&root.join(path), lang))?;
+                Some((*path, file, self.handed_on(file, before, after)))
+            });
+            fresh.clear();
+            for (path, file, handed_on) in files.into_iter().flatten() {
+                paths.insert(path.to_owned());
+                let modules = self.modules.len();
+                for (name, depth) in handed_on {
+                    if name == "default" || name.is_empty() || name.contains("module.") {
+                        self.add_module(&file.path);
+                    } else if self.add_definition(file, name, depth) {
+                        fresh.insert(name.to_owned());
+                    }
+                }
+                fresh.extend(module_words(&file.path).into_iter().filter(|_| self.modules.len() > modules));
+            }
+        }
+        paths
+    }
+
+    /// The file's own names that stand for something altered, or take their value from it. A wildcard has no name.
+    fn handed_on<'i>(&self, file: &'i File, before: &'i Index, after: &'i Index) -> Vec<(&'i str, Depth)> {
+        let facts = &file.facts;
+        let through = |depth_of: &dyn Fn(ExprId) -> Option<Depth>| {
+            let dirty = Dirty::spread(facts, |id| depth_of(id) == Some(Depth::Value), std::iter::empty());
+            let is_alias = |def: &Def| {
+                let mut named = def.value.iter().chain(&def.detail().bases).map(|id| unapplied(facts, *id));
+                named.any(|id| depth_of(id).is_some())
+            };
+            let visible = facts.def_ids().filter(|id| !facts[*id].name.is_empty() && !facts.is_local(*id));
+            let depth =
+                |id| if dirty.has_def(id) { Some(Depth::Value) } else { is_alias(&facts[id]).then_some(Depth::Use) };
+            // What is imported under its own name is looked for under that name already.
+            let is_news = |(id, depth): &(_, Depth)| {
+                let def: &Def = &facts[*id];
+                def.kind != DefKind::Import
+                    || (self.names.get(&*def.name) < Some(depth) && may_pass_imports_on(file, def))
+            };
+            let named = visible
+                .filter_map(|id| Some((id, depth(id)?)))
+                .filter(is_news)
+                .map(|(id, depth)| (&*facts[id].name, depth));
+            let mut wildcards =
+                facts.scopes.iter().flat_map(|scope| &scope.wildcards).filter(|_| policy(file).wildcards_reexport);
+            named.chain(wildcards.any(|id| dirty.has(*id)).then_some(("", Depth::Value))).collect::<Vec<_>>()
+        };
+        // Resolving costs more than matching names, and most files hand nothing on even by name.
+        if through(&|id| self.depth_at(&facts[id])).is_empty() {
+            return Vec::new();
+        }
+        let former = before.load(&file.path, file.lang).filter(|_| !after.tree().is_replaced(&file.path));
+        let (resolver, former_resolver) = (Resolver::new(after), Resolver::new(before));
+        let leads_to_change = |id: ExprId| {
+            let Some(former) = former.filter(|former| former.facts.exprs.len() == facts.exprs.len()) else {
+                return true;
+            };
+            let (now, then) = (resolver.lookup(file.expr(id)), former_resolver.lookup(former.expr(id)));
+            let identity = |def: DefRef| (def.file.path.clone(), def.get().name.to_string());
+            let origins: Vec<_> = resolver.origins(&now).into_iter().map(identity).collect();
+            matches!(facts[id].node, Node::Module(_))
+                || now.is_found() != then.is_found()
+                || origins.iter().any(|origin| self.definitions.contains(origin))
+                || !former_resolver.origins(&then).into_iter().map(identity).eq(origins)
+        };
+        through(&|id| self.depth_at(&facts[id]).filter(|_| leads_to_change(id)))
+    }
+}
+
+/// Whether other files can import what this one imports. In Java they cannot.
+fn may_pass_imports_on(file: &File, import: &Def) -> bool {
+    policy(file).duck_typed || !import.flags.has(Flags::PRIVATE)
+}
+
+/// `Base` in `Base[T]`.
+fn unapplied(facts: &Facts, id: ExprId) -> ExprId {
+    if let Node::Apply { of, .. } = facts[id].node { unapplied(facts, of) } else { id }
 }
 
 /// The words by which an import may name a file.
-pub fn module_words(file: &File) -> impl Iterator<Item = String> {
-    let stem = file.path.file_name().and_then(|name| name.to_str()?.split('.').next());
-    let stands_for_folder = matches!(stem, Some("__init__" | "index" | "mod" | "init"));
-    let folder = file.folder().file_name().and_then(|name| name.to_str()).filter(|_| stands_for_folder);
-    stem.filter(|stem| *stem != "__init__").into_iter().chain(folder).map(str::to_owned)
+pub fn module_words(path: &Path) -> Vec<String> {
+    let stem = path.file_name().and_then(|name| name.to_str()?.split('.').next());
+    // In Go, and for `index.js` and its like, an import names the folder.
+    let names_folder =
+        matches!(stem, Some("__init__" | "index" | "mod" | "init")) || path.extension().is_some_and(|it| it == "go");
+    let folder = path.parent().and_then(|folder| folder.file_name()?.to_str()).filter(|_| names_folder);
+    stem.filter(|stem| *stem != "__init__").into_iter().chain(folder).map(str::to_owned).collect()
 }
 
-/// The project's files that mention a touched name, or another name for it. Those other names join `touched`.
-pub fn users(index: &Index, touched: &mut BTreeSet<String>) -> BTreeSet<String> {
-    let mut paths = BTreeSet::new();
-    let mut fresh = touched.clone();
-    for _ in 0..ROUNDS {
-        let mentioning: BTreeSet<&str> = fresh.iter().flat_map(|name| index.paths_mentioning(name)).collect();
-        let mentioning: Vec<&str> = mentioning.into_iter().collect();
-        let handed_on = crate::parallel::map(&mentioning, |path| {
-            let file = index.lang_of(path).and_then(|lang| index.load(&index.tree().root().join(path), lang));
-            file.map(|file| other_names(&file.facts, &fresh)).unwrap_or_default()
-        });
-        paths.extend(mentioning.into_iter().map(str::to_owned));
-        fresh = handed_on.into_iter().flatten().filter(|name| touched.insert(name.clone())).collect();
-    }
-    paths
-}
-
-fn other_names(facts: &Facts, touched: &BTreeSet<String>) -> Vec<String> {
-    let names_touched = |mut id: ExprId| {
-        while let Node::Apply { of, .. } = facts[id].node {
-            id = of;
+/// Each owner and name that other files can reach. Wildcards and doubts are under the empty name.
+fn interface(file: &File) -> FxHashMap<Key<'_>, Seen> {
+    let (facts, mut prints) = (&file.facts, Fingerprints::of(&file.facts));
+    let extended: FxHashMap<ScopeId, &str> = facts
+        .extensions
+        .iter()
+        .map(|it| (it.body, facts[unapplied(facts, it.target)].name().unwrap_or_default()))
+        .collect();
+    let owner_of =
+        |scope: ScopeId| facts[scope].owner.map(|it| &*facts[it].name).or(extended.get(&scope).copied()).unwrap_or("");
+    let mut seen: FxHashMap<Key, Seen> = FxHashMap::default();
+    // Equal definitions count once: a second `self.count = 0` changes nothing.
+    let mut counted = FxHashSet::default();
+    let mut add = |key, part: Seen| {
+        if counted.insert((key, part.meaning, part.parameters)) {
+            let sum = seen.entry(key).or_insert(Seen { is_import: true, ..Seen::default() });
+            (sum.meaning, sum.parameters) =
+                (sum.meaning.wrapping_add(part.meaning), sum.parameters.wrapping_add(part.parameters));
+            (sum.is_import, sum.shapes_owner) =
+                (sum.is_import && part.is_import, sum.shapes_owner || part.shapes_owner);
         }
-        facts[id].name().is_some_and(|name| touched.contains(name))
     };
-    let hands_on = |def: &&Def| match def.kind {
-        DefKind::Import | DefKind::Alias => def.value.is_some_and(names_touched),
-        _ => def.detail().bases.iter().copied().any(names_touched),
-    };
-    facts.defs.iter().filter(hands_on).map(|def| def.name.to_string()).collect()
-}
-
-fn owner_name(facts: &Facts, scope: ScopeId) -> &str {
-    facts[scope].owner.map_or("", |owner| &facts[owner].name)
-}
-
-/// A hash for each owner and name that other files can reach. Wildcards and doubts are under the empty name.
-fn interface(facts: &Facts) -> FxHashMap<(&str, &str), u64> {
-    let mut hashes: FxHashMap<(&str, &str), FxHashSet<u64>> = FxHashMap::default();
-    for def in facts.def_ids().filter(|&id| !facts[id].name.is_empty() && !facts.is_local(id)).map(|id| &facts[id]) {
-        let mut hasher = FxHasher::default();
-        hash_def(facts, def, DEPTH, &mut hasher);
-        hashes.entry((owner_name(facts, def.scope), &def.name)).or_default().insert(hasher.finish());
+    for id in facts.def_ids().filter(|id| !facts[*id].name.is_empty() && !facts.is_local(*id)) {
+        let def = &facts[id];
+        let shapes_owner =
+            def.flags.has(Flags::CONSTRUCTOR | Flags::FIELD) || policy(file).constructors.contains(&&*def.name);
+        let (meaning, parameters) = (prints.meaning(id), hash(&def.detail().parameters));
+        add(
+            (owner_of(def.scope), &*def.name),
+            Seen { meaning, parameters, is_import: def.kind == DefKind::Import, shapes_owner },
+        );
     }
-    let is_reachable = |scope: &&crate::lang::facts::Scope| scope.owner.is_none_or(|owner| !facts.is_local(owner));
-    for scope in
-        facts.scopes.iter().filter(is_reachable).filter(|scope| !scope.wildcards.is_empty() || scope.doubt.is_some())
-    {
-        let mut hasher = FxHasher::default();
-        scope.wildcards.iter().for_each(|&wildcard| hash_expr(facts, wildcard, DEPTH, &mut hasher));
-        hashes.entry((scope.owner.map_or("", |owner| &facts[owner].name), "")).or_default().insert(hasher.finish());
-    }
-    hashes.into_iter().map(|(key, all)| (key, all.into_iter().fold(0, u64::wrapping_add))).collect()
-}
-
-fn hash_def(facts: &Facts, def: &Def, depth: u32, hasher: &mut FxHasher) {
-    let detail = def.detail();
-    (def.kind, def.flags, &detail.parameters).hash(hasher);
-    for &id in
-        def.declared.iter().chain(&def.value).chain(&detail.returns).chain(&detail.bases).chain(&detail.decorators)
-    {
-        hash_expr(facts, id, depth, hasher);
-    }
-}
-
-fn hash_expr(facts: &Facts, id: ExprId, depth: u32, hasher: &mut FxHasher) {
-    let Some(depth) = depth.checked_sub(1) else { return };
-    let node = &facts[id].node;
-    std::mem::discriminant(node).hash(hasher);
-    match node {
-        Node::Name { name, .. } | Node::Member { name, .. } | Node::Module(name) | Node::Builtin(name) => {
-            name.hash(hasher)
+    for (id, scope) in (0..).map(ScopeId).zip(&facts.scopes).filter(|(id, _)| !facts.is_in_function(*id)) {
+        let given = facts
+            .extensions
+            .iter()
+            .filter(|_| scope.kind == ScopeKind::Class && scope.owner.is_none())
+            .filter(|it| it.body == id);
+        let reached: Vec<u64> =
+            scope.wildcards.iter().chain(given.flat_map(|it| &it.bases)).map(|id| prints.value(*id)).collect();
+        if !reached.is_empty() || scope.doubt.is_some() {
+            add((owner_of(id), ""), Seen { meaning: hash((reached, scope.doubt)), ..Seen::default() });
         }
-        Node::Def(def) => hash_def(facts, &facts[*def], depth, hasher),
-        _ => {}
     }
-    node.operands().for_each(|operand| hash_expr(facts, operand, depth, hasher));
+    seen
 }

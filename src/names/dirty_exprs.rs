@@ -1,77 +1,178 @@
-//! Which expressions of a file one edit can have affected. Judging only those leaves most libraries unread.
+//! Which expressions of a file a change can have affected. Judging only those leaves most libraries unread.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use crate::lang::facts::{Def, ExprId, Facts, Node, Span};
+use super::changed_interface::Altered;
+use super::fingerprints::Fingerprints;
+use crate::lang::facts::{Def, DefId, ExprId, Facts, Node, ScopeId, Span};
 
-/// A call that starts further than this many bytes above an edit is taken to have ended before it.
-const LONGEST_CALL: usize = 1500;
-/// An edit that reaches more names than this is as good as an edit of the whole file.
-const MOST_NAMES: usize = 100;
+/// For each expression of a file, whether it may evaluate differently now.
+pub struct Dirty {
+    exprs: Vec<bool>,
+    defs: Vec<bool>,
+}
+
+/// What an expression's or a definition's value can flow into.
+#[derive(Clone, Copy)]
+enum Item {
+    Expr(ExprId),
+    Def(DefId),
+}
+
+impl Dirty {
+    /// The seeds, and all that leans on them: `b.size` after `a = seed(); b = a`.
+    pub fn spread(facts: &Facts, is_seed: impl Fn(ExprId) -> bool, seed_defs: impl Iterator<Item = DefId>) -> Self {
+        let mut dirty = Self { exprs: vec![false; facts.exprs.len()], defs: vec![false; facts.defs.len()] };
+        let mut pending: Vec<Item> = facts.expr_ids().skip(1).filter(|id| is_seed(*id)).map(Item::Expr).collect();
+        pending.extend(seed_defs.map(Item::Def));
+        if pending.is_empty() {
+            return dirty;
+        }
+        let mut flows = Flows::of(facts);
+        while let Some(item) = pending.pop() {
+            match item {
+                Item::Expr(id) if !std::mem::replace(&mut dirty.exprs[id.0 as usize], true) => {
+                    pending.extend(flows.users_of(id))
+                }
+                Item::Def(id) if !std::mem::replace(&mut dirty.defs[id.0 as usize], true) => {
+                    pending.extend(flows.take_uses_of(facts, id).map(Item::Expr))
+                }
+                _ => {}
+            }
+        }
+        dirty
+    }
+
+    pub fn has(&self, id: ExprId) -> bool {
+        self.exprs[id.0 as usize]
+    }
+
+    pub fn has_def(&self, id: DefId) -> bool {
+        self.defs[id.0 as usize]
+    }
+
+    /// None if any name may now mean something else, since a wildcard or an implicit `this` is among them.
+    fn unless_ambient(self, facts: &Facts) -> Option<Self> {
+        let mut ambient = facts.scopes.iter().flat_map(|scope| scope.wildcards.iter().chain(&scope.receiver));
+        let mut extended = facts.extensions.iter().flat_map(|it| it.bases.iter().chain([&it.target]));
+        (!ambient.any(|id| self.has(*id)) && !extended.any(|id| self.has(*id))).then_some(self)
+    }
+
+    /// In a file that the change left alone. None if any may be.
+    pub fn of_user(facts: &Facts, altered: &Altered) -> Option<Self> {
+        Self::spread(facts, |id| altered.is_named_by(&facts[id]), std::iter::empty()).unless_ambient(facts)
+    }
+
+    /// In the file that an edit changes, given as its facts and text before and after. None if any may be.
+    pub fn of_edit(
+        (before, old_text): (&Facts, &str),
+        (after, text): (&Facts, &str),
+        altered: &Altered,
+    ) -> Option<Self> {
+        let (mut old, mut new) = (Fingerprints::of(before), Fingerprints::of(after));
+        if outlook(before, &mut old) != outlook(after, &mut new) {
+            return None;
+        }
+        let sites: Vec<u64> = after.expr_ids().map(|id| new.site(id)).collect();
+        let mut growth: FxHashMap<u64, i32> = FxHashMap::default();
+        sites.iter().for_each(|site| *growth.entry(*site).or_default() += 1);
+        before.expr_ids().for_each(|id| *growth.entry(old.site(id)).or_default() -= 1);
+
+        // Fingerprints are blind to order, which decides what a name means after `let x = 1; let x = "";`.
+        let (removed, added) = edited_ranges(old_text, text);
+        let lies_in =
+            |span: Span, range: &Range<usize>| span != Span::default() && range.contains(&(span.start as usize));
+        let redefined = |facts: &Facts, def: &Def, range| {
+            let is_receiver = def.value.is_some_and(|value| matches!(facts[value].node, Node::This(_)));
+            lies_in(def.span, range) && !is_receiver
+        };
+        let gone: rustc_hash::FxHashSet<&str> =
+            before.defs.iter().filter(|def| redefined(before, def, &removed)).map(|def| &*def.name).collect();
+        let is_seed = |id: ExprId| {
+            let expr = &after[id];
+            let is_written = expr.span != Span::default();
+            (is_written && growth[&sites[id.0 as usize]] != 0)
+                || lies_in(expr.span, &added)
+                || expr.name().is_some_and(|name| gone.contains(name))
+                || altered.is_named_by(expr)
+        };
+        let dirty = Self::spread(after, is_seed, after.def_ids().filter(|id| redefined(after, &after[*id], &added)));
+        // What the edit does to an implicit `this` or an extension shows in `outlook`.
+        let is_header_dirty = after
+            .defs
+            .iter()
+            .any(|def| def.detail().bases.iter().any(|base| dirty.has(*base) && !lies_in(def.span, &added)));
+        let is_wildcard_dirty = after.scopes.iter().flat_map(|scope| &scope.wildcards).any(|id| dirty.has(*id));
+        (!is_header_dirty && !is_wildcard_dirty).then_some(dirty)
+    }
+}
+
+/// All in a file that can change the meaning of names which it does not spell.
+fn outlook(facts: &Facts, prints: &mut Fingerprints) -> (Vec<u64>, Vec<Option<crate::lang::facts::Doubt>>, usize) {
+    let wildcards = facts.scopes.iter().flat_map(|scope| &scope.wildcards);
+    let bases =
+        facts.defs.iter().flat_map(|def| &def.detail().bases).chain(facts.extensions.iter().flat_map(|it| &it.bases));
+    let doubts = facts.scopes.iter().map(|scope| scope.doubt).filter(Option::is_some);
+    (
+        wildcards.chain(bases).map(|id| prints.value(*id)).collect(),
+        doubts.collect(),
+        facts.problems.len() + facts.unparsed.len(),
+    )
+}
+
+struct Flows<'f> {
+    /// Each operand with what it is an operand of, sorted.
+    users: Vec<(ExprId, Item)>,
+    /// By name, and by the scope that defines it. Members, and names from elsewhere, have no scope.
+    uses: FxHashMap<(&'f str, Option<ScopeId>), Vec<ExprId>>,
+    /// The `Node::Def`s of each definition.
+    references: FxHashMap<DefId, Vec<ExprId>>,
+}
+
+impl<'f> Flows<'f> {
+    fn of(facts: &'f Facts) -> Self {
+        let mut flows = Self { users: Vec::new(), uses: FxHashMap::default(), references: FxHashMap::default() };
+        for id in facts.expr_ids() {
+            flows.users.extend(facts[id].node.operands().map(|operand| (operand, Item::Expr(id))));
+            match &facts[id].node {
+                Node::Name { name, scope, .. } => {
+                    let home = facts.outward(*scope).find(|scope| !facts.named(*scope, name).is_empty());
+                    flows.uses.entry((name, home.filter(|home| facts.is_in_function(*home)))).or_default().push(id);
+                }
+                Node::Member { name, .. } => flows.uses.entry((name, None)).or_default().push(id),
+                Node::Def(def) => flows.references.entry(*def).or_default().push(id),
+                _ => {}
+            }
+        }
+        flows
+            .users
+            .extend(facts.def_ids().flat_map(|id| facts[id].operands().map(move |operand| (operand, Item::Def(id)))));
+        flows.users.sort_unstable_by_key(|(operand, _)| *operand);
+        flows
+    }
+
+    fn users_of(&self, id: ExprId) -> impl Iterator<Item = Item> {
+        let from_first = &self.users[self.users.partition_point(|(operand, _)| *operand < id)..];
+        from_first.iter().take_while(move |(operand, _)| *operand == id).map(|(_, user)| *user)
+    }
+
+    fn take_uses_of(&mut self, facts: &'f Facts, id: DefId) -> impl Iterator<Item = ExprId> {
+        let Def { name, scope, .. } = &facts[id];
+        let is_variable = facts.is_in_function(*scope) && facts[*scope].kind != crate::lang::facts::ScopeKind::Class;
+        let homes = [Some(Some(*scope)), (!is_variable).then_some(None)];
+        let named = homes.map(|home| self.uses.remove(&(name.as_str(), home?)));
+        named.into_iter().chain([self.references.remove(&id)]).flatten().flatten()
+    }
+}
 
 /// The bytes of each text from the first line that differs to the last.
-pub fn edited_ranges(before: &str, after: &str) -> (Range<usize>, Range<usize>) {
+fn edited_ranges(before: &str, after: &str) -> (Range<usize>, Range<usize>) {
     let same = |(old, new): &(&str, &str)| old == new;
     let length = |(line, _): (&str, &str)| line.len();
     let head: usize = before.split_inclusive('\n').zip(after.split_inclusive('\n')).take_while(same).map(length).sum();
     let (old, new) = (before[head..].split_inclusive('\n').rev(), after[head..].split_inclusive('\n').rev());
     let tail: usize = old.zip(new).take_while(same).map(length).sum();
     (head..before.len() - tail, head..after.len() - tail)
-}
-
-/// For each expression of `after`, whether it is in the edit or leans on something that is. None if any may.
-pub fn expressions(
-    (before, removed): (&Facts, Range<usize>),
-    (after, added): (&Facts, Range<usize>),
-    touched: &BTreeSet<String>,
-) -> Option<Vec<bool>> {
-    let reach = |facts: &Facts| {
-        let wildcards: usize = facts.scopes.iter().map(|scope| scope.wildcards.len()).sum();
-        (wildcards, facts.scopes.iter().filter(|scope| scope.doubt.is_some()).count(), facts.problems.len())
-    };
-    let lies_in = |span: Span, range: &Range<usize>| range.contains(&(span.start as usize));
-    let wildcard_in = |facts: &Facts, range| {
-        facts.scopes.iter().flat_map(|scope| &scope.wildcards).any(|&wildcard| lies_in(facts[wildcard].span, range))
-    };
-    if reach(before) != reach(after) || wildcard_in(after, &added) {
-        return None;
-    }
-    let mut names: FxHashSet<&str> = touched.iter().map(String::as_str).collect();
-    for (facts, range) in [(before, &removed), (after, &added)] {
-        let is_receiver = |def: &Def| def.value.is_some_and(|value| matches!(facts[value].node, Node::This(_)));
-        names.extend(
-            facts.defs.iter().filter(|def| lies_in(def.span, range) && !is_receiver(def)).map(|def| &*def.name),
-        );
-    }
-    let mut affected = vec![false; after.exprs.len()];
-    loop {
-        for (index, expr) in after.exprs.iter().enumerate() {
-            let is_edited = expr.span != Span::default() && lies_in(expr.span, &added);
-            let leans = expr.node.operands().any(|operand| affected[operand.0 as usize]);
-            affected[index] = is_edited || leans || expr.name().is_some_and(|name| names.contains(name));
-        }
-        let is_affected = |id: &ExprId| affected[id.0 as usize];
-        let known = names.len();
-        names.extend(
-            after
-                .defs
-                .iter()
-                .filter(|def| def.value.iter().chain(&def.declared).any(is_affected))
-                .map(|def| &*def.name),
-        );
-        if names.len() == known {
-            // A call's arguments may be on later lines than its name.
-            let above = added.start.saturating_sub(LONGEST_CALL)..added.start;
-            for (is_affected, expr) in affected.iter_mut().zip(&after.exprs) {
-                *is_affected |= matches!(expr.node, Node::Call { .. }) && lies_in(expr.span, &above);
-            }
-            return Some(affected);
-        }
-        if names.len() > MOST_NAMES {
-            return None;
-        }
-    }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::suspects::{Fault, Suspect};
 use super::value::{Exactness, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Flags, Marks, Namespaces, Node, Reason, ScopeKind};
+use crate::lang::facts::{DefKind, Doubt, Excuse, Flags, Marks, Namespaces, Node, ScopeKind};
 use crate::lang::{DefRef, File, Miss};
 
 /// A class with more subclasses than this may be anything.
@@ -14,9 +14,9 @@ const MOST_SUBCLASSES: usize = 500;
 impl<'i> Resolver<'i> {
     /// How sure a suspect is once the project has been asked. `Silent` is an acquittal, and `WarnIfNowhere` is not returned.
     pub fn weigh(&self, suspect: &Suspect<'i>) -> Option<Doubt> {
-        // Correct code is full of lent members, and this needs no sweep.
+        // Correct code is full of trait methods, and this needs no sweep.
         if self.may_be_trait_method(suspect) {
-            return Some(Doubt::UNREAD);
+            return Some(Doubt::Silent(Excuse::TraitMethod));
         }
         let Suspect { at, name, .. } = *suspect;
         let owner = match &suspect.fault {
@@ -27,7 +27,7 @@ impl<'i> Resolver<'i> {
             Fault::Member(_) => owner.iter().map(|part| self.excuse_member(part, name, at.file)).max().flatten(),
             Fault::Call { callee, .. } => self.excuse_call(callee.file, callee.id, name),
             Fault::NotCallable(_) | Fault::NotIterable(_) => {
-                self.is_dynamic_member(name, at.file).then_some(Doubt::DYNAMIC)
+                self.is_dynamic_member(name, at.file).then_some(Doubt::Silent(Excuse::Reassigned))
             }
             Fault::Name => self.excuse_name(suspect),
             Fault::Problem(_) | Fault::Module | Fault::Method => None,
@@ -43,9 +43,10 @@ impl<'i> Resolver<'i> {
             doubt = language(at.file).reconsider(&Miss { at, name, class, mro: &mro, module, doubt }, self.files);
         }
         match doubt {
-            Some(Doubt::WarnIfNowhere(reason)) if self.may_exist(suspect) => Some(Doubt::Silent(reason)),
-            Some(Doubt::WarnIfNowhere(reason)) => Some(Doubt::Warn(reason)),
-            None if at.get().marks.has(Marks::DOUBTFUL) => Some(Doubt::Warn(Reason::Environment)),
+            Some(Doubt::WarnIfNowhere(excuse)) => {
+                Some(self.exists_as(suspect).map_or(Doubt::Warn(excuse), Doubt::Silent))
+            }
+            None if at.get().marks.has(Marks::DOUBTFUL) => Some(Doubt::Warn(Excuse::Environment)),
             other => other,
         }
     }
@@ -63,26 +64,27 @@ impl<'i> Resolver<'i> {
             || self.related(name, from).iter().any(|file| file.facts.has_dynamic_member(name))
     }
 
-    /// Whether anything that guard can read has this name, or another file of the project uses it.
-    fn may_exist(&self, suspect: &Suspect<'i>) -> bool {
+    /// How a name whose owner is not wholly known is known to exist somewhere.
+    fn exists_as(&self, suspect: &Suspect<'i>) -> Option<Excuse> {
         let (file, name) = (suspect.at.file, suspect.name);
         let is_elsewhere = |path: &&str| self.files.tree().root().join(path) != file.path;
-        let needs_libraries = match &suspect.fault {
+        let asks_libraries = match &suspect.fault {
             Fault::Method => true,
-            // A name that is all but one of the owner's own is more likely a slip than the unread base's.
-            Fault::Member(owner) => policy(file).duck_typed && !self.has_near_member(owner, name),
+            Fault::Member(_) => policy(file).duck_typed,
             _ => false,
         };
-        (needs_libraries && language(file).is_standard_method(name, file, self.files))
-            || file.facts.has_dynamic_member(name)
-            || file.facts.defs.iter().any(|def| def.name == name)
-            || self.files.paths_mentioning(name).iter().any(is_elsewhere)
-            || (needs_libraries && language(file).may_have_method(name, file, self.files))
-    }
-
-    fn has_near_member(&self, owner: &Value<'i>, name: &str) -> bool {
-        let is_own = owner.as_object().is_some_and(|(object, _)| object.exactness == Exactness::This);
-        is_own && self.members_of(owner).iter().any(|member| member.len() > 8 && name.starts_with(&**member))
+        // The cheapest question first.
+        match () {
+            () if asks_libraries && language(file).is_standard_method(name, file, self.files) => {
+                Some(Excuse::InLibrary)
+            }
+            () if file.facts.has_dynamic_member(name) => Some(Excuse::AssignedElsewhere),
+            () if file.facts.defs.iter().any(|def| def.name == name) => Some(Excuse::DefinedElsewhere),
+            () if self.files.paths_mentioning(name).iter().any(is_elsewhere) => Some(Excuse::UsedElsewhere),
+            () => {
+                (asks_libraries && language(file).may_have_method(name, file, self.files)).then_some(Excuse::InLibrary)
+            }
+        }
     }
 
     /// A bare name may be a member of an implicit receiver, with all the excuses that members have.
@@ -95,17 +97,17 @@ impl<'i> Resolver<'i> {
 
     fn excuse_member(&self, owner: &Value<'i>, name: &str, from: &'i File) -> Option<Doubt> {
         if self.is_dynamic_member(name, from) {
-            return Some(Doubt::DYNAMIC);
+            return Some(Doubt::Silent(Excuse::AssignedElsewhere));
         }
         let (object, is_static) = owner.as_object()?;
         if self.is_extended(object, name, from) {
-            return Some(Doubt::UNREAD);
+            return Some(Doubt::Silent(Excuse::Extension));
         }
         if !policy(from).duck_typed {
             return None;
         }
         if object.read_from.is_some_and(|variable| self.may_be_replaced(variable)) {
-            return Some(Doubt::WarnIfNowhere(Reason::Dynamic));
+            return Some(Doubt::WarnIfNowhere(Excuse::Dynamic));
         }
         if object.exactness == Exactness::Exact {
             return None;
@@ -113,18 +115,18 @@ impl<'i> Resolver<'i> {
         let in_subclass = |subclass: &DefRef<'i>| {
             let instance = Value::Object(Object::of(*subclass));
             match self.member(&if is_static { Value::type_of(instance) } else { instance }, name, Namespaces::ANY) {
-                Lookup::Found { .. } => Some(Doubt::Silent(Reason::Subclass)),
+                Lookup::Found { .. } => Some(Doubt::Silent(Excuse::Subclass)),
                 // A mixin leans on the other bases of its subclasses, read or not.
                 Lookup::Missing(Some(_)) if object.exactness != Exactness::Declared => self
                     .mro(&Object::of(*subclass), Some(name))
                     .has_unread_base
-                    .then_some(Doubt::WarnIfNowhere(Reason::Subclass)),
+                    .then_some(Doubt::WarnIfNowhere(Excuse::Subclass)),
                 Lookup::Missing(_) => None,
             }
         };
         let is_interface = object.exactness == Exactness::Declared && object.class.get().flags.has(Flags::INTERFACE);
         let by_subclass = self.subclasses(object.class, name).iter().map(in_subclass).max().flatten();
-        by_subclass.max(is_interface.then_some(Doubt::WarnIfNowhere(Reason::Subclass)))
+        by_subclass.max(is_interface.then_some(Doubt::WarnIfNowhere(Excuse::Subclass)))
     }
 
     /// Whether an extension anywhere in the project gives the name to this class, or to one that guard cannot tell.
@@ -163,13 +165,13 @@ impl<'i> Resolver<'i> {
                 _ => return None,
             };
             if policy(file).overloads_inherit && self.has_unseen_overload(part, member, file) {
-                return Some(Doubt::UNREAD);
+                return Some(Doubt::Silent(Excuse::Extension));
             }
             if !policy(file).duck_typed {
                 return None;
             }
             if object.read_from.is_some_and(|variable| self.may_be_replaced(variable)) {
-                return Some(Doubt::DYNAMIC);
+                return Some(Doubt::Silent(Excuse::Reassigned));
             }
             let defs_in = |class: DefRef<'i>| {
                 self.member(&Value::Object(Object::of(class)), member, Namespaces::ANY).defs().to_vec()
@@ -183,10 +185,16 @@ impl<'i> Resolver<'i> {
                         _ => defs_in(*subclass) != defs_in(object.class),
                     })
             };
-            (object.exactness != Exactness::Exact && is_overridden()).then_some(Doubt::Silent(Reason::Subclass))
+            (object.exactness != Exactness::Exact && is_overridden()).then_some(Doubt::Silent(Excuse::Subclass))
         };
         let is_patched = policy(file).duck_typed && is_member && self.is_replaced_function(&value, name, file);
-        value.alternatives().iter().map(excuse).max().flatten().max(is_patched.then_some(Doubt::DYNAMIC))
+        value
+            .alternatives()
+            .iter()
+            .map(excuse)
+            .max()
+            .flatten()
+            .max(is_patched.then_some(Doubt::Silent(Excuse::Reassigned)))
     }
 
     /// A test that patches a library's function does not change what the library's callers may pass.

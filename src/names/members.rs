@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::scopes::{defined_in, merged};
 use super::value::{Context, Exactness, Object, Value};
-use crate::lang::facts::{Def, DefKind, Doubt, Extension, Flags, Marks, Namespaces, Node, Reason};
+use crate::lang::facts::{Def, DefKind, Doubt, Excuse, Extension, Flags, Marks, Namespaces, Node};
 use crate::lang::{BUNDLED, DefRef, File, LookupScopes, ScopeRef};
 
 /// A class with more ancestors than this is open-ended.
@@ -68,7 +68,11 @@ impl<'i> Resolver<'i> {
     pub fn member(&self, owner: &Value<'i>, name: &str, spaces: Namespaces) -> Lookup<'i> {
         match owner {
             Value::Module(module) => {
-                self.in_reach(&self.module_reach(module, Some(name)), name, spaces, &mut Vec::new())
+                let is_absent = || module.places.iter().any(|place| self.files.tree().is_in_absent_submodule(place));
+                match self.in_reach(&self.module_reach(module, Some(name)), name, spaces, &mut Vec::new()) {
+                    Lookup::Missing(_) if is_absent() => Lookup::Missing(self.in_absent_submodule()),
+                    lookup => lookup,
+                }
             }
             Value::Namespace(body) => self.in_reach(
                 &LookupScopes { scopes: vec![*body], ..LookupScopes::default() },
@@ -97,7 +101,7 @@ impl<'i> Resolver<'i> {
             }
             other => match other.as_object() {
                 Some((object, is_static)) => self.member_of_class(object, is_static, name, spaces),
-                None => Lookup::Missing(Some(Doubt::Silent(Reason::UnknownReceiver))),
+                None => Lookup::Missing(Some(Doubt::Silent(Excuse::UnknownReceiver))),
             },
         }
     }
@@ -211,7 +215,7 @@ impl<'i> Resolver<'i> {
                 Value::Object(object) if steps.next().is_some() => object,
                 _ => {
                     mro.has_unread_base = true;
-                    mro.doubt(Some(Doubt::WarnIfNowhere(Reason::Unread)));
+                    mro.doubt(Some(Doubt::WarnIfNowhere(Excuse::Unread)));
                     continue;
                 }
             };
@@ -264,7 +268,7 @@ impl<'i> Resolver<'i> {
             mro.doubt(body.get().doubt);
         }
         if !self.is_left_as_written(class) {
-            mro.doubt(Some(Doubt::WarnIfNowhere(Reason::Decorated)));
+            mro.doubt(Some(Doubt::WarnIfNowhere(Excuse::Decorated)));
         }
         if let Some(metaclass) = def.detail().metaclass.map(|metaclass| self.value(class.file, metaclass)) {
             let is_tame =

@@ -6,8 +6,10 @@
 mod calls;
 mod change;
 mod changed_interface;
+mod coverage;
 mod dirty_exprs;
 mod excuses;
+mod fingerprints;
 mod members;
 mod references;
 mod resolver;
@@ -22,12 +24,12 @@ mod wording;
 use std::path::Path;
 
 use crate::index::Index;
-use crate::lang::facts::{Facts, Marks};
+use crate::lang::facts::{ExprId, Facts, Marks};
 use crate::lang::{File, Files, Source};
 use crate::parallel;
 use crate::project::text::Unreadable;
-use crate::project::{Config, FileKind, Lang, Lines, Project, Tree, files};
-use crate::report::{Finding, Report, Rule, Skipped};
+use crate::project::{Config, FileKind, Lang, Lines, Project, Tree};
+use crate::report::{Draft, Excused, FileOutcome, Finding, Gap, LeftOut, Rule, Skipped};
 use suspects::Suspect;
 
 pub use change::check_change;
@@ -48,10 +50,11 @@ pub enum Effort {
     Full,
 }
 
-enum Judged {
-    Findings(Vec<Finding>),
-    Skipped(Skipped),
-    NoSource,
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub effort: Effort,
+    /// List the suspects that were let go.
+    pub explains: bool,
 }
 
 /// Whether a path is, by its name, in a language of guard's own or in one that the config adds.
@@ -66,8 +69,9 @@ pub fn check_files(
     tree: &Tree,
     paths: &[String],
     lang: Option<Lang>,
+    explains: bool,
     progress: &(dyn Fn() + Sync),
-) -> Report {
+) -> Draft {
     let mut tree = tree.clone();
     // Lowered as the project's own, wherever they lie.
     for path in paths.iter().filter(|path| Path::new(path).is_absolute() || FileKind::of(path).is_installed()) {
@@ -75,16 +79,20 @@ pub fn check_files(
             tree.replace(path, Some(text));
         }
     }
-    let (found, skipped) = read_as(project, &tree, paths, lang, |index, file, path| {
+    let (drafts, unjudged) = read_as(project, &tree, paths, lang, |index, file, path| {
         let resolver = Resolver::new(index);
         progress();
-        findings(&resolver, file, path, &resolver.suspects(file), true)
+        let mut draft = Draft::of(findings(&resolver, file, path, &resolver.suspects(file), true));
+        draft.excused =
+            explains.then(|| excused(&resolver, file, path, |_| true).into_iter().map(|(it, _)| it).collect());
+        draft.record(path, coverage::outcome(&resolver, file, || None));
+        draft
     });
-    let mut report = user_languages::check_files(project, &tree, paths);
-    report.checked += found.len();
-    report.findings.extend(found.into_iter().flatten());
-    report.skipped.extend(skipped);
-    report
+    let mut draft = user_languages::check_files(project, &tree, paths);
+    draft.excused = explains.then(Vec::new);
+    drafts.into_iter().for_each(|of_file| draft.absorb(of_file));
+    unjudged.into_iter().for_each(|(path, outcome)| draft.record(path, outcome));
+    draft
 }
 
 /// What `read` makes of each source file that the project's own people wrote, and the files that were left out.
@@ -94,28 +102,35 @@ pub fn read_files<R: Send>(
     paths: &[String],
     read: impl Fn(&Index, &File, &str) -> R + Sync,
 ) -> (Vec<R>, Vec<Skipped>) {
-    read_as(project, tree, paths, None, read)
+    let (results, unjudged) = read_as(project, tree, paths, None, read);
+    let skipped = unjudged.into_iter().filter_map(|(path, outcome)| outcome.skipped(path));
+    (results, skipped.filter(|file| !project.config.ignores(&file.path)).collect())
 }
 
-fn read_as<R: Send>(
+fn read_as<'p, R: Send>(
     project: &Project,
     tree: &Tree,
-    paths: &[String],
+    paths: &'p [String],
     lang: Option<Lang>,
     read: impl Fn(&Index, &File, &str) -> R + Sync,
-) -> (Vec<R>, Vec<Skipped>) {
-    let (mut results, mut skipped) = (Vec::new(), Vec::new());
+) -> (Vec<R>, Vec<(&'p str, FileOutcome)>) {
+    let (mut results, mut unjudged) = (Vec::new(), Vec::new());
     let size = |path: &String| project.root.join(path).metadata().map_or(0, |found| found.len() as usize);
     in_batches(&mut [Index::for_sweep(project, tree.clone())], paths, size, |[index], batch| {
-        for outcome in parallel::map(batch, |path| open(index, path, lang).map(|file| read(index, file, path))) {
-            match outcome {
+        let read_one =
+            |path: &String| match index.tree().id_outside_cone(&project.root.join(path)) {
+                Some(_) => Err(Lang::of_path(path)
+                    .map(|_| FileOutcome::LeftOut(LeftOut::NoText(Unreadable::OutsideCone.to_string())))),
+                None => open(index, path, lang).map(|file| read(index, file, path)),
+            };
+        for (path, read) in batch.iter().zip(parallel::map(batch, read_one)) {
+            match read {
                 Ok(result) => results.push(result),
-                Err(Judged::Skipped(file)) => skipped.push(file),
-                Err(_) => {}
+                Err(outcome) => unjudged.extend(outcome.map(|outcome| (path.as_str(), outcome))),
             }
         }
     });
-    (results, skipped)
+    (results, unjudged)
 }
 
 /// An import of a package that is neither standard, local nor installed.
@@ -128,9 +143,12 @@ pub struct Uninstalled {
     pub finding: Finding,
 }
 
-pub fn uninstalled_imports(index: &Index, path: &str, lang: Option<Lang>) -> Vec<Uninstalled> {
-    let Ok(file) = open(index, path, lang) else { return Vec::new() };
-    let imports = Resolver::new(index).uninstalled(file);
+pub fn uninstalled_imports(index: &Index, path: &str, lang: Option<Lang>) -> (Vec<Uninstalled>, Option<FileOutcome>) {
+    let (file, resolver) = match open(index, path, lang) {
+        Ok(file) => (file, Resolver::new(index)),
+        Err(outcome) => return (Vec::new(), outcome),
+    };
+    let imports = resolver.uninstalled(file);
     let text = if imports.is_empty() { None } else { index.text(file) }.unwrap_or_default();
     let lines = Lines::new(&text);
     let describe = |(package, at): (String, crate::lang::ExprRef)| {
@@ -138,7 +156,7 @@ pub fn uninstalled_imports(index: &Index, path: &str, lang: Option<Lang>) -> Vec
         let finding = lines.finding(Rule::UnknownPackage, path, at.get().span.start as usize, &*package, message);
         Uninstalled { package, is_optional: at.get().marks.has(Marks::QUIET | Marks::DOUBTFUL), finding }
     };
-    imports.into_iter().map(describe).collect()
+    (imports.into_iter().map(describe).collect(), Some(coverage::outcome(&resolver, file, || None)))
 }
 
 /// The definitions and uses in one text, with nothing resolved.
@@ -147,29 +165,41 @@ pub fn outline(path: &str, text: &str, lang: Lang) -> Result<Facts, String> {
     language.extract(&Source { path: Path::new(path), text, is_library: false }).map_err(|why| why.to_string())
 }
 
-/// The facts of a file that is to be judged.
-fn open<'i>(index: &'i Index, path: &str, lang: Option<Lang>) -> Result<&'i File, Judged> {
-    let lang = lang.or_else(|| index.lang_of(path)).ok_or(Judged::NoSource)?;
+/// The facts of a file that is to be judged, or what became of it. One that is no source has no outcome.
+fn open<'i>(index: &'i Index, path: &str, lang: Option<Lang>) -> Result<&'i File, Option<FileOutcome>> {
+    let lang = lang.or_else(|| index.lang_of(path)).ok_or(None)?;
     let full = index.tree().root().join(path);
-    let skipped = |reason: &str| Judged::Skipped(Skipped::new(path, reason));
-    if index.config().ignores(path) {
-        return Err(Judged::NoSource);
+    let text = if index.tree().is_link(&full) { Err(Unreadable::Link) } else { index.tree().read(&full) };
+    let text = text.map_err(|cause| index.project().outcome_without_text(path, &cause))?;
+    // An installed file is only ever opened because the user named it.
+    if let Some(why) = index.project().left_out(path, &text).filter(|why| *why != LeftOut::Installed) {
+        return Err(Some(FileOutcome::LeftOut(why)));
     }
+    if let Some(what) = lang.language().unchecked(path) {
+        return Err(Some(FileOutcome::Partial(Gap::Standing, what.to_owned())));
+    }
+    index.try_load(&full, lang).map_err(|outcome| Some(outcome.clone()))
+}
 
-    if !index.tree().is_replaced(&full) && full.is_symlink() {
-        return Err(skipped("a link"));
-    }
-    let text = match index.tree().read(&full) {
-        Err(Unreadable::Missing) => return Err(Judged::NoSource),
-        Err(why) if files::not_authored(path, "").is_none() => {
-            return Err(Judged::Skipped(Skipped::refused(path, why.to_string())));
-        }
-        text => text.unwrap_or_default(),
+/// The suspects that were let go, each with a hash of its line.
+fn excused<'i>(
+    resolver: &Resolver<'i>,
+    file: &'i File,
+    path: &str,
+    is_wanted: impl Fn(ExprId) -> bool,
+) -> Vec<(Excused, u64)> {
+    let text = resolver.files.text(file).unwrap_or_default();
+    let lines = Lines::new(&text);
+    let describe = |(suspect, reason): (Suspect, _)| {
+        let line = lines.line_of(suspect.at.get().span.start as usize);
+        // A language may pack an import into fields, with the name in the first.
+        let symbol = suspect.name.split('\t').find(|field| !field.is_empty()).unwrap_or_default().to_owned();
+        (
+            Excused { path: path.to_owned(), line, symbol, reason },
+            xxhash_rust::xxh3::xxh3_64(lines.line(line).trim().as_bytes()),
+        )
     };
-    if let Some(reason) = files::not_authored(path, &text).or_else(|| lang.language().never_builds(path)) {
-        return Err(skipped(reason));
-    }
-    index.try_load(&full, lang).map_err(|reason| Judged::Skipped(Skipped::refused(path, reason)))
+    resolver.excused(file, is_wanted).into_iter().map(describe).collect()
 }
 
 fn findings<'i>(
@@ -198,11 +228,11 @@ fn findings<'i>(
 }
 
 /// Runs `work` on runs of items whose sizes add up to about `BATCH_BYTES`, and frees the facts in between.
-fn in_batches<'p, T, const N: usize>(
+fn in_batches<'p, 't, T, const N: usize>(
     indexes: &mut [Index<'p>; N],
-    mut items: &[T],
+    mut items: &'t [T],
     size: impl Fn(&T) -> usize,
-    mut work: impl FnMut(&[Index<'p>; N], &[T]),
+    mut work: impl FnMut(&[Index<'p>; N], &'t [T]),
 ) {
     while !items.is_empty() {
         let mut total = 0;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::members::Mro;
 use super::value::{Context, Exactness, Function, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node};
+use crate::lang::facts::{DefKind, Doubt, Excuse, ExprId, Flags, Marks, Namespaces, Node};
 use crate::lang::{DefRef, ExprRef, File, Files, Language, Located, Policy};
 
 /// A chain of definitions longer than this is not followed.
@@ -57,6 +57,8 @@ pub struct Resolver<'i> {
     builtins: RefCell<FxHashMap<(crate::project::Lang, &'i str), Value<'i>>>,
     pub(super) mros: RefCell<FxHashMap<DefRef<'i>, Rc<Mro<'i>>>>,
     depth: Cell<u32>,
+    /// Some lookup has led into a submodule that is not checked out.
+    pub(super) has_met_absent_submodule: Cell<bool>,
 }
 
 pub fn language(file: &File) -> &'static dyn Language {
@@ -75,6 +77,7 @@ impl<'i> Resolver<'i> {
             builtins: RefCell::default(),
             mros: RefCell::default(),
             depth: Cell::new(0),
+            has_met_absent_submodule: Cell::new(false),
         }
     }
 
@@ -115,6 +118,7 @@ impl<'i> Resolver<'i> {
                 Located::Module(module) => Value::Module(Rc::new(module)),
                 Located::Value(target) => return self.lookup(target),
                 Located::Absent { doubt, .. } => return Lookup::Missing(doubt),
+                Located::InAbsentSubmodule => return Lookup::Missing(self.in_absent_submodule()),
                 Located::Uninstalled(_) | Located::Unknown => return Lookup::UNKNOWN,
             },
             Node::Unknown | Node::Iterate(_) => Value::Unknown,
@@ -146,6 +150,11 @@ impl<'i> Resolver<'i> {
                 _ => Value::Unknown,
             }),
         })
+    }
+
+    pub(super) fn in_absent_submodule(&self) -> Option<Doubt> {
+        self.has_met_absent_submodule.set(true);
+        Some(Doubt::Silent(Excuse::AbsentSubmodule))
     }
 
     /// The value of an expression whose member is asked for.

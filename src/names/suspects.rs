@@ -1,10 +1,12 @@
 //! The cheap half of judging a file: what does not resolve by following its own references. It never sweeps the project.
 
+use std::collections::BTreeSet;
+
 use super::calls::ArgumentError;
 use super::members::is_bundled;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::value::Value;
-use crate::lang::facts::{Arguments, DefKind, Doubt, ExprId, Marks, Node, Problem, Reason, ScopeKind};
+use crate::lang::facts::{Arguments, DefKind, Doubt, Excuse, ExprId, Marks, Node, Problem, ScopeKind, Span};
 use crate::lang::{DefRef, ExprRef, File};
 
 #[derive(Clone)]
@@ -33,7 +35,7 @@ pub struct Suspect<'i> {
 
 impl Suspect<'_> {
     /// Equal for the same suspicion in two versions of the project.
-    pub fn key(&self) -> (String, String, Option<Doubt>) {
+    pub fn key(&self) -> (String, String, Option<Doubt>, bool) {
         let kind = match &self.fault {
             Fault::Problem(problem) => problem.message.clone(),
             Fault::Name => "name".into(),
@@ -43,7 +45,7 @@ impl Suspect<'_> {
             Fault::Call { argument_error, .. } => super::wording::argument_error(self.name, argument_error),
             Fault::NotCallable(what) | Fault::NotIterable(what) => what.clone(),
         };
-        (self.name.to_owned(), kind, self.doubt)
+        (self.name.to_owned(), kind, self.doubt, self.at.get().marks.has(Marks::DOUBTFUL))
     }
 }
 
@@ -57,7 +59,7 @@ impl<'i> Resolver<'i> {
             at: file.expr(ExprId::UNKNOWN),
             name: &problem.symbol,
             fault: Fault::Problem(problem),
-            doubt: (!problem.proved).then_some(Doubt::Warn(Reason::Dynamic)),
+            doubt: (!problem.proved).then_some(Doubt::Warn(Excuse::Dynamic)),
         };
         let judged = file
             .facts
@@ -65,7 +67,33 @@ impl<'i> Resolver<'i> {
             .filter(|&id| is_wanted(id))
             .map(|id| file.expr(id))
             .filter(|expr| !expr.get().marks.has(Marks::QUIET));
-        file.facts.problems.iter().map(problem).chain(judged.filter_map(|expr| self.suspect(expr))).collect()
+        let open =
+            judged.filter_map(|expr| self.suspect(expr)).filter(|it| !matches!(it.doubt, Some(Doubt::Silent(_))));
+        file.facts.problems.iter().map(problem).chain(open).collect()
+    }
+
+    /// The suspects that bear one of these names, and the file's problems.
+    pub fn suspects_named(&self, file: &'i File, names: &BTreeSet<&str>) -> Vec<Suspect<'i>> {
+        self.suspects_among(file, |id| subject_of(file.expr(id)).is_some_and(|name| names.contains(name)))
+    }
+
+    /// Each name that was not found, or whose call does not fit, and that draws no finding.
+    pub fn excused(&self, file: &'i File, is_wanted: impl Fn(ExprId) -> bool) -> Vec<(Suspect<'i>, Excuse)> {
+        let is_written = |at: &ExprRef| is_wanted(at.id) && at.get().span != Span::default();
+        let excused = |suspect: Suspect<'i>| {
+            let start = suspect.at.get().span.start;
+            let excuse = match suspect.doubt {
+                // A field of an unknown value is no suspect: nothing was looked for.
+                Some(Doubt::Silent(Excuse::UnknownReceiver)) => return None,
+                Some(Doubt::Silent(excuse)) => excuse,
+                _ if file.facts.unparsed.iter().any(|span| span.contains(start)) => Excuse::Unparsed,
+                _ if suspect.at.get().marks.has(Marks::QUIET) => Excuse::Guarded,
+                _ => self.weigh(&suspect).filter(|doubt| matches!(doubt, Doubt::Silent(_)))?.excuse(),
+            };
+            Some((suspect, excuse))
+        };
+        let written = file.facts.expr_ids().map(|id| file.expr(id)).filter(is_written);
+        written.filter_map(|at| self.suspect(at)).filter_map(excused).collect()
     }
 
     fn suspect(&self, at: ExprRef<'i>) -> Option<Suspect<'i>> {
@@ -78,10 +106,10 @@ impl<'i> Resolver<'i> {
             Node::Name { name, .. } => (name, Fault::Name, missing()?),
             Node::Module(import) => (import, Fault::Module, missing()?),
             Node::Member { of, name, .. } => match missing()? {
-                Some(Doubt::Silent(Reason::UnknownReceiver))
+                Some(Doubt::Silent(Excuse::UnknownReceiver))
                     if expr.marks.has(Marks::CALLED) && !self.is_undefined(file.expr(*of)) =>
                 {
-                    (name, Fault::Method, Some(Doubt::WarnIfNowhere(Reason::UnknownReceiver)))
+                    (name, Fault::Method, Some(Doubt::WarnIfNowhere(Excuse::UnknownReceiver)))
                 }
                 doubt => (name, Fault::Member(self.owner(file, *of)), doubt),
             },
@@ -92,7 +120,7 @@ impl<'i> Resolver<'i> {
                 let owner = lookup.context.receiver.as_ref()?.class;
                 let is_mapping = is_bundled(owner) && lookup.defs.len() > 1;
                 let fault = Fault::NotIterable("empty for a missing key, having no default".into());
-                (file.facts[callee].name().filter(|_| is_mapping)?, fault, Some(Doubt::Warn(Reason::Presence)))
+                (file.facts[callee].name().filter(|_| is_mapping)?, fault, Some(Doubt::Warn(Excuse::KeyPresent)))
             }
             Node::Iterate(of) => {
                 let what = self.plain_constant(file.expr(*of), policy(file).scalars)?;
@@ -100,7 +128,7 @@ impl<'i> Resolver<'i> {
             }
             _ => return None,
         };
-        (!matches!(doubt, Some(Doubt::Silent(_)))).then_some(Suspect { at, name, fault, doubt })
+        Some(Suspect { at, name, fault, doubt })
     }
 
     fn is_undefined(&self, expr: ExprRef<'i>) -> bool {
@@ -168,6 +196,15 @@ impl<'i> Resolver<'i> {
             _ => None,
         };
         file.facts.expr_ids().filter_map(|id| package(file.expr(id))).collect()
+    }
+}
+
+/// The name that a suspect at this expression would bear.
+fn subject_of(expr: ExprRef<'_>) -> Option<&str> {
+    match &expr.get().node {
+        Node::Module(import) => Some(import),
+        Node::Call { callee: of, .. } | Node::Iterate(of) | Node::Apply { of, .. } => subject_of(expr.file.expr(*of)),
+        _ => expr.get().name(),
     }
 }
 

@@ -43,8 +43,8 @@ impl<'i> Resolver<'i> {
                 is_open || lookup.defs().iter().any(|def| !known.contains(def))
             }
         };
-        // One that is flagged `CONDITIONAL` too lends only to classes that implement it, which the project's own do
-        // in plain sight.
+        // A trait that is only named in a bound, `T: Serialize`, gives its methods to the types that implement it.
+        // For a type of the project, every `impl` is in sight.
         let owner = if let Node::Member { of, .. } = at.get().node { self.value(file, of) } else { Value::Unknown };
         let is_own = owner.as_object().is_some_and(|(object, _)| {
             let mro = self.mro(object, Some(member));

@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use crate::parallel;
 use crate::project::{Change, Config, Lines, Project, Tree, near};
-use crate::report::{Finding, Report, Rule, Severity, Skipped};
+use crate::report::FileOutcome;
+use crate::report::{Draft, Finding, Rule, Severity};
 
 const DEFAULT_CALL: &str = r"(?:^|[^\w.:$@>])([\p{L}_]\w*)\(";
 
@@ -129,19 +130,19 @@ fn captured<'t>(patterns: &'t [Regex], code: &'t str) -> impl Iterator<Item = &'
 }
 
 /// Judges those of `paths` that are in an added language.
-pub fn check_files(project: &Project, tree: &Tree, paths: &[String]) -> Report {
+pub fn check_files(project: &Project, tree: &Tree, paths: &[String]) -> Draft {
     let config = &project.config;
     let mut by_language: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
     for path in paths.iter().filter(|path| !config.ignores(path)) {
         language_of(config, path).into_iter().for_each(|language| by_language.entry(language).or_default().push(path));
     }
-    let mut report = Report::default();
+    let mut draft = Draft::default();
     for (language, paths) in by_language {
         let lexer = match Lexer::new(&config.languages[language]) {
             Ok(lexer) => lexer,
             Err(cause) => {
                 let reason = format!("the config's table for {language} is wrong: {cause}").replace('\n', " ");
-                report.skipped.extend(paths.iter().map(|path| Skipped::refused(path, &*reason)));
+                paths.iter().for_each(|path| draft.record(path, FileOutcome::refused(&reason)));
                 continue;
             }
         };
@@ -158,22 +159,22 @@ pub fn check_files(project: &Project, tree: &Tree, paths: &[String]) -> Report {
         for path in paths.into_iter().filter(|path| tree.is_file(&project.root.join(path))) {
             match read(path) {
                 Ok(text) => {
-                    report.checked += 1;
-                    report.findings.extend(lexer.findings(path, &text, &defined));
+                    draft.record(path, FileOutcome::Checked);
+                    draft.findings.extend(lexer.findings(path, &text, &defined));
                 }
-                Err(cause) => report.skipped.push(Skipped::refused(path, cause.to_string())),
+                Err(cause) => draft.record(path, FileOutcome::refused(cause)),
             }
         }
     }
-    report
+    draft
 }
 
 /// The findings that a change adds, in any file of the languages that it touches.
-pub fn check_change(project: &Project, change: &Change) -> Report {
+pub fn check_change(project: &Project, change: &Change) -> Draft {
     let touched: FxHashSet<&str> =
         change.files.iter().filter_map(|file| language_of(&project.config, &file.path)).collect();
     if touched.is_empty() {
-        return Report::default();
+        return Draft::default();
     }
     let judge = |tree: Tree| {
         let mut paths = tree.files();
@@ -181,6 +182,8 @@ pub fn check_change(project: &Project, change: &Change) -> Report {
         check_files(project, &tree, &paths)
     };
     let (before, after) = change.trees(project);
-    let (before, after) = (judge(before), judge(after));
-    Report { findings: change.new_findings(before.findings, after.findings), checked: 0, ..after }
+    let (before, mut after) = (judge(before), judge(after));
+    let changed: FxHashSet<&str> = change.paths().collect();
+    after.outcomes.retain(|path, _| changed.contains(&**path));
+    Draft { findings: change.new_findings(before.findings, after.findings), ..after }
 }

@@ -9,7 +9,8 @@ use crate::lang::facts::{DefKind, Doubt, Flags, Name, Node, Passing, ScopeKind};
 use crate::lang::{DefRef, File, Located};
 use crate::project::Lines;
 use crate::report::text::counted;
-use crate::report::{Finding, Rule, Severity};
+use crate::report::{Finding, Fix, Rule, Severity};
+use crate::syntax::suppressions;
 
 pub fn owner(value: &Value) -> String {
     let describe = |part: &Value| match (part, part.as_object()) {
@@ -71,9 +72,8 @@ impl<'i> Resolver<'i> {
                 lines.finding(problem.rule, path, problem.span.start as usize, name, &problem.message)
             }
             (Fault::Name, &Node::Name { scope, .. }) => match self.import_for(name, file) {
-                Some(import) => {
-                    place(Rule::MissingImport, format!("`{name}` is not imported")).with_fix(format!("add `{import}`"))
-                }
+                Some(import) => place(Rule::MissingImport, format!("`{name}` is not imported"))
+                    .with_typed_fix(Fix::AddImport(import)),
                 None => Finding {
                     suggestions: near(name, &|| self.names_around(file.scope(scope))),
                     ..place(Rule::UndefinedName, format!("`{name}` is not defined"))
@@ -81,6 +81,7 @@ impl<'i> Resolver<'i> {
             },
             (Fault::Member(value), _) => Finding {
                 suggestions: near(name, &|| self.members_of(value)),
+                owner: Some(owner(value).trim_matches('`').to_owned()),
                 ..place(Rule::UnknownMember, format!("{} has no member `{name}`", owner(value)))
             },
             (Fault::Method, _) => {
@@ -137,9 +138,10 @@ impl<'i> Resolver<'i> {
         if let Some(doubt) = doubt {
             finding.severity = Severity::Warning;
             if !matches!(suspect.fault, Fault::Problem(_)) {
-                finding.message += &format!(" (not proved: {})", doubt.explain());
+                finding.message += &format!(" (not proved: {})", doubt.excuse().explain());
             }
         }
+        finding.is_marked = suppressions::covering(&finding, lines).is_some();
         Some(finding)
     }
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ecosystem::Ecosystem;
-use crate::project::{Project, Tree, relative_to};
+use crate::project::{Project, Tree, environment, relative_to};
 
 type Names = Rc<FxHashSet<String>>;
 
@@ -37,7 +37,7 @@ impl<'p> Evidence<'p> {
     /// The folders from that of `path` up to the root of the checkout, which may lie above the project's.
     fn folders(&self, path: &str) -> Vec<PathBuf> {
         let root = &self.project.root;
-        let top = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
+        let top = self.tree.top();
         root.join(path)
             .ancestors()
             .skip(1)
@@ -119,8 +119,7 @@ impl<'p> Evidence<'p> {
             Ecosystem::Npm => folders.iter().any(|folder| folder.join("node_modules").join(name).is_dir()),
             Ecosystem::Cargo | Ecosystem::Go => folders.iter().any(|folder| folder.join("vendor").join(name).is_dir()),
             Ecosystem::Python => {
-                let active =
-                    ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(std::env::var_os).map(PathBuf::from);
+                let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(environment::path);
                 let prefixes = folders
                     .iter()
                     .flat_map(|folder| [".venv", "venv", "env"].map(|name| folder.join(name)))

@@ -1,7 +1,8 @@
 //! The packages that a shell command would fetch.
 
 use super::ecosystem::Ecosystem;
-use super::manifests::{requirement, without_version};
+use super::manifests::without_version;
+use crate::project::workspace::manifests::requirement;
 
 /// The words that start each kind of install.
 const INSTALLERS: [(Ecosystem, &str); 4] = [

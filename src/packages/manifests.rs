@@ -6,6 +6,10 @@ use serde_json::Value;
 
 use super::ecosystem::Ecosystem;
 use crate::project::FileKind;
+use crate::project::workspace::manifests::{
+    Tool, cargo_dependencies, entries, go_directives, npm_dependencies, poetry_dependencies, python_requirements,
+    requirement,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 pub enum Kind {
@@ -57,6 +61,16 @@ impl Kind {
         }
     }
 
+    /// The tool whose manifests name the packages that this one can ask for.
+    pub fn tool(self) -> Tool {
+        match self {
+            Self::Requirements | Self::Pyproject => Tool::Python,
+            Self::PackageJson => Tool::Npm,
+            Self::Cargo => Tool::Cargo,
+            Self::GoMod => Tool::Go,
+        }
+    }
+
     /// As they are written, sorted. A package from a path, a workspace or a git address is left out.
     pub fn names(self, text: &str) -> Result<Vec<String>> {
         let mut names = match self {
@@ -72,44 +86,14 @@ impl Kind {
     }
 }
 
-/// The name in a Python requirement such as `requests[socks]>=2`.
-pub fn requirement(line: &str) -> Option<&str> {
-    let line = line.split(" #").next()?.trim();
-    let (name, rest) =
-        line.split_at(line.find(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).unwrap_or(line.len()));
-    let is_file = [".whl", ".zip", ".gz", ".txt"].iter().any(|suffix| name.ends_with(suffix));
-    let is_versioned = rest.trim_start().chars().next().is_none_or(|c| "[<>=!~;(\\".contains(c));
-    (name.starts_with(|c: char| c.is_ascii_alphanumeric()) && is_versioned && !rest.contains('@') && !is_file)
-        .then_some(name)
-}
-
-fn entries<'v>(document: &'v Value, pointer: &str) -> impl Iterator<Item = (&'v String, &'v Value)> + use<'v> {
-    document.pointer(pointer).and_then(Value::as_object).into_iter().flatten()
-}
-
 fn is_from_elsewhere(details: &Value) -> bool {
     ["path", "git", "url", "workspace", "registry", "source"].iter().any(|key| details.get(key).is_some())
 }
 
 fn pyproject(document: &Value) -> Vec<String> {
-    let lists = ["/project/dependencies", "/build-system/requires", "/tool/uv/dev-dependencies"]
-        .iter()
-        .filter_map(|pointer| document.pointer(pointer));
-    let groups = ["/project/optional-dependencies", "/dependency-groups", "/tool/pdm/dev-dependencies"]
-        .iter()
-        .flat_map(|pointer| entries(document, pointer));
-    let required = lists
-        .chain(groups.map(|(_, list)| list))
-        .filter_map(Value::as_array)
-        .flatten()
-        .filter_map(|line| requirement(line.as_str()?));
-    let poetry = ["/tool/poetry/dependencies", "/tool/poetry/dev-dependencies"]
-        .iter()
-        .flat_map(|pointer| entries(document, pointer));
+    let required = python_requirements(document);
     let poetry =
-        poetry.chain(entries(document, "/tool/poetry/group").flat_map(|(_, group)| entries(group, "/dependencies")));
-    let poetry =
-        poetry.filter(|(name, details)| *name != "python" && !is_from_elsewhere(details)).map(|(name, _)| &**name);
+        poetry_dependencies(document).filter(|(_, details)| !is_from_elsewhere(details)).map(|(name, _)| &**name);
     let own = entries(document, "/tool/uv/sources")
         .map(|(name, _)| &**name)
         .chain(document.pointer("/project/name").and_then(Value::as_str));
@@ -123,8 +107,7 @@ pub fn without_version(spec: &str) -> &str {
 }
 
 fn package_json(document: &Value) -> Vec<String> {
-    let sections = ["/dependencies", "/devDependencies", "/peerDependencies", "/optionalDependencies"];
-    let fetched = sections.iter().flat_map(|section| entries(document, section)).filter_map(|(name, version)| {
+    let fetched = npm_dependencies(document).filter_map(|(name, version)| {
         let version = version.as_str()?;
         version.strip_prefix("npm:").map(without_version).or((!version.contains([':', '/'])).then_some(name))
     });
@@ -132,29 +115,18 @@ fn package_json(document: &Value) -> Vec<String> {
 }
 
 fn cargo(document: &Value) -> Vec<String> {
-    let holders =
-        [document, &document["workspace"]].into_iter().chain(entries(document, "/target").map(|(_, target)| target));
-    let all = holders
-        .flat_map(|holder| {
-            ["/dependencies", "/dev-dependencies", "/build-dependencies"].map(|section| entries(holder, section))
-        })
-        .flatten();
+    let all = cargo_dependencies(document).chain(cargo_dependencies(&document["workspace"]));
     all.filter(|(_, details)| !is_from_elsewhere(details))
         .map(|(name, details)| details["package"].as_str().unwrap_or(name).to_owned())
         .collect()
 }
 
 fn go_mod(text: &str) -> Vec<String> {
-    let (mut required, mut replaced, mut block) = (Vec::new(), Vec::new(), None);
-    for line in text.lines().filter(|line| !line.contains("// indirect")) {
-        let words: Vec<&str> = line.split("//").next().unwrap_or_default().split_whitespace().collect();
-        match (block, &words[..]) {
-            (None, [verb, "("]) => block = Some(*verb),
-            (_, [")"]) => block = None,
-            (Some("require"), [name, ..]) | (None, ["require", name, ..]) => required.push(*name),
-            (Some("replace"), [name, ..]) | (None, ["replace", name, ..]) => replaced.push(*name),
-            _ => {}
-        }
-    }
-    required.into_iter().filter(|name| !replaced.contains(name)).map(str::to_owned).collect()
+    let directives = go_directives(text);
+    let named =
+        |verb| directives.iter().filter(move |it| it.verb == verb && !it.is_indirect).filter_map(|it| it.words.first());
+    named("require")
+        .filter(|name| !named("replace").any(|replaced| replaced == *name))
+        .map(|name| (*name).to_owned())
+        .collect()
 }

@@ -7,7 +7,6 @@ mod manifests;
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
-use serde_json::json;
 
 pub use manifests::Kind as ManifestKind;
 
@@ -15,15 +14,15 @@ use crate::index::Index;
 use crate::lang::Files;
 use crate::names::{self, Effort, Uninstalled};
 use crate::parallel;
-use crate::project::{Change, FileChange, FileKind, Lang, Lines, Project, TestRole, Tree};
-use crate::report::{Finding, Report, Rule, Severity, Skipped};
+use crate::project::{Change, FileChange, FileKind, Lang, Lines, Project, TestRole, Tree, Workspace};
+use crate::report::{Draft, FileOutcome, Finding, Fix, Gap, Place, Rule, Severity};
 use crate::syntax::shell;
 use ecosystem::Ecosystem;
 use evidence::Evidence;
 
 /// The unknown packages that a change starts to import or to depend on.
-pub fn check_change(project: &Project, change: &Change, after: &Tree, effort: Effort) -> Report {
-    let mut report = Report::default();
+pub fn check_change(project: &Project, change: &Change, after: &Tree, effort: Effort) -> Draft {
+    let mut draft = Draft::default();
     let importers: Vec<&FileChange> = change.files.iter().filter(|file| may_add_import(file)).collect();
     if !importers.is_empty() {
         let paths: Vec<(&str, Option<Lang>)> = importers.iter().map(|file| (&*file.path, None)).collect();
@@ -35,27 +34,33 @@ pub fn check_change(project: &Project, change: &Change, after: &Tree, effort: Ef
                 .flat_map(str::lines);
             old_lines.into_iter().any(|line| imports(line, package))
         };
-        report.findings = unknown_imports(project, after, &paths, &was_imported, Some(effort));
+        draft.findings = unknown_imports(project, after, &paths, &was_imported, Some(effort)).findings;
     }
     for file in change.files.iter().filter(|file| FileKind::of(&file.path).test_role() != Some(TestRole::Input)) {
         let Some((kind, text)) = ManifestKind::of_path(&file.path).zip(file.after.as_deref()) else { continue };
         match check_manifest(project, after, &file.path, kind, text, file.before.as_deref()) {
-            Ok(checked) => report.findings.extend(checked.findings),
-            Err(cause) => report
-                .skipped
-                .push(Skipped::new(&file.path, format!("it does not parse: {}", cause.to_string().replace('\n', " ")))),
+            Ok(checked) => draft.absorb(checked.draft),
+            Err(cause) => {
+                let reason =
+                    format!("its dependencies, since it does not parse: {}", cause.to_string().replace('\n', " "));
+                draft.record(&file.path, FileOutcome::Partial(Gap::Added, reason));
+            }
         }
     }
-    report
+    draft
 }
 
 /// Every unknown import in these files of `tree`, old or new.
-pub fn check_imports(project: &Project, tree: &Tree, paths: &[(&str, Option<Lang>)]) -> Report {
-    Report {
-        checked: paths.len(),
-        findings: unknown_imports(project, tree, paths, &|_| false, None),
-        ..Report::default()
-    }
+pub fn check_imports(project: &Project, tree: &Tree, paths: &[(&str, Option<Lang>)]) -> Draft {
+    unknown_imports(project, tree, paths, &|_| false, None)
+}
+
+pub struct CheckedManifest {
+    pub draft: Draft,
+    pub kind: ManifestKind,
+    pub dependencies: usize,
+    /// Unknown packages that it had before, too.
+    pub stood: Vec<String>,
 }
 
 /// Whether guard knows the packages of a language.
@@ -71,7 +76,7 @@ pub fn check_manifest(
     kind: ManifestKind,
     text: &str,
     before: Option<&str>,
-) -> Result<Report> {
+) -> Result<CheckedManifest> {
     let (ecosystem, evidence, lines) = (kind.ecosystem(), Evidence::new(project, tree), Lines::new(text));
     let old: FxHashSet<String> = before
         .and_then(|text| kind.names(text).ok())
@@ -82,16 +87,15 @@ pub fn check_manifest(
     let names = kind.names(text)?;
     let unknown = names.iter().filter(|name| !evidence.knows(ecosystem, path, name));
     let (stood, added): (Vec<&String>, Vec<&String>) = unknown.partition(|name| old.contains(&ecosystem.normal(name)));
-    let mut report = Report { checked: 1, ..Report::default() };
-    for name in added.into_iter().filter(|name| !is_own_package(tree, kind, name)) {
+    let mut draft = Draft::of_file(path, Vec::new());
+    let files = if added.is_empty() { Vec::new() } else { tree.files() };
+    let workspace = Workspace::new(tree.clone(), files.iter().map(String::as_str));
+    for name in added.into_iter().filter(|name| !workspace.declares(kind.tool(), name)) {
         let offset = whole_word(text, name).unwrap_or_default();
         let message = format!("`{name}` is in no lock file, not installed and not well known");
-        report.findings.push(warned(ecosystem, lines.finding(Rule::UnknownPackage, path, offset, name, message)));
+        draft.findings.push(warned(ecosystem, lines.finding(Rule::UnknownPackage, path, offset, name, message)));
     }
-    report.set("kind", json!(kind));
-    report.set("dependencies_checked", names.len());
-    report.set("preexisting_unknown", json!(stood));
-    Ok(report)
+    Ok(CheckedManifest { draft, kind, dependencies: names.len(), stood: stood.into_iter().cloned().collect() })
 }
 
 /// The unknown packages that a shell command would install, with `known_packages` and `severities` applied.
@@ -106,22 +110,13 @@ pub fn check_command(project: &Project, command: &str) -> Vec<Finding> {
     let evidence = Evidence::new(project, &tree);
     let steps = shell::parse(command).unwrap_or_default();
     let fetched = shell::flatten(&steps).into_iter().flat_map(|step| install::fetched(&step.words));
-    let unknown = fetched.filter(|(ecosystem, name)| !evidence.knows(*ecosystem, "<command>", name));
+    let unknown = fetched.filter(|(ecosystem, name)| !evidence.knows(*ecosystem, Place::Command.label(), name));
     let describe = |(ecosystem, name): (Ecosystem, String)| {
         let message = format!("`{name}` is in no lock file, not installed and not well known");
-        warned(ecosystem, Finding::new(Rule::UnknownPackage, "<command>", name, message)).with_severity(severity)
+        warned(ecosystem, Finding::new(Rule::UnknownPackage, Place::Command.label(), name, message))
+            .with_severity(severity)
     };
     unknown.map(describe).collect()
-}
-
-/// Adds to a settled report the fields of AgentSeed's `check_imports`.
-pub fn add_suspicious(report: &mut Report) {
-    let suspicious = report.findings.iter().filter(|finding| finding.severity > Severity::Info);
-    let suspicious: Vec<_> =
-        suspicious.map(|finding| json!({"package": finding.symbol, "line": finding.line})).collect();
-    let verdict = if report.extra.contains_key("kind") { "manifest_ok" } else { "imports_ok" };
-    report.set(verdict, suspicious.is_empty());
-    report.set("suspicious", suspicious);
 }
 
 fn may_add_import(file: &FileChange) -> bool {
@@ -155,22 +150,6 @@ fn imports(line: &str, package: &str) -> bool {
     })
 }
 
-/// Whether some manifest of the project gives itself this name, as the members of a workspace do.
-fn is_own_package(tree: &Tree, kind: ManifestKind, name: &str) -> bool {
-    let names_itself = |line: &str| {
-        ["name", "\"name\"", "module "].iter().any(|key| line.trim_start().starts_with(key))
-            && whole_word(line, name).is_some()
-    };
-    let is_sibling = |path: &&String| {
-        ManifestKind::of_path(path)
-            .is_some_and(|other| other.ecosystem() == kind.ecosystem() && other != ManifestKind::Requirements)
-    };
-    tree.files()
-        .iter()
-        .filter(is_sibling)
-        .any(|path| tree.read(&tree.root().join(path)).is_ok_and(|text| text.lines().any(names_itself)))
-}
-
 /// `change` is the effort with which a change is judged; None for whole files.
 fn unknown_imports(
     project: &Project,
@@ -178,22 +157,20 @@ fn unknown_imports(
     paths: &[(&str, Option<Lang>)],
     was_imported: &dyn Fn(&str) -> bool,
     change: Option<Effort>,
-) -> Vec<Finding> {
+) -> Draft {
     /// The facts of this many files are held in memory at once.
     const BATCH: usize = 500;
     let (mut index, evidence) = (Index::new(project, tree.clone()), Evidence::new(project, tree));
-    let mut suspects: Vec<(Ecosystem, Uninstalled)> = Vec::new();
+    let (mut draft, mut suspects) = (Draft::default(), Vec::<(Ecosystem, Uninstalled)>::new());
     for batch in paths.chunks(BATCH) {
         let found = parallel::map(batch, |(path, lang)| {
             let ecosystem = lang.or_else(|| index.lang_of(path)).and_then(Ecosystem::of)?;
-            Some(
-                names::uninstalled_imports(&index, path, *lang)
-                    .into_iter()
-                    .map(|import| (ecosystem, import))
-                    .collect::<Vec<_>>(),
-            )
+            Some((*path, ecosystem, names::uninstalled_imports(&index, path, *lang)))
         });
-        suspects.extend(found.into_iter().flatten().flatten());
+        for (path, ecosystem, (imports, outcome)) in found.into_iter().flatten() {
+            suspects.extend(imports.into_iter().map(|import| (ecosystem, import)));
+            outcome.into_iter().for_each(|outcome| draft.record(path, outcome));
+        }
         index.release();
     }
     let mut seen = FxHashSet::default();
@@ -233,8 +210,7 @@ fn unknown_imports(
             _ if is_excused => None,
             Some(provider) => {
                 let message = format!("`{package}` is a real package, but the project neither declares nor has it");
-                let finding =
-                    Finding { message, ..finding }.with_fix(format!("add `{provider}` to the project's dependencies"));
+                let finding = Finding { message, ..finding }.with_typed_fix(Fix::AddDependency(provider));
                 Some(if FileKind::of(&finding.path).ships() { finding } else { finding.with_severity(Severity::Info) })
             }
             None => {
@@ -245,7 +221,7 @@ fn unknown_imports(
             }
         }
     };
-    suspects.into_iter().filter_map(judge).collect()
+    Draft { findings: suspects.into_iter().filter_map(judge).collect(), ..draft }
 }
 
 /// Gives the finding on an unknown package its advice, which is sharper for a near miss.

@@ -35,7 +35,7 @@ pub struct Breach {
 pub struct Lint<'t> {
     pub tree: &'t Tree,
     pub breaches: Vec<Breach>,
-    pub checked: usize,
+    pub checked: Vec<std::path::PathBuf>,
     /// The file that breaches are now reported in.
     file: String,
     /// The line and column of its keys, each by the keys that lead to it.
@@ -44,7 +44,7 @@ pub struct Lint<'t> {
 
 impl<'t> Lint<'t> {
     pub fn new(tree: &'t Tree) -> Self {
-        Self { tree, breaches: Vec::new(), checked: 0, file: String::new(), places: FxHashMap::default() }
+        Self { tree, breaches: Vec::new(), checked: Vec::new(), file: String::new(), places: FxHashMap::default() }
     }
 
     /// Turns to a file or folder, and gives its full path.
@@ -115,7 +115,7 @@ impl<'t> Lint<'t> {
     }
 
     pub fn read(&mut self, path: &Path, section: &'static str, effect: Effect) -> Option<Text> {
-        self.checked += 1;
+        self.checked.push(path.to_path_buf());
         let text = self.tree.read(path);
         let text = text
             .inspect_err(|cause| {

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::project::{Change, Project, Tree, text};
-use crate::report::{Finding, Report, Severity};
+use crate::report::{Draft, FileOutcome, Finding, Report, Threshold};
 use lint::Lint;
 pub use pack::pack;
 pub use probe::{Probed, probe};
@@ -29,20 +29,15 @@ fn schema_id(kind: &str) -> String {
     format!("https://agent-plugins.org/schemas/1.0.0/{kind}.schema.json")
 }
 
-/// The settled report on the package in `folder`, with AgentSeed's `errors` and `warnings`.
+/// The report on the package in `folder`, with each breach's section and effect under `breaches`.
 pub fn check(folder: &Path, strict: bool) -> Result<Report> {
     let root = dunce::canonicalize(folder).with_context(|| format!("cannot open {}", folder.display()))?;
     ensure!(root.is_dir(), "{} is not a folder: name the folder that holds {MANIFEST}", folder.display());
     let tree = Tree::new(&root);
     let Lint { breaches, checked, .. } = examine(&tree);
-    let mut report =
-        Report { checked, findings: breaches.iter().map(|b| b.finding.clone()).collect(), ..Report::default() };
-    report.settle(strict);
-    for (field, severity) in [("errors", Severity::Error), ("warnings", Severity::Warning)] {
-        let findings = report.findings.iter().filter(|finding| finding.severity == severity);
-        let lines: Vec<String> = findings.map(|finding| format!("{}: {}", finding.path, finding.message)).collect();
-        report.set(field, lines);
-    }
+    let mut draft = Draft::of(breaches.iter().map(|breach| breach.finding.clone()).collect());
+    checked.iter().for_each(|path| draft.record(&path.to_string_lossy(), FileOutcome::Checked));
+    let mut report = draft.finalize(Threshold::strict_if(strict));
     report.set("breaches", json!(breaches));
     Ok(report)
 }

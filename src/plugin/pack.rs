@@ -15,7 +15,7 @@ use crate::report::Skipped;
 const STATE: [&str; 8] = [
     ".git",
     state::FOLDER,
-    ".agentseed",
+    crate::compat::names::STATE_FOLDER,
     "verification-log.jsonl",
     "settings.local.json",
     "__pycache__",

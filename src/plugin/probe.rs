@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::SERVERS;
 use super::servers::{DATA, ROOT};
-use crate::project::text;
+use crate::project::{environment, text};
 use crate::run::{capture, platform};
 
 const MOST_OUTPUT_BYTES: u64 = 16 << 20;
@@ -60,7 +60,7 @@ fn launch(root: &Path, data: &Path, server: &Value) -> Result<Command> {
         pieces.collect::<Vec<_>>().join(&root.to_string_lossy())
     };
     let name = server["command"].as_str().unwrap_or_default();
-    let program = which::which_in(name, std::env::var_os("PATH"), root);
+    let program = which::which_in(name, environment::variable("PATH"), root);
     let mut command = Command::new(program.with_context(|| format!("no program `{name}` can be run"))?);
     let folder = root.join(expand(&server["cwd"]));
     if folder.starts_with(data) {

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::{Git, Project, Text, Tree};
-use crate::report::{Finding, Skipped};
+use super::text::Unreadable;
+use super::{Project, Text, Tree, renames};
+use crate::report::{Finding, Rule, Severity};
 
 #[derive(Debug, Clone)]
 pub struct FileChange {
@@ -19,6 +20,8 @@ pub struct FileChange {
     pub before: Option<Text>,
     /// None for a deleted file.
     pub after: Option<Text>,
+    /// Why the text of a file that did exist cannot be had. What is found in it may then be old.
+    pub before_unknown: Option<Unreadable>,
     hunks: OnceLock<Vec<Hunk>>,
 }
 
@@ -31,7 +34,8 @@ impl FileChange {
     }
 
     pub fn renamed(old_path: &str, path: &str, before: Option<Text>, after: Option<Text>) -> Self {
-        Self { path: path.to_owned(), old_path: old_path.to_owned(), before, after, hunks: OnceLock::new() }
+        let (path, old_path) = (path.to_owned(), old_path.to_owned());
+        Self { path, old_path, before, after, before_unknown: None, hunks: OnceLock::new() }
     }
 
     /// The file's latest text: what it holds now, or held until it was deleted.
@@ -94,14 +98,25 @@ fn pick_lines<'r>(text: Option<&str>, runs: impl Iterator<Item = &'r Range<usize
     picked
 }
 
+/// A changed file that has no text to judge.
+#[derive(Debug, Clone)]
+pub struct Unread {
+    pub path: String,
+    pub cause: Unreadable,
+    /// What it was, if that was text.
+    pub before: Option<Text>,
+}
+
+/// One side of a file: its text, or why it has none. `Missing` if the file is not there.
+pub type Side = Result<Text, Unreadable>;
+
 #[derive(Debug, Clone, Default)]
 pub struct Change {
     /// The files to judge.
     pub files: Vec<FileChange>,
     /// Files that are no part of the change, but whose content on disk must not be seen, such as unstaged work.
     pub surroundings: Vec<(String, Option<Text>)>,
-    /// Changed files whose text could not be had.
-    pub skipped: Vec<Skipped>,
+    pub unread: Vec<Unread>,
 }
 
 impl Change {
@@ -109,14 +124,37 @@ impl Change {
         Self { files, ..Self::default() }
     }
 
-    /// The change from one commit to another, in the files that `is_wanted` picks.
-    pub fn between(git: &Git, base: &str, head: &str, is_wanted: impl Fn(&str) -> bool) -> anyhow::Result<Self> {
-        let differing = git.differing(&[base, head])?;
-        let paths: Vec<&str> = differing.iter().map(String::as_str).filter(|path| is_wanted(path)).collect();
-        let texts = git.texts(base, &paths)?.into_iter().zip(git.texts(head, &paths)?);
-        Ok(Self::of(
-            paths.iter().zip(texts).map(|(path, (old, new))| FileChange::new(path, old.ok(), new.ok())).collect(),
-        ))
+    /// From each path with its sides before and after. Files that moved are paired.
+    pub fn of_sides(sides: impl IntoIterator<Item = (String, Side, Side)>) -> Self {
+        use Unreadable::{Failed, Filtered, Lost, Missing, NotInClone};
+        let mut change = Self::default();
+        for (path, before, after) in sides {
+            match (before, after) {
+                (Ok(before), Ok(after)) if before == after => {}
+                (Ok(before), Err(Missing)) => change.files.push(FileChange::new(&path, Some(before), None)),
+                (Err(cause @ (Filtered | Lost)), Ok(after)) => change
+                    .files
+                    .push(FileChange { before_unknown: Some(cause), ..FileChange::new(&path, None, Some(after)) }),
+                (Err(cause @ (NotInClone | Failed(_) | Filtered | Lost)), Ok(_) | Err(Missing)) => {
+                    change.unread.push(Unread { path, cause, before: None })
+                }
+                (Err(_), Err(Missing)) => {}
+                (before, Ok(after)) => change.files.push(FileChange::new(&path, before.ok(), Some(after))),
+                (before, Err(cause)) => change.unread.push(Unread { path, cause, before: before.ok() }),
+            }
+        }
+        change.files = renames::pair(change.files);
+        change
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.unread.is_empty()
+    }
+
+    /// Every path that it touches, the old paths of moved files too.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let judged = self.files.iter().flat_map(|file| [&*file.old_path, &*file.path]);
+        judged.chain(self.unread.iter().map(|file| &*file.path))
     }
 
     /// The project before the change, and after it.
@@ -126,6 +164,9 @@ impl Change {
             before.replace(path, text.clone());
         }
         let mut after = before.clone();
+        for file in self.unread.iter().filter(|file| file.before.is_some() || file.cause == Unreadable::Link) {
+            before.replace(&file.path, file.before.clone());
+        }
         for file in &self.files {
             before.replace(&file.path, None);
             after.replace(&file.old_path, None);
@@ -147,18 +188,69 @@ impl Change {
         let (mut old, mut new): (Vec<Finding>, _) = (before.into_iter().map(renamed).collect(), after);
         // Surest pairing first, so that of two like findings it is the added one that is reported.
         for (same_file, same_line) in [(true, true), (true, false), (false, true)] {
-            let key = |finding: &Finding| {
+            let key = |finding: &Finding, severity: Severity, is_marked: bool| {
                 let path = if same_file { &*finding.path } else { "" };
                 let line = if same_line { finding.source_line.trim() } else { "" };
-                (finding.rule, finding.severity, finding.symbol.clone(), path.to_owned(), line.to_owned())
+                // It is the same fault once a file that could supply the name has appeared.
+                let rule = if finding.rule == Rule::MissingImport { Rule::UndefinedName } else { finding.rule };
+                (rule, severity, is_marked, finding.symbol.clone(), path.to_owned(), line.to_owned())
             };
             let mut unpaired: FxHashMap<_, Vec<Finding>> = FxHashMap::default();
             for finding in old {
-                unpaired.entry(key(&finding)).or_default().push(finding);
+                unpaired.entry(key(&finding, finding.severity, finding.is_marked)).or_default().push(finding);
             }
-            new.retain(|finding| unpaired.get_mut(&key(finding)).and_then(Vec::pop).is_none());
+            // A fault that has become less sure, or has gained a mark, is not new. One that has lost its mark is.
+            for is_exact in [true, false] {
+                new.retain(|finding| {
+                    let (severity, is_marked) = (finding.severity, finding.is_marked);
+                    let former = [
+                        (severity, is_marked),
+                        (severity, false),
+                        (Severity::Error, is_marked),
+                        (Severity::Error, false),
+                    ];
+                    let mut keys = former.into_iter().take(if is_exact { 1 } else { 4 });
+                    !keys.any(|(severity, is_marked)| {
+                        unpaired.get_mut(&key(finding, severity, is_marked)).and_then(Vec::pop).is_some()
+                    })
+                });
+            }
             old = unpaired.into_values().flatten().collect();
         }
         new
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finding(path: &str, line: &str, severity: Severity) -> Finding {
+        Finding { source_line: line.into(), ..Finding::new(Rule::UndefinedName, path, "x", "").with_severity(severity) }
+    }
+
+    #[test]
+    fn of_two_like_findings_the_added_one_is_new() {
+        let (old, added) = (finding("a.py", "f(x)", Severity::Error), finding("a.py", "g(x)", Severity::Error));
+        assert_eq!(Change::default().new_findings(vec![old.clone()], vec![added.clone(), old]), [added]);
+    }
+
+    #[test]
+    fn a_finding_is_new_if_it_grew_surer_or_lost_its_mark() {
+        let (warning, error) = (finding("a.py", "x", Severity::Warning), finding("a.py", "x", Severity::Error));
+        let marked = Finding { is_marked: true, ..error.clone() };
+        let is_new = |old: &Finding, new: &Finding| {
+            Change::default().new_findings(vec![old.clone()], vec![new.clone()]).len() == 1
+        };
+        assert!(is_new(&warning, &error) && is_new(&marked, &error));
+        assert!(!is_new(&error, &warning) && !is_new(&error, &marked));
+    }
+
+    #[test]
+    fn a_text_that_git_cannot_give_is_no_new_file_and_no_deletion() {
+        let sides =
+            [Ok("x".into()), Err(Unreadable::Missing)].map(|after| ("a.py".into(), Err(Unreadable::NotInClone), after));
+        let change = Change::of_sides(sides);
+        assert_eq!((change.files.len(), change.unread.len()), (0, 2));
     }
 }

@@ -8,10 +8,11 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{near, text};
+use super::{environment, near, text};
+use crate::compat::names;
 use crate::report::{Rule, Severity};
 
-pub const FILE_NAMES: [&str; 2] = ["guard.config.json", "agentseed.config.json"];
+pub const FILE_NAMES: [&str; 2] = ["guard.config.json", names::CONFIG_FILE];
 const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
@@ -105,9 +106,10 @@ impl Config {
     }
 
     pub fn find(root: &Path) -> Option<PathBuf> {
-        let from_env = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let in_folder = |folder: &Path| FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.exists());
-        in_folder(root).or_else(|| from_env("AGENTSEED_CONFIG")).or_else(|| in_folder(&from_env("PLUGIN_DATA")?))
+        in_folder(root)
+            .or_else(|| environment::path(names::CONFIG_VARIABLE))
+            .or_else(|| in_folder(&environment::path("PLUGIN_DATA")?))
     }
 
     pub fn parse(text: &str) -> Result<Self> {

@@ -7,9 +7,15 @@ use super::{FileKind, Git, relative_to};
 
 /// The project's files, relative to `root` and sorted: what git tracks or would offer to, else a walk.
 pub fn list(root: &Path) -> Vec<String> {
-    let listed = Git::around(root).and_then(|git| git.files().ok()).filter(|files| !files.is_empty());
-    let mut files = listed.unwrap_or_else(|| walk(root, root));
+    let mut files = list_with_installed(root, Git::around(root).as_ref());
     files.retain(|path| !FileKind::of(path).is_installed());
+    files
+}
+
+/// As `list`, with what git sees in folders such as `node_modules`.
+pub fn list_with_installed(root: &Path, git: Option<&Git>) -> Vec<String> {
+    let listed = git.and_then(|git| git.files().ok()).filter(|files| !files.is_empty());
+    let mut files = listed.unwrap_or_else(|| walk(root, root));
     files.sort();
     files.dedup();
     files
@@ -29,9 +35,11 @@ pub fn walk(root: &Path, folder: &Path) -> Vec<String> {
         .collect()
 }
 
-pub fn not_authored(path: &str, text: &str) -> Option<&'static str> {
-    if FileKind::of(path).is_vendored() {
-        return Some("vendored");
-    }
-    (super::generated::is_generated(path, text) || super::generated::is_bundle(path, text)).then_some("generated")
+/// Whether a checkout's `.git` belongs to the owner of `folder`.
+pub(super) fn has_same_owner(top: &Path, folder: &Path) -> bool {
+    #[cfg(unix)]
+    let owner = |path: &Path| path.metadata().ok().map(|found| std::os::unix::fs::MetadataExt::uid(&found));
+    #[cfg(not(unix))]
+    let owner = |path: &Path| path.exists();
+    owner(&top.join(".git")) == owner(folder)
 }

@@ -55,6 +55,11 @@ languages! {
 }
 
 impl Lang {
+    /// Whether its parser reads nearly all released code, so that what it rejects is very likely broken.
+    pub fn has_trusty_grammar(self) -> bool {
+        matches!(self, Self::Python | Self::Go | Self::Rust | Self::Java | Self::Php | Self::Lua | Self::R)
+    }
+
     /// By name, alias or suffix, as a user would type it.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
+use super::environment;
+
 pub const FOLDER: &str = ".guard";
 
 /// `.guard/<subfolder>` at the root, made if need be. It ignores itself in git.
@@ -30,7 +32,7 @@ pub fn prepare(root: &Path, subfolder: &str) -> io::Result<PathBuf> {
 /// The user's cache folder for guard, which need not exist yet.
 pub fn user_cache() -> Option<PathBuf> {
     let default = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("guard"));
-    std::env::var_os("GUARD_CACHE_DIR").map(PathBuf::from).or_else(default)
+    environment::path("GUARD_CACHE_DIR").or_else(default)
 }
 
 /// Readers see the old content or the new, never a part. An existing file keeps its permissions.

@@ -19,6 +19,20 @@ pub enum Unreadable {
     Binary,
     /// A folder, a FIFO, a socket or a device.
     Special,
+    Link,
+    /// A submodule that is checked out, or a repository nested in this one.
+    Repository,
+    AbsentSubmodule,
+    /// Tracked in a folder such as `node_modules`, and so not read.
+    Installed,
+    /// Tracked, and kept off the disk by a sparse checkout.
+    OutsideCone,
+    /// Git stores it through a filter, as Git LFS and git-crypt do.
+    Filtered,
+    /// Git names the object and cannot give it, as in a partial clone.
+    NotInClone,
+    /// The hook's copy of it is gone.
+    Lost,
     Failed(String),
 }
 
@@ -29,6 +43,14 @@ impl std::fmt::Display for Unreadable {
             Self::TooLarge => write!(f, "larger than {} MiB", MAX_FILE_BYTES >> 20),
             Self::Binary => f.write_str("not text: it holds NUL bytes"),
             Self::Special => f.write_str("not a regular file"),
+            Self::Link => f.write_str("a link"),
+            Self::Repository => f.write_str("a repository of its own; run guard inside it"),
+            Self::AbsentSubmodule => f.write_str("a submodule that is not checked out"),
+            Self::Installed => f.write_str("in a folder of installed packages or tool state"),
+            Self::OutsideCone => f.write_str("outside the sparse checkout"),
+            Self::Filtered => f.write_str("git stores it through a filter, which guard does not run"),
+            Self::NotInClone => f.write_str("this clone lacks its stored text; fetch it, or clone without --filter"),
+            Self::Lost => f.write_str("guard's copy of it is gone"),
             Self::Failed(cause) => f.write_str(cause),
         }
     }
@@ -57,6 +79,7 @@ pub fn decode(bytes: &[u8]) -> Result<Text, Unreadable> {
 }
 
 pub fn read(path: &Path) -> Result<Text, Unreadable> {
+    let path = &*super::paths::on_disk(path);
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(Unreadable::Special);

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use crate::parallel;
 use crate::project::text::lines_of;
 use crate::project::{Change, Config, FileChange, FileKind, Lines, Medium};
-use crate::report::{Finding, Report, Rule, Skipped};
+use crate::report::{Draft, Finding, Rule};
 use crate::syntax::{self, Refusal};
 pub use passage::fold;
 
@@ -150,7 +150,7 @@ pub fn may_mark_unfinished(code: &str) -> bool {
 }
 
 /// The findings that a change adds.
-pub fn check_change(config: &Config, change: &Change) -> Report {
+pub fn check_change(config: &Config, change: &Change) -> Draft {
     let scanner = Scanner::new(config);
     let scan = |file: &FileChange, path: &str, text: Option<&str>| {
         let medium = text.and_then(|text| FileKind::of(path).medium(text));
@@ -167,16 +167,16 @@ pub fn check_change(config: &Config, change: &Change) -> Report {
         true => scan(file, &file.path, file.after.as_deref()),
         false => Ok(Vec::new()),
     });
-    let mut report = Report::default();
+    let mut draft = Draft::default();
     let mut flagged = Vec::new();
     for (file, outcome) in files.iter().zip(now) {
         flagged.push((*file, outcome.as_ref().is_ok_and(|findings| !findings.is_empty())));
         match outcome {
-            Ok(findings) => report.findings.extend(findings),
-            Err(refusal) => report.skipped.push(Skipped::refused(&file.path, refusal.to_string())),
+            Ok(findings) => draft.findings.extend(findings),
+            Err(refusal) => draft.record(&file.path, refusal.into()),
         }
     }
-    if !report.findings.is_empty() {
+    if !draft.findings.is_empty() {
         let earlier = parallel::map(&flagged, |(file, is_flagged)| {
             if *is_flagged {
                 return scan(file, &file.old_path, file.before.as_deref()).unwrap_or_default();
@@ -186,9 +186,9 @@ pub fn check_change(config: &Config, change: &Change) -> Report {
             let stood = is_relevant.then(|| scan(file, &file.old_path, file.before.as_deref()).ok()).flatten();
             stood.into_iter().flatten().filter(|finding| file.removes_line(finding.line)).collect()
         });
-        report.findings = change.new_findings(earlier.concat(), report.findings);
+        draft.findings = change.new_findings(earlier.concat(), draft.findings);
     }
-    report
+    draft
 }
 
 /// In capitals, or at the head of a note. As a plain word it may name a list of tasks, or be Spanish.

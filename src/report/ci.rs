@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::text::{self, printable};
-use super::{Finding, Report, Rule, Severity};
+use super::{Finding, Report, Rule, Severity, Skipped};
+use crate::project::paths;
 
 /// GitHub refuses a run with more results.
 const MOST_RESULTS: usize = 25_000;
@@ -17,6 +18,12 @@ const MOST_SUMMARY_BYTES: usize = 900_000;
 pub struct Placed<'r> {
     pub report: &'r Report,
     pub prefix: String,
+}
+
+struct Remark {
+    severity: Severity,
+    path: Option<String>,
+    text: String,
 }
 
 impl Placed<'_> {
@@ -35,18 +42,28 @@ impl Placed<'_> {
         self.report.findings.iter().map(|finding| (finding, fingerprint(finding))).collect()
     }
 
-    /// What fails the report without being a finding.
-    fn other_failures(&self) -> Vec<String> {
+    /// What the reader must hear of that is no finding: failing claims, unmet requirements and unchecked files.
+    fn remarks(&self) -> Vec<Remark> {
         let claims = self.report.claims.iter().filter(|claim| claim.fails(!self.report.ok)).map(text::claim_line);
-        let refused = self.report.skipped.iter().filter(|skipped| skipped.refused);
-        claims.chain(refused.map(|file| format!("not checked: {}: {}", self.path(&file.path), file.reason))).collect()
+        let failure = |text: String| Remark { severity: Severity::Error, path: None, text };
+        let unchecked = self.report.skipped.iter().map(|file| Remark {
+            severity: match file {
+                Skipped { refused: true, .. } => Severity::Error,
+                Skipped { partial: true, is_expected: false, .. } => Severity::Warning,
+                _ => Severity::Info,
+            },
+            path: Some(self.path(&file.path)),
+            text: text::not_checked(file, &self.prefix),
+        });
+        claims.chain(self.report.unmet.iter().cloned()).map(failure).chain(unchecked).collect()
     }
 
     pub fn sarif(&self) -> Value {
         let mut findings = self.fingerprinted();
-        let mut notices = self.other_failures();
+        let mut notices = self.remarks();
         if findings.len() > MOST_RESULTS {
-            notices.push(format!("only {MOST_RESULTS} of {} findings are listed", findings.len()));
+            let text = format!("only {MOST_RESULTS} of {} findings are listed", findings.len());
+            notices.push(Remark { severity: Severity::Error, path: None, text });
             findings.sort_by_key(|(finding, _)| std::cmp::Reverse(finding.severity));
             findings.truncate(MOST_RESULTS);
         }
@@ -55,8 +72,7 @@ impl Placed<'_> {
             json!({
                 "ruleId": finding.rule.id(),
                 "level": level(finding.severity, "note"),
-                // Brackets would start a link.
-                "message": {"text": described(finding).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")},
+                "message": sarif_message(&described(finding)),
                 "locations": [{"physicalLocation": {
                     "artifactLocation": {"uri": uri(&self.path(&finding.path))},
                     "region": {"startLine": finding.line, "startColumn": start, "endLine": finding.line, "endColumn": end},
@@ -74,8 +90,11 @@ impl Placed<'_> {
                 "defaultConfiguration": {"level": level(rule.default_severity(), "note")},
             })
         });
-        let notices: Vec<Value> =
-            notices.iter().map(|text| json!({"level": "error", "message": {"text": text}})).collect();
+        let notice = |Remark { severity, path, text }: &Remark| {
+            let places = path.iter().map(|path| json!({"physicalLocation": {"artifactLocation": {"uri": uri(path)}}}));
+            json!({"level": level(*severity, "note"), "message": sarif_message(text), "locations": places.collect::<Vec<_>>()})
+        };
+        let notices: Vec<Value> = notices.iter().map(notice).collect();
         json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
             "version": "2.1.0",
@@ -99,11 +118,7 @@ impl Placed<'_> {
             })
         };
         let findings = self.fingerprinted().into_iter().map(|(finding, fingerprint)| {
-            let severity = match finding.severity {
-                Severity::Error => "major",
-                Severity::Warning => "minor",
-                Severity::Info => "info",
-            };
+            let severity = gitlab_severity(finding.severity);
             issue(
                 &described(finding),
                 finding.rule.id(),
@@ -113,8 +128,9 @@ impl Placed<'_> {
                 finding.line,
             )
         });
-        let others = self.other_failures().into_iter().map(|text| {
-            issue(&text, "guard", &format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes())), "major", ".", 1)
+        let others = self.remarks().into_iter().map(|Remark { severity, path, text }| {
+            let fingerprint = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+            issue(&text, "guard", &fingerprint, gitlab_severity(severity), path.as_deref().unwrap_or("."), 1)
         });
         findings.chain(others).collect()
     }
@@ -133,8 +149,9 @@ impl Placed<'_> {
             let place = format!("file={file},line={line},endLine={line},col={start},endColumn={end}");
             let _ = writeln!(out, "::{kind} {place},title={title}::{}", data(&described(finding)));
         }
-        for failure in self.other_failures() {
-            let _ = writeln!(out, "::error title=guard::{}", data(&failure));
+        for Remark { severity, path, text } in self.remarks() {
+            let file = path.map(|path| format!("file={},", property(&path))).unwrap_or_default();
+            let _ = writeln!(out, "::{} {file}title=guard::{}", level(severity, "notice"), data(&text));
         }
         for note in &self.report.notes {
             let _ = writeln!(out, "note: {}", data(note));
@@ -158,8 +175,7 @@ impl Placed<'_> {
                 as_text(&described(finding))
             )
         });
-        let skipped =
-            report.skipped.iter().map(|file| format!("not checked: {}: {}", self.path(&file.path), file.reason));
+        let skipped = report.skipped.iter().map(|file| text::not_checked(file, &self.prefix));
         let remarks = report.claims.iter().map(text::claim_line).chain(report.notes.iter().cloned()).chain(skipped);
         for row in rows.chain(remarks.map(|remark| format!("\n- {}", as_text(&remark)))) {
             if out.len() + row.len() > MOST_SUMMARY_BYTES {
@@ -175,6 +191,19 @@ fn level(severity: Severity, lowest: &'static str) -> &'static str {
     if severity == Severity::Info { lowest } else { severity.as_str() }
 }
 
+fn gitlab_severity(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "major",
+        Severity::Warning => "minor",
+        Severity::Info => "info",
+    }
+}
+
+/// Brackets would start a link.
+fn sarif_message(text: &str) -> Value {
+    json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
+}
+
 fn described(finding: &Finding) -> String {
     finding.advice().map_or_else(|| finding.message.clone(), |advice| format!("{}; {advice}", finding.message))
 }
@@ -188,8 +217,9 @@ fn utf16_columns(finding: &Finding) -> (usize, usize) {
 }
 
 fn uri(path: &str) -> String {
-    let segment =
-        |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20");
+    let segment = |part: &str| {
+        url::form_urlencoded::byte_serialize(&paths::unspelt(part.as_bytes())).collect::<String>().replace('+', "%20")
+    };
     path.split('/').map(segment).collect::<Vec<_>>().join("/")
 }
 

@@ -46,6 +46,65 @@ pub struct Finding {
     /// The source line. It is shown in text but never stored, since it may hold a secret.
     #[serde(skip)]
     pub(crate) source_line: String,
+    #[serde(skip)]
+    pub(crate) place: Place,
+    /// What `fix` says, for programs.
+    #[serde(skip)]
+    pub(crate) typed_fix: Option<Fix>,
+    /// The class or module that lacks the symbol.
+    #[serde(skip)]
+    pub(crate) owner: Option<String>,
+    /// A comment such as `# noqa` covers it.
+    #[serde(skip)]
+    pub(crate) is_marked: bool,
+}
+
+/// What a finding is in.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    File,
+    Command,
+    /// An agent's message, or a completion report.
+    Message,
+    /// Text that was given in place of a file.
+    Text,
+    Input,
+}
+
+impl Place {
+    /// What stands for the path of a finding that is in no file.
+    pub const fn label(self) -> &'static str {
+        match self {
+            Self::File => "",
+            Self::Command => "<command>",
+            Self::Message => "<report>",
+            Self::Text => "<text>",
+            Self::Input => "<stdin>",
+        }
+    }
+
+    /// For a path as the log and the reports keep it.
+    pub fn of(path: &str) -> Self {
+        let others = [Self::Command, Self::Message, Self::Text, Self::Input];
+        others.into_iter().find(|place| place.label() == path).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Fix {
+    /// The whole statement.
+    AddImport(String),
+    AddDependency(String),
+}
+
+impl std::fmt::Display for Fix {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::AddImport(statement) => write!(f, "add `{statement}`"),
+            Self::AddDependency(package) => write!(f, "add `{package}` to the project's dependencies"),
+        }
+    }
 }
 
 impl Finding {
@@ -63,11 +122,19 @@ impl Finding {
             fix: None,
             suppressed_by: None,
             source_line: String::new(),
+            place: Place::of(path),
+            typed_fix: None,
+            owner: None,
+            is_marked: false,
         }
     }
 
     pub(crate) fn with_fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
+    }
+
+    pub(crate) fn with_typed_fix(self, fix: Fix) -> Self {
+        Self { fix: Some(fix.to_string()), typed_fix: Some(fix), ..self }
     }
 
     pub(crate) fn with_severity(self, severity: Severity) -> Self {
@@ -85,7 +152,7 @@ impl Finding {
     }
 }
 
-/// A file that was not checked, and why.
+/// A file that was not checked, or only in part, and why.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Skipped {
@@ -94,15 +161,17 @@ pub struct Skipped {
     /// The file should have been checked and could not be, so the report cannot pass.
     #[serde(default)]
     pub refused: bool,
+    /// The rest of the file was checked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+    /// The user asked for it, or it was so before the change: not worth an agent's tokens.
+    #[serde(skip)]
+    pub(crate) is_expected: bool,
 }
 
 impl Skipped {
     /// Left out on purpose, such as a generated file.
     pub(crate) fn new(path: &str, reason: impl Into<String>) -> Self {
-        Self { path: path.to_owned(), reason: reason.into(), refused: false }
-    }
-
-    pub(crate) fn refused(path: &str, reason: impl Into<String>) -> Self {
-        Self { refused: true, ..Self::new(path, reason) }
+        Self { path: path.to_owned(), reason: reason.into(), refused: false, partial: false, is_expected: false }
     }
 }

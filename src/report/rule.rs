@@ -74,14 +74,9 @@ impl Rule {
         Self::ALL.iter().copied().find(|rule| rule.id() == id)
     }
 
-    /// The name that AgentSeed gives a prose rule.
+    /// The name that older tools give a prose rule.
     pub(crate) fn group(self) -> Option<&'static str> {
-        match self {
-            Self::StubMarker => Some("stub_code"),
-            Self::FabricatedUrl => Some("fabricated_url"),
-            Self::Oversold | Self::Fabricated => Some(self.id()),
-            _ => None,
-        }
+        crate::compat::names::group_of(self)
     }
 
     /// By id or by group.

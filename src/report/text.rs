@@ -5,9 +5,9 @@ use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
-use super::{Claim, Finding, Report, Severity};
+use super::{Claim, Excused, Finding, Report, Severity, Skipped};
 
-/// Files left out on purpose are listed up to this many; refused files always are.
+/// Files that were left out, or partly checked, are each listed up to this many. Refused files always are.
 const MOST_SKIPPED: usize = 5;
 /// Characters of a source line kept on each side of the finding.
 const CONTEXT: usize = 200;
@@ -46,18 +46,38 @@ pub fn render(report: &Report) -> String {
     for claim in &report.claims {
         let _ = writeln!(out, "{}", claim_line(claim));
     }
-    let (refused, left_out): (Vec<_>, Vec<_>) = report.skipped.iter().partition(|skipped| skipped.refused);
-    for skipped in refused.iter().chain(left_out.iter().take(MOST_SKIPPED)) {
-        let _ = writeln!(out, "not checked: {}: {}", printable(&skipped.path), printable(&skipped.reason));
+    for Excused { path, line, symbol, reason } in report.excused.iter().flatten() {
+        let _ = writeln!(out, "{}", printable(&format!("excused: {path}:{line}: `{symbol}`: {}", reason.explain())));
     }
-    if left_out.len() > MOST_SKIPPED {
-        let _ = writeln!(out, "not checked: {} more, listed by --format json", left_out.len() - MOST_SKIPPED);
+    let (listed, more) = foremost_skipped(report);
+    for skipped in listed {
+        let _ = writeln!(out, "{}", not_checked(skipped, ""));
+    }
+    if more > 0 {
+        let _ = writeln!(out, "not checked: {more} more, listed by --format json");
     }
     for note in &report.notes {
         let _ = writeln!(out, "note: {}", printable(note));
     }
     let _ = writeln!(out, "{}", summary(report));
     out
+}
+
+/// `prefix` goes before the path.
+pub fn not_checked(Skipped { path, reason, partial, .. }: &Skipped, prefix: &str) -> String {
+    printable(&format!("not checked: {prefix}{path}{}: {reason}", if *partial { ", in part" } else { "" })).into_owned()
+}
+
+/// The files that a reader must hear of, and how many others there are.
+fn foremost_skipped(report: &Report) -> (Vec<&Skipped>, usize) {
+    let first = |is_partial: bool| {
+        let mut found: Vec<_> = report.skipped.iter().filter(|it| !it.refused && it.partial == is_partial).collect();
+        found.sort_by_key(|skipped| skipped.is_expected);
+        found.into_iter().take(MOST_SKIPPED)
+    };
+    let listed: Vec<_> = report.skipped.iter().filter(|it| it.refused).chain(first(true)).chain(first(false)).collect();
+    let more = report.skipped.len() - listed.len();
+    (listed, more)
 }
 
 pub fn summary(report: &Report) -> String {
@@ -70,11 +90,16 @@ pub fn summary(report: &Report) -> String {
     ];
     let mut parts: Vec<String> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
-    parts.push(match (report.checked, report.claims.len()) {
-        (0, 0) => "nothing was checked".to_owned(),
-        (0, claims) => format!("{} checked", counted(claims, "claim")),
-        (files, _) => format!("{} checked", counted(files, "file")),
+    let partly = report.skipped.iter().filter(|skipped| skipped.partial).count();
+    let left_out = report.skipped.iter().filter(|skipped| !skipped.partial && !skipped.refused).count();
+    parts.extend(match (report.checked, report.claims.len()) {
+        (0, _) if partly > 0 => None,
+        (0, 0) => Some("nothing was checked".to_owned()),
+        (0, claims) => Some(format!("{} checked", counted(claims, "claim"))),
+        (files, _) => Some(format!("{} checked", counted(files, "file"))),
     });
+    parts.extend((partly > 0).then(|| format!("{} partly checked", counted(partly, "file"))));
+    parts.extend((left_out > 0).then(|| format!("{} left out", counted(left_out, "file"))));
     format!("{}: {}", if report.ok { "passed" } else { "failed" }, parts.join(", "))
 }
 
@@ -100,4 +125,15 @@ fn snippet(finding: &Finding) -> String {
     };
     let help = finding.advice().map(|advice| Level::HELP.message(printable(&advice).into_owned()));
     Renderer::styled().render(&[group.elements(help)])
+}
+
+/// "a.py, b.py and 3 more files".
+pub fn listed(paths: &[String]) -> String {
+    const NAMED: usize = 3;
+    match paths.len().checked_sub(NAMED) {
+        Some(more @ 1..) => {
+            format!("{} and {}", paths[..NAMED].join(", "), counted(more, "more file"))
+        }
+        _ => paths.join(", "),
+    }
 }

@@ -16,8 +16,8 @@ use std::time::{Duration, Instant};
 use memchr::memmem;
 use process_wrap::std::ChildWrapper;
 
-use crate::project::Project;
 use crate::project::config::SandboxEnv;
+use crate::project::{Project, environment};
 use capture::Capture;
 pub use policy::is_secret_variable;
 
@@ -128,7 +128,7 @@ pub fn bounded(request: &Request) -> Result<Finished, NotRun> {
     command.args(&request.command[1..]).current_dir(&request.folder).envs(&request.variables);
     command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
     if request.environment == SandboxEnv::Scrub {
-        for (name, value) in std::env::vars_os() {
+        for (name, value) in environment::all() {
             if is_secret_variable(&name.to_string_lossy(), &value.to_string_lossy()) {
                 command.env_remove(name);
             }

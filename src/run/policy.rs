@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{NotRun, Request};
-use crate::project::normalize;
+use crate::project::{environment, normalize};
 
 /// Parts of a variable's name that mark its value as a credential.
 const SECRET_WORDS: [&str; 14] = [
@@ -32,7 +32,7 @@ pub fn is_secret_variable(name: &str, value: &str) -> bool {
 /// The program's path, if the allowlist lets it run.
 pub fn resolve(request: &Request) -> Result<PathBuf, NotRun> {
     let name = request.command.first().filter(|name| !name.is_empty()).ok_or(NotRun::Malformed)?;
-    let found = which::which_in(name, std::env::var_os("PATH"), &request.folder);
+    let found = which::which_in(name, environment::variable("PATH"), &request.folder);
     let program = normalize(&request.folder.join(found.map_err(|_| NotRun::NotFound(name.clone()))?));
     let allows = |entry: &String| {
         if entry.contains(std::path::is_separator) {

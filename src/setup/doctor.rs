@@ -84,7 +84,7 @@ fn examine_log(project: &Project, found: &mut Diagnosis) {
     if let Err(error) = audit::log::Writer::open(&project.root) {
         found.problems.push(format!("the log cannot be written: {error}"));
     }
-    if audit::is_planted(project) {
+    if !audit::planted(project).is_empty() {
         found
             .problems
             .push("git tracks files in .guard/, so its log is no evidence: `git rm -r --cached .guard`".to_owned());

@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use crate::hook::Client;
+use crate::project::environment;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Host {
@@ -78,7 +79,7 @@ impl Host {
 
     /// The clients that have left files in the project, or in the user's home folder.
     pub fn in_use(root: &std::path::Path) -> Vec<Self> {
-        let bases = [Some(root.to_path_buf()), std::env::home_dir()];
+        let bases = [Some(root.to_path_buf()), environment::home()];
         let has_signs = |host: &Self| {
             let mut places = bases.iter().zip(host.signs());
             places.any(|(base, signs)| {

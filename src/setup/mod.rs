@@ -18,6 +18,7 @@ use clap::ValueEnum;
 
 use crate::hook::{Client, REGISTRATION_MARK};
 use crate::project::config::Profile;
+use crate::project::environment;
 pub use host::Host;
 pub use plan::Plan;
 
@@ -50,7 +51,7 @@ impl<C> Site<C> {
     }
 
     pub fn user(client: C) -> Result<Self> {
-        let home = std::env::home_dir().context("cannot find your home folder")?;
+        let home = environment::home().context("cannot find your home folder")?;
         Ok(Self { is_user: true, ..Self::project(client, &home) })
     }
 }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::Plan;
+use crate::project::Project;
 use crate::project::config::{self, Profile};
-use crate::project::{Project, relative_to};
 
 const WORKFLOW: &str = include_str!("../../config/github-workflow.yml");
 
@@ -30,10 +30,9 @@ pub fn config(plan: &mut Plan, root: &Path, profile: Profile, force: bool) -> Re
 }
 
 /// The repository's root, and the way from there to the project's.
-fn checkout(project: &Project) -> Result<(&Path, String)> {
-    let top =
-        project.root.ancestors().find(|folder| folder.join(".git").exists()).context("this is no git checkout")?;
-    Ok((top, relative_to(top, &project.root).filter(|way| !way.is_empty()).unwrap_or_else(|| ".".to_owned())))
+fn checkout(project: &Project) -> Result<(PathBuf, String)> {
+    let git = project.git().context("this is no git checkout")?;
+    Ok((git.checkout.top.clone(), git.prefix().strip_suffix('/').unwrap_or(".").to_owned()))
 }
 
 /// The settings of the workflow. One that is None is left to a variable of the repository.

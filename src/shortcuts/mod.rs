@@ -15,7 +15,7 @@ mod test_tampering;
 use crate::parallel;
 use crate::project::{Change, FileChange, FileKind, Lang, Lines, Medium, Tree};
 use crate::report::text::counted;
-use crate::report::{Finding, Report, Rule, Severity, Skipped};
+use crate::report::{Draft, Finding, Place, Rule, Severity};
 use crate::syntax::{self, Refusal};
 pub use source::Source;
 
@@ -24,38 +24,39 @@ const LEXICON: &str = include_str!("../../config/lexicons/shortcuts.txt");
 const NEIGHBOURS: usize = 2;
 
 /// The shortcuts that a change adds. With `before`, the project as it was, tests outside the change are read too.
-pub fn check_change(change: &Change, before: Option<&Tree>) -> Report {
-    let mut report = test_tampering::check(change);
+pub fn check_change(change: &Change, before: Option<&Tree>) -> Draft {
+    let mut draft = test_tampering::check(change);
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for (file, outcome) in change.files.iter().zip(parallel::map(&change.files, judge_file)) {
         match outcome {
             Ok(judged) => {
-                report.findings.extend(judged.elided);
+                draft.findings.extend(judged.elided);
                 old.extend(judged.old);
                 new.extend(judged.new);
             }
-            Err(refusal) => report.skipped.push(Skipped::refused(&file.path, refusal.to_string())),
+            Err(refusal) => draft.record(&file.path, refusal.into()),
         }
     }
     if !new.is_empty() {
         let judged: rustc_hash::FxHashSet<String> = new.iter().map(|finding| finding.path.clone()).collect();
         let others: Vec<&FileChange> = change.files.iter().filter(|file| !judged.contains(&file.path)).collect();
         old.extend(parallel::map(&others, |file| departed(file)).concat());
-        report.findings.extend(change.new_findings(old, new));
+        draft.findings.extend(change.new_findings(old, new));
     }
     let shipped = change
         .files
         .iter()
         .filter(|file| file.after.is_some() && FileKind::of(&file.path).ships() && !ci_config::is_pipeline(&file.path));
-    report.findings.extend(shipped.flat_map(placeholders::in_settings));
-    report.findings.extend(ci_config::check(change));
-    report.findings.extend(before.map(|before| test_tampering::special::check(change, before)).unwrap_or_default());
-    report
+    draft.findings.extend(shipped.flat_map(placeholders::in_settings));
+    draft.findings.extend(ci_config::check(change));
+    draft.findings.extend(before.map(|before| test_tampering::special::check(change, before)).unwrap_or_default());
+    draft
 }
 
 /// The finding for a shell command that commits or pushes past git's hooks.
 pub fn check_command(command: &str) -> Option<Finding> {
-    let finding = || Finding::new(Rule::CheckSuppressed, "<command>", "--no-verify", "this command skips git's hooks");
+    let finding =
+        || Finding::new(Rule::CheckSuppressed, Place::Command.label(), "--no-verify", "this command skips git's hooks");
     (command.contains("git") && ci_config::skips_hooks(command))
         .then(|| finding().with_fix("let the hooks run, and mend what they find"))
 }

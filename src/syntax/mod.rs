@@ -5,12 +5,15 @@ pub mod component;
 pub mod cst;
 mod grammar;
 pub mod markdown;
+pub mod recovery;
 pub mod shell;
 pub mod suppressions;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+
+use crate::report::{FileOutcome, Gap};
 
 /// The deepest syntax tree that is checked.
 pub const MAX_DEPTH: usize = 10_000;
@@ -21,6 +24,8 @@ pub enum Refusal {
     TooDeep,
     TooSlow,
     Malformed(String),
+    /// It is valid in a dialect, named here, that guard has no parser for.
+    Dialect(&'static str),
 }
 
 impl std::fmt::Display for Refusal {
@@ -28,6 +33,7 @@ impl std::fmt::Display for Refusal {
         match self {
             Self::TooDeep => write!(f, "nested more than {MAX_DEPTH} levels deep"),
             Self::TooSlow => f.write_str("its grammar could not parse it in time"),
+            Self::Dialect(name) => write!(f, "guard does not check names in {name}"),
             Self::Malformed(cause) => f.write_str(cause),
         }
     }
@@ -53,5 +59,14 @@ impl Span {
 impl From<Range<usize>> for Span {
     fn from(range: Range<usize>) -> Self {
         Self { start: range.start as u32, end: range.end as u32 }
+    }
+}
+
+impl From<Refusal> for FileOutcome {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Dialect(_) => Self::Partial(Gap::Standing, refusal.to_string()),
+            _ => Self::refused(refusal),
+        }
     }
 }

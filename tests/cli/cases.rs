@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use crate::sandbox::{GUARD, Sandbox, findings, run};
 
 #[derive(Default)]
-struct Case {
-    title: String,
-    before: Vec<(String, String)>,
-    after: Vec<(String, String)>,
-    deleted: Vec<String>,
+pub struct Case {
+    pub title: String,
+    pub before: Vec<(String, String)>,
+    pub after: Vec<(String, String)>,
+    pub deleted: Vec<String>,
     /// From `expect` blocks, for findings whose line cannot carry a mark.
     listed: Vec<String>,
 }
@@ -49,7 +49,7 @@ fn parse(file: &str, markdown: &str) -> Vec<Case> {
 }
 
 /// The file without its marks, and the findings that they ask for.
-fn unmarked(path: &str, text: &str, expected: &mut Vec<String>) -> String {
+pub fn unmarked(path: &str, text: &str, expected: &mut Vec<String>) -> String {
     let mut clean = String::new();
     for (index, line) in text.lines().enumerate() {
         let mut parts = line.split("<<-");
@@ -93,8 +93,8 @@ fn failure(case: &Case, cache: &Path) -> Option<String> {
     (!problems.is_empty()).then(|| format!("{}\n{}", case.title, problems.join("\n")))
 }
 
-#[test]
-fn markdown_cases() {
+/// Those that `CASE` picks, or all.
+pub fn all() -> Vec<Case> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
     let filter = std::env::var("CASE").unwrap_or_default();
     let mut cases = Vec::new();
@@ -106,7 +106,12 @@ fn markdown_cases() {
     }
     cases.retain(|case| case.title.contains(&filter));
     assert!(!cases.is_empty(), "no case matches {filter:?}");
-    let cache = tempfile::tempdir().unwrap();
+    cases
+}
+
+#[test]
+fn markdown_cases() {
+    let (cases, cache) = (all(), tempfile::tempdir().unwrap());
     let failures: Vec<String> = cases.par_iter().filter_map(|case| failure(case, cache.path())).collect();
     assert!(failures.is_empty(), "{} of {} cases failed:\n\n{}", failures.len(), cases.len(), failures.join("\n\n"));
 }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod agentseed;
+mod agreement;
 mod audit;
 mod cases;
 mod changes;
@@ -12,13 +13,17 @@ mod code;
 mod engines;
 mod fuzz;
 mod gate;
+mod git;
 mod hooks;
 mod init;
 mod inputs;
 mod javascript;
+mod layers;
 mod mcp;
 mod mcp_client;
+mod outcomes;
 mod plugins;
+mod policy;
 mod receipts;
 mod runs;
 mod sandbox;

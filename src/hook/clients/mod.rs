@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use super::event::{Answer, Command, Event, Message, Reply};
 use super::tool_input;
 use crate::claims::Ended;
+use crate::project::environment;
 
 /// How much of the end of a transcript or an output file is read.
 const END_BYTES: u64 = 4 << 20;
@@ -95,7 +96,7 @@ impl Client {
     /// Several clients run each other's hook files, so the payload decides. `registered` only breaks ties.
     pub(super) fn of(payload: &Value, registered: Option<Self>) -> Self {
         let has = |field| payload.get(field).is_some();
-        let is_set = |variable| std::env::var_os(variable).is_some();
+        let is_set = |variable| environment::variable(variable).is_some();
         let name = text(payload, &["hook_event_name"]);
         if has("agent_action_name") {
             Self::Windsurf

@@ -1,7 +1,7 @@
 //! Bash and `sh`. Any command may be installed where the script runs, so a call that nothing defines is only a warning,
 //! and only if it is named as functions are.
 
-use super::facts::{Arguments, Def, DefKind, Doubt, Facts, Flags, Namespaces, Reason, ScopeId, ScopeKind};
+use super::facts::{Arguments, Def, DefKind, Doubt, Excuse, Facts, Flags, Namespaces, ScopeId, ScopeKind};
 use super::{Bindings, Builder, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -97,7 +97,7 @@ impl Language for Bash {
                 .map(File::top)
                 .filter(|top| !top.file.facts.named(top.id, name).is_empty())
                 .collect(),
-            doubt: Some(Doubt::Warn(Reason::Environment)),
+            doubt: Some(Doubt::Warn(Excuse::Environment)),
             ..LookupScopes::default()
         }
     }
@@ -136,11 +136,11 @@ impl Language for Bash {
             || which::which(name).is_ok()
             || mentioning.iter().copied().filter(is_script).any(|it| is_more_than_called(&it))
         {
-            return Some(Doubt::Silent(Reason::Environment));
+            return Some(Doubt::Silent(Excuse::Environment));
         }
         // A library of functions is sourced by scripts that may have sourced anything before it.
         let is_library = !files.text(from).is_some_and(|text| text.starts_with("#!"));
         let sees_all = !is_library && from.facts.noted(SOURCES).all(is_file) && mentioning.iter().all(is_script);
-        miss.doubt.max((!sees_all).then_some(Doubt::WarnIfNowhere(Reason::Unread)))
+        miss.doubt.max((!sees_all).then_some(Doubt::WarnIfNowhere(Excuse::Unread)))
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shapes::{self, spelling};
 use super::{CallsOnly, IMPORT, PASTES, reach, signatures};
-use crate::lang::facts::{Arguments, DefId, Doubt, ExprId, Facts, Namespaces, Node, Reason, ScopeId, ScopeKind, Span};
+use crate::lang::facts::{Arguments, DefId, Doubt, Excuse, ExprId, Facts, Namespaces, Node, ScopeId, ScopeKind, Span};
 use crate::lang::{Builder, Source};
 use crate::project::Lang;
 use crate::project::text::words;
@@ -16,7 +16,7 @@ use crate::syntax::cst::{Parsed, Syntax};
 /// A statement may be loose, or stand where the language wants a function around it.
 const FRAMES: [[&str; 2]; 4] = [["", "\n;"], ["void _() {", "\n;}"], ["fun _() {", "\n}"], ["class _ {", "\n}"]];
 
-pub const UNREAD: Doubt = Doubt::WarnIfNowhere(Reason::Unread);
+pub const UNREAD: Doubt = Doubt::WarnIfNowhere(Excuse::Unread);
 
 /// What holds inside a node.
 #[derive(Clone, Copy, Default)]
@@ -61,6 +61,7 @@ pub fn extract(dialect: &CallsOnly, source: &Source) -> Result<Facts, Refusal> {
     };
     lowering.walk(parsed.root());
     let mut out = lowering.out;
+    out.unparsed = parsed.root().unparsed();
     for id in out.def_ids() {
         let is_open = out[out[id].scope].kind == ScopeKind::Class && out[out[id].scope].doubt.is_some();
         if let Some(detail) = out[id].detail.as_mut().filter(|_| is_open) {
@@ -75,7 +76,7 @@ impl<'t> Lowering<'t> {
         let scope = self.out.add_scope(ScopeKind::Block, None);
         if root.has_error() {
             self.out.doubt(scope, UNREAD);
-            self.out.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Reason::Unparsed));
+            self.out.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Excuse::Unparsed));
         }
         // In C, macros cause errors that stay where they are. Elsewhere an error may move members out of their class.
         let is_broken = root.has_error() && !self.dialect.is_c();
@@ -161,7 +162,7 @@ impl<'t> Lowering<'t> {
             call.filter(|_| is_on_self || !matches!(before[1], "." | "?." | "->" | "::" | ".." | "?.."))
         {
             self.out.scope = match (frame.is_conditional, is_on_self) {
-                (true, _) => self.doubtful(frame.scope, Doubt::WarnIfNowhere(Reason::Environment)),
+                (true, _) => self.doubtful(frame.scope, Doubt::WarnIfNowhere(Excuse::Environment)),
                 (_, true) => self.doubtful(frame.scope, UNREAD),
                 _ => frame.scope,
             };

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 pub use dialects::{C, C_SHARP, CPP, DART, KOTLIN, SWIFT};
 
-use super::facts::{Doubt, Facts, Marks, Node, Reason, ScopeId};
+use super::facts::{Doubt, Excuse, Facts, Marks, Node, ScopeId};
 use super::{DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -114,8 +114,8 @@ impl Language for CallsOnly {
         lower::extract(self, source)
     }
 
-    fn never_builds(&self, path: &str) -> Option<&'static str> {
-        path.ends_with(".kts").then_some("a script whose host supplies its names")
+    fn unchecked(&self, path: &str) -> Option<&'static str> {
+        path.ends_with(".kts").then_some("the names of a script, which its host supplies")
     }
 
     fn locate<'i>(&self, _import: &str, _from: &'i File, _files: &'i dyn Files) -> Located<'i> {
@@ -177,8 +177,12 @@ impl Language for CallsOnly {
         // A name that the file keeps calling, or calls on one platform only, is far likelier a library's than a slip.
         let mut uses = from.facts.exprs.iter().filter(|expr| expr.name() == Some(miss.name) && expr.span.end > 0);
         let is_habit = uses.nth(1).is_some();
-        let is_likely =
-            is_macro || is_pasted || is_habit || miss.doubt == Some(Doubt::WarnIfNowhere(Reason::Environment));
-        Some(if is_likely { Doubt::UNREAD } else { Doubt::WarnIfNowhere(Reason::Unread) })
+
+        Some(match () {
+            () if is_macro || is_pasted => Doubt::Silent(Excuse::Macro),
+            () if is_habit => Doubt::Silent(Excuse::UsedElsewhere),
+            () if miss.doubt == Some(Doubt::WarnIfNowhere(Excuse::Environment)) => Doubt::Silent(Excuse::Environment),
+            () => Doubt::WarnIfNowhere(Excuse::Unread),
+        })
     }
 }

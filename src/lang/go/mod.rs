@@ -12,7 +12,7 @@ use std::path::Path;
 use modules::Build;
 use packages::Package;
 
-use super::facts::{Doubt, Facts, Namespaces, Node, Reason};
+use super::facts::{Doubt, Excuse, Facts, Namespaces, Node};
 use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -37,10 +37,6 @@ impl Language for Go {
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
         declarations::extract(source)
-    }
-
-    fn never_builds(&self, path: &str) -> Option<&'static str> {
-        path.split('/').any(|folder| folder == "testdata").then_some("an input of tests")
     }
 
     fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
@@ -80,12 +76,12 @@ impl Language for Go {
         let from = miss.at.file;
         let is_key = matches!(miss.at.get().node, Node::Member { spaces: LITERAL_KEY, .. });
         if is_key && !miss.class.is_some_and(is_struct) {
-            return Some(Doubt::Silent(Reason::Environment));
+            return Some(Doubt::Silent(Excuse::Environment));
         }
         let owner = miss.class.map(|class| class.file.path.as_path()).or(miss.module.map(|module| &*module.places[0]));
         let is_too_new = owner.is_some_and(|owner| is_outdated(owner, from, files));
         let unread = miss.class.and_then(|class| Package::around(class.file, files).doubt());
-        miss.doubt.max(unread).max(is_too_new.then_some(Doubt::Warn(Reason::Unread)))
+        miss.doubt.max(unread).max(is_too_new.then_some(Doubt::Warn(Excuse::Unread)))
     }
 
     fn may_have_method(&self, name: &str, from: &File, files: &dyn Files) -> bool {

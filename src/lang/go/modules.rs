@@ -5,9 +5,9 @@ use std::sync::{Arc, LazyLock};
 
 use super::standard::{self, Release, TOOLCHAIN};
 use super::{RELEASE, TAGGED, packages};
-use crate::lang::facts::{Doubt, Reason};
+use crate::lang::facts::{Doubt, Excuse};
 use crate::lang::{BUNDLED, File, Files, Located, Module};
-use crate::project::Lang;
+use crate::project::{Lang, environment};
 
 /// Folders whose packages a build step commonly writes and git commonly ignores.
 const GENERATED_FOLDERS: [&str; 10] =
@@ -19,17 +19,17 @@ pub static MODULE_CACHE: LazyLock<Option<PathBuf>> =
 /// A variable of the environment, or one that `go env -w` saved.
 fn setting(name: &str) -> Option<PathBuf> {
     let saved = || {
-        let home = std::env::home_dir()?;
+        let home = environment::home()?;
         let places = [".config/go/env", "Library/Application Support/go/env", "AppData/Roaming/go/env"];
         let text = places.iter().find_map(|place| std::fs::read_to_string(home.join(place)).ok())?;
         text.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.into()))
     };
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from).or_else(saved)
+    environment::path(name).or_else(saved)
 }
 
 fn go_path() -> Option<PathBuf> {
     let first = setting("GOPATH").and_then(|list| std::env::split_paths(&list).next());
-    first.or_else(|| Some(std::env::home_dir()?.join("go")))
+    first.or_else(|| Some(environment::home()?.join("go")))
 }
 
 #[derive(Clone, PartialEq)]
@@ -243,7 +243,7 @@ pub fn locate<'i>(import: &str, from: &File, files: &dyn Files) -> Located<'i> {
         None => Located::Absent {
             missing: import.into(),
             present: standard::packages("").map(String::from).collect(),
-            doubt: (build.release > standard::stub_release()).then_some(Doubt::Warn(Reason::Unread)),
+            doubt: (build.release > standard::stub_release()).then_some(Doubt::Warn(Excuse::Unread)),
         },
     }
 }
@@ -264,15 +264,18 @@ fn absent_from_module<'i>(
         return Located::Unknown;
     }
     let folder = join(home, rest);
+    if files.tree().is_in_absent_submodule(&folder) {
+        return Located::InAbsentSubmodule;
+    }
     let beside = files.tree().entries(folder.parent().unwrap_or(home));
     let parent = import.rsplit_once('/').map_or("", |(parent, _)| parent);
     let present = beside.iter().filter(|entry| files.tree().is_dir(entry)).filter_map(|entry| entry.file_name());
     let may_be_generated = rest.split('/').any(|part| GENERATED_FOLDERS.contains(&part))
         || packages::listing(&folder, files).awaits_generation;
     let doubt = match is_local {
-        true => may_be_generated.then_some(Doubt::Warn(Reason::Generated)),
+        true => may_be_generated.then_some(Doubt::Warn(Excuse::Generated)),
         // It may be a module of its own that is not required yet.
-        false => Some(Doubt::Warn(Reason::Unread)),
+        false => Some(Doubt::Warn(Excuse::Unread)),
     };
     let present = present.map(|name| format!("{parent}/{}", name.to_string_lossy())).collect();
     Located::Absent { missing: import.into(), present, doubt }

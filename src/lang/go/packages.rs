@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{IGNORED, PACKAGE};
-use crate::lang::facts::{Doubt, Name, Reason, ScopeId};
+use crate::lang::facts::{Doubt, Excuse, Name, ScopeId};
 use crate::lang::{BUNDLED, File, Files, LookupScopes};
 use crate::project::Lang;
 
@@ -80,7 +80,7 @@ impl Package {
     fn named(folder: &Path, name: &str, with_tests: bool, with_ignored: bool, files: &dyn Files) -> Arc<Self> {
         files.remember(&format!("{} {name} {with_tests} {with_ignored}", folder.display()), || {
             let listing = listing(folder, files);
-            let doubt = listing.awaits_generation.then_some(Doubt::Warn(Reason::Generated));
+            let doubt = listing.awaits_generation.then_some(Doubt::Warn(Excuse::Generated));
             let mut package = Self { name: name.into(), doubt, ..Self::default() };
             for path in listing.sources.iter().filter(|path| with_tests || !is_test(path)) {
                 match files.load(path, Lang::Go) {

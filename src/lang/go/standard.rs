@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::lang::BUNDLED;
+use crate::project::environment;
 use crate::table::Table;
 
 const STUB_TEXT: &str = include_str!("../../../config/go/std.txt");
@@ -28,7 +29,7 @@ pub static TOOLCHAIN: LazyLock<Option<Toolchain>> = LazyLock::new(|| {
         let prefix = dunce::canonicalize(which::which("go").ok()?).ok()?.parent()?.parent()?.to_path_buf();
         ["", "go", "libexec"].into_iter().find_map(|below| at(prefix.join(below)))
     };
-    std::env::var_os("GOROOT").and_then(|root| at(root.into())).or_else(beside_program)
+    environment::path("GOROOT").and_then(at).or_else(beside_program)
 });
 
 /// Of text such as `go1.22.3` or `1.22`.

@@ -2,7 +2,7 @@
 
 use super::{ARRAY, CONSTRUCTOR, PACKAGE, WILDCARD};
 use crate::lang::facts::{
-    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Reason, ScopeId, ScopeKind,
+    Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, ScopeId, ScopeKind,
 };
 use crate::lang::{Builder, Source};
 use crate::project::Lang;
@@ -150,7 +150,7 @@ impl Lowering {
         let body = self.out.enter_body(ScopeKind::Class, class);
         self.out[body].receiver = Some(self.out.synthetic(Node::This(this)));
         if self.is_rewritten {
-            self.out.doubt(body, Doubt::WarnIfNowhere(Reason::Generated));
+            self.out.doubt(body, Doubt::WarnIfNowhere(Excuse::Generated));
         }
         self.classes.push(this);
         let members = node.field("body").present().unwrap_or(node.child("class_body"));

@@ -8,7 +8,7 @@ mod unseen;
 use declarations::is_capitalised;
 use packages::package_of;
 
-use super::facts::{DefKind, Doubt, Facts, Marks, Namespaces, Node, Reason};
+use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Namespaces, Node};
 use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -134,8 +134,10 @@ impl Language for Java {
         let is_top_level = || imported_elsewhere(miss.name, files).is_some() || is_declared(miss.name, files);
         let doubt = match miss.doubt {
             // An unread base, or Lombok, could add a member class of this name, but a class that is known by it is far likelier.
-            Some(Doubt::WarnIfNowhere(Reason::Unread | Reason::Generated)) if may_be_class && is_top_level() => None,
-            Some(Doubt::WarnIfNowhere(Reason::Unread | Reason::Generated)) => return Some(Doubt::UNREAD),
+            Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated)) if may_be_class && is_top_level() => None,
+            Some(Doubt::WarnIfNowhere(excuse @ (Excuse::Unread | Excuse::Generated))) => {
+                return Some(Doubt::Silent(excuse));
+            }
             other => other,
         };
         let is_import_missing = miss.module.is_none() && may_be_class && is_top_level();

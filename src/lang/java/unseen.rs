@@ -1,7 +1,7 @@
 //! Classes that exist although no Java file of the project declares them.
 
 use crate::lang::Files;
-use crate::lang::facts::{Doubt, Reason};
+use crate::lang::facts::{Doubt, Excuse};
 
 const OTHER_LANGUAGES: [&str; 4] = [".kt", ".scala", ".groovy", ".aj"];
 /// Files that a build step makes classes from.
@@ -34,7 +34,7 @@ struct Sources(Vec<(String, bool)>);
 
 pub fn doubt_about(class: &str, files: &dyn Files) -> Option<Doubt> {
     if ANDROID_CLASSES.contains(&class) || class.contains(['_', '$']) && class.contains(char::is_lowercase) {
-        return Some(Doubt::Silent(Reason::Generated));
+        return Some(Doubt::Silent(Excuse::Generated));
     }
     let sources = files.remember("", || {
         let read = |path: &String| {
@@ -47,7 +47,7 @@ pub fn doubt_about(class: &str, files: &dyn Files) -> Option<Doubt> {
     });
     let base = ["Kt", "OrBuilder"].iter().find_map(|end| class.strip_suffix(end)).unwrap_or(class).to_lowercase();
     if sources.0.iter().any(|(text, _)| text.contains(&base)) {
-        return Some(Doubt::Silent(Reason::Unread));
+        return Some(Doubt::Silent(Excuse::Unread));
     }
     let prefixed = PREFIXES.iter().filter_map(|start| class.strip_prefix(start));
     let mut origins = prefixed.chain(SUFFIXES.iter().filter_map(|end| class.strip_suffix(end)));
@@ -56,5 +56,5 @@ pub fn doubt_about(class: &str, files: &dyn Files) -> Option<Doubt> {
         files.paths().iter().any(|path| path.ends_with(&ending))
     };
     let is_derived = class.ends_with("Binding") || origins.any(is_class);
-    (is_derived || sources.0.iter().any(|(_, is_schema)| *is_schema)).then_some(Doubt::WarnIfNowhere(Reason::Generated))
+    (is_derived || sources.0.iter().any(|(_, is_schema)| *is_schema)).then_some(Doubt::WarnIfNowhere(Excuse::Generated))
 }

@@ -7,12 +7,12 @@ use super::extract::{GLOBALS, note};
 use super::globals::is_tabled;
 use super::manifest::{self, installed, package_of, types_package};
 use super::{bundled, has_trait, holds_word, libraries, load, mentioning, suggest};
-use crate::lang::facts::{DefKind, Doubt, Expr, Flags, Marks, Namespaces, Node, Reason, ScopeKind};
+use crate::lang::facts::{DefKind, Doubt, Excuse, Expr, Flags, Marks, Namespaces, Node, ScopeKind};
 use crate::lang::{BUNDLED, DefRef, File, Files, Miss};
 use crate::project::{FileKind, Text, relative_to};
 
-const SUPPLIED: Doubt = Doubt::Silent(Reason::Environment);
-const MAY_BE_SUPPLIED: Doubt = Doubt::Warn(Reason::Environment);
+const SUPPLIED: Doubt = Doubt::Silent(Excuse::Environment);
+const MAY_BE_SUPPLIED: Doubt = Doubt::Warn(Excuse::Environment);
 
 /// Files that can hold `<script>` elements.
 const PAGES: [&str; 12] =
@@ -24,7 +24,7 @@ const TOOL_CONFIGS: [&str; 8] =
 pub fn reconsider(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     match miss.at.get().node {
         Node::Name { spaces, .. } => of_name(miss.name, spaces, miss.at.file, files),
-        _ => of_member(miss, files).max(is_only_read(miss).then_some(Doubt::Warn(Reason::Dynamic))),
+        _ => of_member(miss, files).max(is_only_read(miss).then_some(Doubt::Warn(Excuse::Dynamic))),
     }
 }
 
@@ -60,7 +60,7 @@ fn of_name(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> Op
         return None;
     }
     if has_trait(from, note::TYPED) {
-        return may_be_declared_out_of_sight(name, spaces, from, files).then_some(Doubt::Warn(Reason::Unread));
+        return may_be_declared_out_of_sight(name, spaces, from, files).then_some(Doubt::Warn(Excuse::Unread));
     }
     let pages = texts("pages", files, |file| file.rsplit_once('.').is_some_and(|(_, suffix)| PAGES.contains(&suffix)));
     let scripts =
@@ -192,10 +192,10 @@ fn of_own_object(miss: &Miss, home: &File, files: &dyn Files) -> Option<Doubt> {
             let is_plain_object =
                 miss.class.is_some_and(|class| class.get().name.is_empty() && class.get().detail().bases.is_empty());
             match scope.kind {
-                ScopeKind::Class if is_in_class || is_plain_object => Some(Doubt::Warn(Reason::Dynamic)),
+                ScopeKind::Class if is_in_class || is_plain_object => Some(Doubt::Warn(Excuse::Dynamic)),
                 ScopeKind::Class => Some(Doubt::DYNAMIC),
                 _ => def.flags.has(Flags::EXPORTED).then_some(if is_plain_object {
-                    Doubt::Warn(Reason::Dynamic)
+                    Doubt::Warn(Excuse::Dynamic)
                 } else {
                     Doubt::DYNAMIC
                 }),

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::extract::{GLOBALS, note};
 use super::manifest::{self, Settings};
 use super::{bundled, has_trait, load, mentioning};
-use crate::lang::facts::{Doubt, Name, Reason, ScopeId};
+use crate::lang::facts::{Doubt, Excuse, Name, ScopeId};
 use crate::lang::{File, Files, LookupScopes, ScopeRef};
 use crate::project::{FileKind, Lang, relative_to};
 use crate::table::Table;
@@ -109,7 +109,7 @@ pub fn ambient<'i>(from: &'i File, name: Option<&str>, files: &'i dyn Files) -> 
     }
     match defining.len() {
         0 => LookupScopes {
-            doubt: has_trait(from, note::COMPUTES_GLOBALS).then_some(Doubt::WarnIfNowhere(Reason::Dynamic)),
+            doubt: has_trait(from, note::COMPUTES_GLOBALS).then_some(Doubt::WarnIfNowhere(Excuse::Dynamic)),
             ..LookupScopes::default()
         },
         // Scripts that are never loaded together may each have their own.

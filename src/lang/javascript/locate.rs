@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::extract::{ASSIGNED, EXPORTS, note};
 use super::manifest::{self, Settings, installed, joined, package_of, types_package};
 use super::{bundled, load, mentioning};
-use crate::lang::facts::{Doubt, Reason};
+use crate::lang::facts::{Doubt, Excuse};
 use crate::lang::{File, Files, Located, Module};
 use crate::project::Lang;
 
@@ -268,6 +268,9 @@ fn is_ignored(path: &Path, files: &dyn Files) -> bool {
 
 fn absent<'i>(path: &Path, from: &File, files: &dyn Files) -> Located<'i> {
     let tree = files.tree();
+    if tree.is_in_absent_submodule(path) {
+        return Located::InAbsentSubmodule;
+    }
     let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let stem_of = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
     let name = name_of(path);
@@ -304,6 +307,6 @@ fn absent<'i>(path: &Path, from: &File, files: &dyn Files) -> Located<'i> {
             .iter()
             .map(|entry| if Lang::of_path(entry).is_some() { stem_of(entry) } else { entry.clone() })
             .collect(),
-        doubt: is_generated.then_some(Doubt::Warn(Reason::Generated)),
+        doubt: is_generated.then_some(Doubt::Warn(Excuse::Generated)),
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::lang::Files;
+use crate::project::Checkout;
 
 const DEPENDENCY_KEYS: [&str; 4] = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 /// Configs that extend or refer to one another further than this form a cycle.
@@ -42,7 +43,7 @@ pub fn dependencies(manifest: &Value) -> impl Iterator<Item = &String> {
 
 /// `folder` and those above it, as far as the repository or else the file system goes.
 pub fn upward<'p>(folder: &'p Path, files: &dyn Files) -> Vec<&'p Path> {
-    let is_top = |folder: &Path| files.tree().root().starts_with(folder) && folder.join(".git").exists();
+    let is_top = |folder: &Path| folder == files.tree().top() && Checkout::at(folder).is_some();
     let count = folder.ancestors().position(is_top).map_or(usize::MAX, |top| top + 1);
     folder.ancestors().take(count).collect()
 }

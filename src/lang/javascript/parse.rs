@@ -9,6 +9,7 @@ use oxc_span::SourceType;
 use crate::lang::facts::{Problem, Span};
 use crate::project::Lang;
 use crate::report::Rule;
+use crate::syntax::recovery::{self, Recovered};
 use crate::syntax::{MAX_DEPTH, Refusal, cst};
 
 /// What marks a file as a template of code, which need not parse.
@@ -17,6 +18,8 @@ const PLACEHOLDERS: [&str; 3] = ["<%", "{%", "<?php"];
 pub struct Parsed<'a> {
     pub tree: ParserReturn<'a>,
     pub problem: Option<Problem>,
+    /// The tree is of all the text, whatever rule that breaks.
+    pub is_whole: bool,
 }
 
 pub fn dialect(path: &Path, is_typescript: bool) -> SourceType {
@@ -42,14 +45,16 @@ pub fn parse<'a>(arena: &'a Allocator, text: &'a str, dialect: SourceType) -> Re
     let attempt = |dialect| Parser::new(arena, text, dialect).with_options(options).parse();
     let clean = |dialect| Some(attempt(dialect)).filter(|tree| !tree.diagnostics.has_errors());
     let tree = attempt(dialect);
-    let Some(error) = tree.diagnostics.errors().next() else { return Ok(Parsed { tree, problem: None }) };
+    let Some(error) = tree.diagnostics.errors().next() else {
+        return Ok(Parsed { tree, problem: None, is_whole: true });
+    };
     if tree.is_flow_language {
-        return Err(Refusal::Malformed("it is written in Flow".into()));
+        return Err(Refusal::Dialect("Flow"));
     }
     // The text alone cannot tell a module from a script, nor a loose snippet's TypeScript from TSX.
     let others = [dialect.with_module(true), dialect.with_commonjs(true), dialect.with_jsx(true)];
     if let Some(tree) = others.into_iter().filter(|other| *other != dialect).find_map(clean) {
-        return Ok(Parsed { tree, problem: None });
+        return Ok(Parsed { tree, problem: None, is_whole: true });
     }
     let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
     let start = text.floor_char_boundary(label.map_or(0, |label| label.offset() as usize).min(text.trim_end().len()));
@@ -61,7 +66,17 @@ pub fn parse<'a>(arena: &'a Allocator, text: &'a str, dialect: SourceType) -> Re
     let is_template = PLACEHOLDERS.iter().any(|mark| text.contains(mark));
     let proved = annotated.is_none() && !is_template && (tree.panicked || !error.code.is_some());
     let problem = Problem { rule: Rule::SyntaxError, span, symbol: symbol.into(), message, proved };
-    Ok(Parsed { tree: annotated.unwrap_or(tree), problem: Some(problem) })
+    let tree = annotated.unwrap_or(tree);
+    Ok(Parsed { is_whole: !tree.panicked, tree, problem: Some(problem) })
+}
+
+/// The text less the statements at which the parser gives up.
+pub fn recover(text: &str, dialect: SourceType) -> Option<Recovered<Problem>> {
+    recovery::recover(text, |text| {
+        let arena = Allocator::default();
+        let problem = parse(&arena, text, dialect).ok().filter(|parsed| !parsed.is_whole)?.problem?;
+        Some((problem.span.start as usize, problem))
+    })
 }
 
 /// oxc recurses without a limit. A rough count of open constructs clears nearly every file; tree-sitter, which does

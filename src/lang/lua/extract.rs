@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lang::Builder;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Reason, ScopeId,
+    Arguments, Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, ScopeId,
     ScopeKind,
 };
 use crate::project::Lang;
@@ -127,7 +127,7 @@ impl<'t> Extractor<'t> {
             }
             "block" => self.block(node),
             "implicit_variable_declaration" => {
-                self.facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Reason::Environment))
+                self.facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Excuse::Environment))
             }
             "goto_statement" | "label_statement" | "attribute" => {}
             _ => self.walk(node),

@@ -3,7 +3,7 @@
 mod extract;
 
 use self::extract::{MAKES_GLOBALS, RETURNS};
-use super::facts::{DefKind, Doubt, ExprId, Facts, Marks, Node, Reason, ScopeId};
+use super::facts::{DefKind, Doubt, Excuse, ExprId, Facts, Marks, Node, ScopeId};
 use super::{BUNDLED, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::lang::stub_classes;
 use crate::project::text::words;
@@ -96,7 +96,7 @@ impl Language for Lua {
         let is_registered =
             files.paths_mentioning(name).iter().any(|path| Lang::of_path(path).is_some_and(|lang| lang != Lang::Lua));
         if is_registered || configs.any(|text| holds(&text)) || directives.any(holds) {
-            return Some(Doubt::Silent(Reason::Environment));
+            return Some(Doubt::Silent(Excuse::Environment));
         }
         let is_embedded = || {
             from.facts
@@ -109,7 +109,7 @@ impl Language for Lua {
                 let library = &class.get().name;
                 let fills = |file: &&File| file.facts.noted(FILLS).any(|table| table == library);
                 (is_embedded() || files.mentioning(library, Lang::Lua).iter().any(fills))
-                    .then_some(Doubt::Warn(Reason::Environment))
+                    .then_some(Doubt::Warn(Excuse::Environment))
             }
             Some(_) => None,
             None => of_global(miss, files),
@@ -138,8 +138,8 @@ fn of_global(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
             && file.facts.exprs.iter().any(|it| matches!(&it.node, Node::Name { name: used, .. } if used == name))
     };
     if name.starts_with(char::is_uppercase) || !miss.at.get().marks.has(Marks::CALLED) {
-        return Some(Doubt::WarnIfNowhere(Reason::Environment));
+        return Some(Doubt::WarnIfNowhere(Excuse::Environment));
     }
     (starts.contains(&"") || files.mentioning(name, Lang::Lua).iter().any(uses))
-        .then_some(Doubt::Warn(Reason::Environment))
+        .then_some(Doubt::Warn(Excuse::Environment))
 }

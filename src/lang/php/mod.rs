@@ -6,7 +6,7 @@ mod extract;
 
 use self::composer::Composer;
 use self::extract::{ALIAS, EXTENSION, HAS_FOREIGN_INTERFACE, NAMESPACE};
-use super::facts::{DefKind, Doubt, Facts, Marks, Namespaces, Node, Reason, ScopeId};
+use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Namespaces, Node, ScopeId};
 use super::{
     BUNDLED, Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, ScopeRef, Source,
 };
@@ -199,8 +199,8 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let is_shared = composer.lacks_packages() && folders.is_empty();
         return match (is_own, is_installed) {
             (true, false) if !is_shared && !is_function => None,
-            (true, false) => Some(Doubt::WarnIfNowhere(Reason::Unread)),
-            (_, true) => Some(Doubt::Warn(Reason::Generated)),
+            (true, false) => Some(Doubt::WarnIfNowhere(Excuse::Unread)),
+            (_, true) => Some(Doubt::Warn(Excuse::Generated)),
             (false, false) => Some(Doubt::UNREAD),
         };
     }
@@ -216,7 +216,7 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         || { extensions }.any(|extension| lowered.starts_with(extension))
         || is_hosted()
     {
-        return Some(Doubt::Silent(Reason::Environment));
+        return Some(Doubt::Silent(Excuse::Environment));
     }
     // Packages without PSR-4, and frameworks' aliases, give global classes that guard does not find.
     let uses_packages = composer.required.iter().any(|name| name.contains('/'));
@@ -229,13 +229,13 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     };
     let uses_helpers = || elsewhere("helpers").any(|vendor| !files.paths_mentioning(vendor).is_empty());
     if !composer.is_installed && uses_helpers() {
-        return Some(Doubt::WarnIfNowhere(Reason::Unread));
+        return Some(Doubt::WarnIfNowhere(Excuse::Unread));
     }
     let imports = miss.at.file.facts.defs.iter().any(|def| def.kind == DefKind::Import);
     let may_be_packaged =
-        (composer.required.is_empty() && imports && is_shared()).then_some(Doubt::Warn(Reason::Unread));
+        (composer.required.is_empty() && imports && is_shared()).then_some(Doubt::Warn(Excuse::Unread));
     (composer.lacks_packages() || (!is_function && (uses_packages || includes || miss.module.is_some())))
-        .then_some(Doubt::WarnIfNowhere(Reason::Unread))
+        .then_some(Doubt::WarnIfNowhere(Excuse::Unread))
         .or(may_be_packaged)
 }
 
@@ -260,5 +260,5 @@ fn of_member(miss: &Miss) -> Option<Doubt> {
         Node::Name { spaces: Namespaces::TYPE, .. } | Node::Member { spaces: Namespaces::TYPE, .. }
     );
     let class = miss.class.filter(|class| class.file.is_library && !is_named)?;
-    Some(if is_bundled(&class) { Doubt::Silent(Reason::Subclass) } else { Doubt::Warn(Reason::Subclass) })
+    Some(if is_bundled(&class) { Doubt::Silent(Excuse::Subclass) } else { Doubt::Warn(Excuse::Subclass) })
 }

@@ -4,7 +4,7 @@ use ruff_python_ast::{self as ast, Expr};
 
 use super::lower::{Lowering, docstring, is_literally, keyword, last_name, span, string_of};
 use super::records;
-use crate::lang::facts::{Def, DefKind, Detail, Doubt, ExprId, Flags, Namespaces, Node, Reason, ScopeKind};
+use crate::lang::facts::{Def, DefKind, Detail, Doubt, Excuse, ExprId, Flags, Namespaces, Node, ScopeKind};
 
 /// Standard decorators that add no member that guard reports, and leave the constructor alone.
 const TRANSPARENT: [&str; 9] = [
@@ -36,7 +36,7 @@ impl<'a> Lowering<'a> {
                 None if TRANSPARENT.contains(&last_name(decorator)) || marks_tests(self.source(decorator)) => {}
                 None => {
                     detail.decorators.push(self.value(decorator));
-                    doubt = Some(Doubt::WarnIfNowhere(Reason::Decorated));
+                    doubt = Some(Doubt::WarnIfNowhere(Excuse::Decorated));
                     flags |= Flags::ENTRY_POINT;
                     continue;
                 }

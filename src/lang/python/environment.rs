@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::typeshed::Version;
 use crate::lang::{File, Files};
-use crate::project::{Tree, normalize};
+use crate::project::{Tree, environment, normalize};
 
 const FOLDER_NAMES: [&str; 3] = [".venv", "venv", "env"];
 
@@ -35,13 +35,8 @@ impl Environment {
             let own = installed_in.and_then(|site| site.ancestors().map(Path::to_path_buf).find(is_environment));
             let inside = folder.ancestors().take_while(|above| above.starts_with(root)).chain([root]);
             let mut local = inside.flat_map(|above| FOLDER_NAMES.map(|name| above.join(name)));
-            let active = || {
-                ["VIRTUAL_ENV", "CONDA_PREFIX"]
-                    .iter()
-                    .filter_map(std::env::var_os)
-                    .map(PathBuf::from)
-                    .find(is_environment)
-            };
+            let active =
+                || ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(environment::path).find(is_environment);
             Prefix(own.or_else(|| local.find(is_environment)).or_else(active))
         });
         let key = prefix.0.as_deref().unwrap_or(root).to_string_lossy().into_owned();

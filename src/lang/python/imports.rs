@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
 use super::typeshed;
-use crate::lang::facts::{Doubt, Name, Reason};
+use crate::lang::facts::{Doubt, Excuse, Name};
 use crate::lang::{File, Files, Located, LookupScopes, Module};
 use crate::project::{Lang, Tree};
 
@@ -36,6 +36,9 @@ pub fn locate<'i>(import: &str, from: &File, files: &'i dyn Files) -> Located<'i
             Located::Unknown
         }
         Outcome::Found(module) => Located::Module(module),
+        Outcome::Absent { parent, .. } if parent.places.iter().any(|it| files.tree().is_in_absent_submodule(it)) => {
+            Located::InAbsentSubmodule
+        }
         Outcome::Absent { missing, parent, doubt } => {
             Located::Absent { missing, present: children(&parent, files.tree()), doubt }
         }
@@ -91,7 +94,7 @@ fn missing_child(parent: Module, name: &str, is_relative: bool, files: &dyn File
         return Outcome::Unknown;
     }
     let doubt =
-        if is_namespace && !is_relative { Some(Doubt::Warn(Reason::Environment)) } else { may_be_generated(name) };
+        if is_namespace && !is_relative { Some(Doubt::Warn(Excuse::Environment)) } else { may_be_generated(name) };
     Outcome::Absent { missing: name.to_owned(), parent, doubt }
 }
 
@@ -110,7 +113,7 @@ pub fn may_be_generated(name: &str) -> Option<Doubt> {
         || name.contains("version")
         || name.contains("local")
         || name.contains("generated");
-    is_usual.then_some(Doubt::Warn(Reason::Generated))
+    is_usual.then_some(Doubt::Warn(Excuse::Generated))
 }
 
 fn top_level(name: &str, from: &File, files: &dyn Files) -> Outcome {
@@ -183,11 +186,11 @@ pub fn members<'i>(module: &Module, name: Option<&str>, files: &'i dyn Files) ->
                 reach.scopes.push(file.top());
                 reach.doubt = reach
                     .doubt
-                    .max(file.facts.noted(super::LAZY).next().map(|_| Doubt::WarnIfNowhere(Reason::Dynamic)));
+                    .max(file.facts.noted(super::LAZY).next().map(|_| Doubt::WarnIfNowhere(Excuse::Dynamic)));
             }
             Some(None) => reach.doubt = Some(Doubt::UNREAD),
             None if holds_modules_of_its_own(module, files) => {
-                reach.doubt = reach.doubt.max(Some(Doubt::WarnIfNowhere(Reason::Environment)))
+                reach.doubt = reach.doubt.max(Some(Doubt::WarnIfNowhere(Excuse::Environment)))
             }
             None => reach.doubt = Some(Doubt::UNREAD),
         }

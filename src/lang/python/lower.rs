@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::guards::Excused;
 use super::typeshed::{self, Version};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Reason, ScopeId, ScopeKind, Span};
+use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Flags, ScopeId, ScopeKind, Span};
 use crate::lang::{Builder, Source};
-use crate::syntax::{MAX_DEPTH, Refusal};
+use crate::syntax::{MAX_DEPTH, Refusal, recovery};
 
 /// What is known about the function being lowered.
 #[derive(Default)]
@@ -95,11 +95,19 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
         return Err(Refusal::TooDeep);
     }
     let mode = if super::is_notebook(source.path) { Mode::Ipython } else { Mode::Module };
-    let parsed = ruff_python_parser::parse_unchecked(source.text, ParseOptions::from(mode));
+    let parse = |text: &str| ruff_python_parser::parse_unchecked(text, ParseOptions::from(mode));
+    let parsed = parse(source.text);
+    // Further errors are mostly echoes of the first.
+    let first_error =
+        |text: &str| parse(text).errors().first().map(|error| (error.location.start().to_usize(), error.clone()));
+    let recovered = (!parsed.errors().is_empty() && !source.is_library)
+        .then(|| recovery::recover(source.text, first_error))
+        .flatten();
+    let parsed = recovered.as_ref().map_or(parsed, |recovered| parse(&recovered.text));
     let bundled = typeshed::split(source.path);
     let mut lowering = Lowering {
         out: Builder::default(),
-        text: source.text,
+        text: recovered.as_ref().map_or(source.text, |recovered| &recovered.text),
         is_stub: source.path.extension().is_some_and(|suffix| suffix == "pyi"),
         is_package: super::imports::is_init(source.path),
         is_library: source.is_library,
@@ -126,8 +134,8 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
         std::mem::forget(parsed);
         return Err(Refusal::TooDeep);
     }
-    // Further errors are mostly echoes of the first.
-    if let Some(error) = parsed.errors().first() {
+    let blanked = recovered.iter().flat_map(|recovered| &recovered.blanked);
+    for error in blanked.clone().map(|(_, error)| error).chain(parsed.errors().first()) {
         let place = span(&error.location);
         let token = source
             .text
@@ -135,13 +143,10 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
             .and_then(|text| text.split_whitespace().next())
             .filter(|token| token.len() < 40);
         out.syntax_error(place, token.unwrap_or_default(), error.error.to_string());
-        // What did not parse may have defined anything, and what was recovered may mean something else.
-        for scope in &mut out.scopes {
-            scope.doubt = Some(Doubt::Silent(Reason::Unparsed));
-        }
-        for expr in &mut out.exprs {
-            expr.marks |= Marks::QUIET;
-        }
+    }
+    blanked.for_each(|(statement, _)| out.note_unparsed(source.text, *statement));
+    if !parsed.errors().is_empty() {
+        out.give_up(source.text);
     }
     Ok(out.finish())
 }

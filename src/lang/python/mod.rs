@@ -20,7 +20,7 @@ use std::path::Path;
 
 use ruff_python_stdlib::builtins::{is_python_builtin, python_builtins, python_magic_globals};
 
-use super::facts::{DefKind, Doubt, ExprId, Facts, Flags, Marks, Name, Node, Reason, ScopeId};
+use super::facts::{DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Name, Node, ScopeId};
 use super::{Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::project::{FileKind, Lang, Text, relative_to};
 use crate::syntax::Refusal;
@@ -114,7 +114,7 @@ impl Language for Python {
                 && !miss.name.starts_with("__"));
         match (miss.class, miss.module) {
             _ if matches!(miss.at.get().node, Node::Name { .. }) => reconsider_name(miss, files),
-            _ if is_mangled => Some(Doubt::DYNAMIC),
+            _ if is_mangled => Some(Doubt::Silent(Excuse::LanguageInternal)),
             (Some(class), _) => reconsider_attribute(miss, class, files),
             (_, Some(module)) => reconsider_export(miss, module, files),
             _ => miss.doubt,
@@ -181,8 +181,8 @@ fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option
     let is_mixin = !is_test && (name.to_lowercase().contains("mixin") || class.get().flags.has(Flags::INTERFACE));
     let doubt = miss
         .doubt
-        .filter(|doubt| *doubt != Doubt::WarnIfNowhere(Reason::Decorated) || !has_plain_decorators(miss, files));
-    doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::WarnIfNowhere(Reason::Subclass)))
+        .filter(|doubt| *doubt != Doubt::WarnIfNowhere(Excuse::Decorated) || !has_plain_decorators(miss, files));
+    doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::WarnIfNowhere(Excuse::Subclass)))
 }
 
 /// Whether every class decorator involved is the project's own and sets no attribute by a computed name. Any name
@@ -237,7 +237,7 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
             return Some(Doubt::UNREAD);
         }
         if is_stub && imports::is_standard_anywhere(name) {
-            doubt = doubt.max(Some(Doubt::Warn(Reason::Unread)));
+            doubt = doubt.max(Some(Doubt::Warn(Excuse::Unread)));
         }
         // A `__getattr__` beside a list of exports serves that list, or a few old names. Alone, it may serve anything.
         let has_list = file.facts.noted(LISTS_EXPORTS).next().is_some();

@@ -2,7 +2,7 @@
 
 use crate::lang::Builder;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Namespaces, Node, Parameter, Reason, ScopeId,
+    Arguments, Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Namespaces, Node, Parameter, ScopeId,
     ScopeKind,
 };
 use crate::project::Lang;
@@ -63,7 +63,7 @@ fn lower(facts: &mut Builder, node: Syntax) {
         // `data[, f(x)]` is evaluated as the class of `data` pleases.
         ("subset", _) => {
             lower(facts, node.field("function"));
-            doubted(facts, node.field("arguments"), Doubt::WarnIfNowhere(Reason::Dynamic));
+            doubted(facts, node.field("arguments"), Doubt::WarnIfNowhere(Excuse::Dynamic));
         }
         _ => node.children().for_each(|child| lower(facts, child)),
     }
@@ -148,7 +148,7 @@ fn call(facts: &mut Builder, node: Syntax) {
         _ if DEFINING.contains(&name) && first.is("string") => {
             facts.define_in(ScopeId::FILE, Def::new(name_of(first).unwrap_or_default(), DefKind::Variable, first));
         }
-        "assign" => facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Reason::Dynamic)),
+        "assign" => facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Excuse::Dynamic)),
         _ => {}
     }
     // What a function loads is surely there only for that function.

@@ -5,7 +5,7 @@ mod extract;
 use std::path::Path;
 
 use self::extract::{ATTACHES, MAY_ATTACH, SOURCES};
-use super::facts::{Doubt, Facts, Name, Node, Reason, ScopeId};
+use super::facts::{Doubt, Excuse, Facts, Name, Node, ScopeId};
 use super::{Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -154,11 +154,11 @@ impl Language for R {
             .flat_map(|file| file.facts.noted(ATTACHES).chain(file.facts.noted(MAY_ATTACH)))
             .collect();
         if session.iter().any(|package| has_export(package, name)) {
-            return Some(Doubt::UNREAD);
+            return Some(Doubt::Silent(Excuse::InLibrary));
         }
-        let is_newer = own.iter().any(|package| !DEFAULT.contains(package)).then_some(Doubt::Warn(Reason::Unread));
+        let is_newer = own.iter().any(|package| !DEFAULT.contains(package)).then_some(Doubt::Warn(Excuse::Unread));
         let is_shared =
             !package.holds_file && package.attached.is_empty() && (!session.is_empty() || from.folder().ends_with("R"));
-        miss.doubt.max(is_newer).max(is_shared.then_some(Doubt::WarnIfNowhere(Reason::Unread)))
+        miss.doubt.max(is_newer).max(is_shared.then_some(Doubt::WarnIfNowhere(Excuse::Unread)))
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::lang::Builder;
 use crate::lang::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Passing, Reason,
+    Arguments, Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Passing,
     ScopeId, ScopeKind,
 };
 use crate::project::Lang;
@@ -303,7 +303,7 @@ impl<'t> Extractor<'t> {
         }
         // It may reopen a class that is made elsewhere.
         if base.is_none() && written.is("scope_resolution") {
-            self.facts.doubt(body, Doubt::WarnIfNowhere(Reason::Unread));
+            self.facts.doubt(body, Doubt::WarnIfNowhere(Excuse::Unread));
         }
         let full = match self.nesting.last() {
             Some(outer) if !written.text().starts_with(':') => format!("{outer}::{}", written.text()),
@@ -362,7 +362,7 @@ impl<'t> Extractor<'t> {
                 (it.facts[scope].owner, it.facts[def].body) = (Some(def), Some(scope));
                 it.facts[scope].doubt = match (is_placed, is_mixin) {
                     (false, _) => Some(Doubt::DYNAMIC),
-                    (_, true) => Some(Doubt::WarnIfNowhere(Reason::Subclass)),
+                    (_, true) => Some(Doubt::WarnIfNowhere(Excuse::Subclass)),
                     _ => None,
                 };
                 it.bind_all(node.field("parameters"), DefKind::Parameter);
@@ -377,7 +377,7 @@ impl<'t> Extractor<'t> {
         self.facts[scope].doubt = match callee {
             _ if PLAIN_BLOCKS.contains(&callee) => None,
             _ if (self.place.is_in_method || self.place.class.is_some()) && !RUNS_ELSEWHERE.contains(&callee) => {
-                Some(Doubt::WarnIfNowhere(Reason::Dynamic))
+                Some(Doubt::WarnIfNowhere(Excuse::Dynamic))
             }
             _ => Some(Doubt::DYNAMIC),
         };
@@ -448,7 +448,7 @@ impl<'t> Extractor<'t> {
                     self.facts[class].detail_mut().bases.extend(mixins.map(|(_, value)| *value));
                 }
                 Some(class) => self.facts[class].detail_mut().decorators.push(ExprId::UNKNOWN),
-                None => self.facts.doubt(members, Doubt::WarnIfNowhere(Reason::Unread)),
+                None => self.facts.doubt(members, Doubt::WarnIfNowhere(Excuse::Unread)),
             },
             "include" | "prepend" | "extend" | "class_eval" => {
                 self.facts.note(super::OPENS, receiver.field("name").present().unwrap_or(receiver).text());
@@ -459,7 +459,7 @@ impl<'t> Extractor<'t> {
                     );
                 }
             }
-            "using" if is_own => self.facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Reason::Dynamic)),
+            "using" if is_own => self.facts.doubt(ScopeId::FILE, Doubt::WarnIfNowhere(Excuse::Dynamic)),
             _ if method.starts_with("attr") && is_own && self.place.class.is_some() && !self.place.is_in_method => {
                 for (name, place) in arguments.filter_map(|argument| Some((spelled(argument)?, argument))) {
                     let spaces = if self.place.defines_static { Namespaces::MACRO } else { Namespaces::FUNCTION };
@@ -473,7 +473,7 @@ impl<'t> Extractor<'t> {
             MAKES_METHODS.contains(&method) || (method == "send" && spelled(first) == Some("define_method"));
         if makes_methods && first.exists() && (spelled(first).is_none() || method.ends_with("eval") || method == "send")
         {
-            self.facts.doubt(members, Doubt::WarnIfNowhere(Reason::Dynamic));
+            self.facts.doubt(members, Doubt::WarnIfNowhere(Excuse::Dynamic));
             // The fixed parts of a name that is put together, as in `"#{state}?"`.
             let parts = node.field("arguments").descendants().filter(|part| part.is("string_content"));
             parts.filter(|_| !method.ends_with("eval")).for_each(|part| self.facts.note(super::NAME_PART, part.text()));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::extract::{BASE, CLASS, MAKES_CONSTANTS, REQUIRES};
-use super::facts::{Def, DefId, DefKind, Doubt, Facts, Flags, Name, Namespaces, Node, Reason, ScopeKind};
+use super::facts::{Def, DefId, DefKind, Doubt, Excuse, Facts, Flags, Name, Namespaces, Node, ScopeKind};
 use super::{
     BUNDLED, Bindings, DefRef, ExprRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source,
 };
@@ -150,11 +150,11 @@ impl Language for Ruby {
         let has_rails = gems.as_ref().is_some_and(|gems| gems.contains("rails") || gems.contains("activesupport"));
         // An extension defines its methods and constants by name.
         let is_native = |path: &&str| Lang::of_path(path).is_some_and(|lang| NATIVE.contains(&lang));
-        if mentioning(name, files).iter().any(defines)
-            || files.paths_mentioning(name).iter().any(is_native)
-            || FROM_GEMS.lines().skip(1).flat_map(str::split_whitespace).any(|it| it == name)
-        {
-            return Some(Doubt::DYNAMIC);
+        if mentioning(name, files).iter().any(defines) || files.paths_mentioning(name).iter().any(is_native) {
+            return Some(Doubt::Silent(Excuse::DefinedElsewhere));
+        }
+        if FROM_GEMS.lines().skip(1).flat_map(str::split_whitespace).any(|it| it == name) {
+            return Some(Doubt::Silent(Excuse::InLibrary));
         }
         if let Node::Name { spaces: Namespaces::TYPE, .. } = miss.at.get().node {
             return of_constant(miss, gems.as_deref(), has_rails, files);
@@ -168,10 +168,11 @@ impl Language for Ruby {
         // A name that the file leans on again and again more likely comes from a gem than from a slip.
         let is_leaned_on = || from.facts.exprs.iter().filter(|expr| expr.name() == Some(name)).count() > 1;
         match doubt {
-            Some(Doubt::WarnIfNowhere(Reason::Unread)) if is_leaned_on() => Some(Doubt::UNREAD),
-            Some(Doubt::WarnIfNowhere(_)) if METHODS.has(name) || is_in_test(from, files) => Some(Doubt::UNREAD),
+            Some(Doubt::WarnIfNowhere(Excuse::Unread)) if is_leaned_on() => Some(Doubt::Silent(Excuse::UsedElsewhere)),
+            Some(Doubt::WarnIfNowhere(_)) if METHODS.has(name) => Some(Doubt::Silent(Excuse::InLibrary)),
+            Some(Doubt::WarnIfNowhere(_)) if is_in_test(from, files) => Some(Doubt::Silent(Excuse::Environment)),
             Some(_) if has_rails || is_made() => Some(Doubt::DYNAMIC),
-            None if has_rails => Some(Doubt::Warn(Reason::Dynamic)),
+            None if has_rails => Some(Doubt::Warn(Excuse::Dynamic)),
             other => other,
         }
     }
@@ -231,7 +232,7 @@ fn of_constant(miss: &Miss, gems: Option<&str>, has_rails: bool, files: &dyn Fil
         miss.doubt.max(may_be_elsewhere.then_some(if is_likely_real {
             Doubt::UNREAD
         } else {
-            Doubt::WarnIfNowhere(Reason::Unread)
+            Doubt::WarnIfNowhere(Excuse::Unread)
         }))
     }
 }
@@ -249,18 +250,18 @@ fn of_method(miss: &Miss, has_gems: bool, files: &dyn Files) -> Option<Doubt> {
             || from.path.extension().is_some_and(|suffix| suffix != "rb")
             || is_in_test(from, files);
         match (method, class) {
-            (None, Some(_)) if miss.doubt >= Some(Doubt::WarnIfNowhere(Reason::Unread)) => return Some(Doubt::UNREAD),
+            (None, Some(_)) if miss.doubt >= Some(Doubt::WarnIfNowhere(Excuse::Unread)) => return Some(Doubt::UNREAD),
             (None, None) if is_hosted => return Some(Doubt::UNREAD),
-            (None, _) | (_, None) if is_hosted => return Some(Doubt::WarnIfNowhere(Reason::Unread)),
+            (None, _) | (_, None) if is_hosted => return Some(Doubt::WarnIfNowhere(Excuse::Unread)),
             (Some(_), Some(class)) if miss.doubt.is_none() && is_abstract(class, files) => {
-                return Some(Doubt::Warn(Reason::Subclass));
+                return Some(Doubt::Warn(Excuse::Subclass));
             }
             _ => mro.extend(class),
         }
     }
     if miss.class.is_some_and(|class| class.file.path.starts_with(BUNDLED)) {
         let may_be_patched = has_gems || from.facts.noted(REQUIRES).next().is_some();
-        return Some(if may_be_patched { Doubt::UNREAD } else { Doubt::Warn(Reason::Unread) });
+        return Some(if may_be_patched { Doubt::UNREAD } else { Doubt::Warn(Excuse::Unread) });
     }
     mro.iter()
         .filter(|class| !class.file.path.starts_with(BUNDLED))
@@ -291,7 +292,7 @@ fn of_other_openings(class: DefRef, files: &dyn Files) -> Option<Doubt> {
             .get()
             .body
             .and_then(|body| other.file.facts[body].doubt)
-            .max(has_bases.then_some(Doubt::WarnIfNowhere(Reason::Unread)))
+            .max(has_bases.then_some(Doubt::WarnIfNowhere(Excuse::Unread)))
     });
     let is_opened = mentioning.iter().any(|file| file.facts.noted(OPENS).any(|opened| opened == name));
     let full = classes(class.file).find(|(own, _)| *own == class).map_or(name, |(_, full)| full);
@@ -299,5 +300,5 @@ fn of_other_openings(class: DefRef, files: &dyn Files) -> Option<Doubt> {
     let root = full.split(':').next().unwrap_or(full);
     let is_foreign = CONSTANTS.has(root) || class.file.facts.noted(REQUIRES).any(|it| squashed(it) == squashed(root));
     let reopened = CONSTANTS.has(root).then_some(Doubt::UNREAD);
-    doubts.max().flatten().max((is_opened || is_foreign).then_some(Doubt::WarnIfNowhere(Reason::Unread))).max(reopened)
+    doubts.max().flatten().max((is_opened || is_foreign).then_some(Doubt::WarnIfNowhere(Excuse::Unread))).max(reopened)
 }

@@ -9,7 +9,7 @@ use toml::{Table, Value};
 use super::places::Places;
 use super::standard;
 use crate::lang::{File, Files};
-use crate::project::{Lang, Text, normalize};
+use crate::project::{Lang, Text, environment, normalize};
 use crate::table;
 
 /// A package with more source than this is not searched to its end.
@@ -19,7 +19,7 @@ const TRAIT_MEMBERS: table::Table = table::Table::lines(include_str!("../../../c
 
 /// The folders into which Cargo unpacks what it downloads, one for each registry.
 static REGISTRIES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let home = environment::path("CARGO_HOME").or_else(|| Some(environment::home()?.join(".cargo")));
     let listed = home.and_then(|home| std::fs::read_dir(home.join("registry/src")).ok());
     let mut folders: Vec<PathBuf> = listed.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     folders.sort();

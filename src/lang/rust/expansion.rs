@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::cargo::Package;
 use super::standard::{self, is_listed};
 use super::{ARGUMENTS, DEFINITION, EXPANSION};
-use crate::lang::facts::{Doubt, Name, Reason};
+use crate::lang::facts::{Doubt, Excuse, Name};
 use crate::lang::{DefRef, ExprRef, File, Files, LookupScopes};
 
 /// A macro, together with those that it invokes.
@@ -89,7 +89,7 @@ pub fn names_made<'i>(
     let Some(name) = name else {
         let makes_traits =
             summary.includes || summary.names.contains("trait") || given.split(' ').any(|word| word == "trait");
-        return LookupScopes { doubt: makes_traits.then_some(Doubt::Silent(Reason::Macro)), ..LookupScopes::default() };
+        return LookupScopes { doubt: makes_traits.then_some(Doubt::Silent(Excuse::Macro)), ..LookupScopes::default() };
     };
     let takes_names = !(summary.is_defined && summary.is_plain && place == "block");
     if summary.names.contains(name) || (takes_names && given.split(' ').any(|word| word == name)) {
@@ -99,8 +99,8 @@ pub fn names_made<'i>(
     // Names that a macro pastes together mostly hold a word that it was given.
     let is_pasted = || given.split(' ').any(|word| word.len() > 1 && holds_word(name, word));
     let doubt = match may_make_any {
-        true if summary.includes || is_pasted() => Some(Doubt::Silent(Reason::Macro)),
-        true => Some(Doubt::WarnIfNowhere(Reason::Macro)),
+        true if summary.includes || is_pasted() => Some(Doubt::Silent(Excuse::Macro)),
+        true => Some(Doubt::WarnIfNowhere(Excuse::Macro)),
         false => None,
     };
     LookupScopes { doubt, ..LookupScopes::default() }
@@ -112,7 +112,7 @@ pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> LookupS
         !standard::is_everywhere(name)
             && (holds_word(name, item) || (given.contains(name) && given.split(' ').any(|word| word == *name)))
     };
-    LookupScopes { doubt: name.filter(is_derived).map(|_| Doubt::Silent(Reason::Macro)), ..LookupScopes::default() }
+    LookupScopes { doubt: name.filter(is_derived).map(|_| Doubt::Silent(Excuse::Macro)), ..LookupScopes::default() }
 }
 
 /// Whether code stands in the arguments of a macro that may give it another meaning.

@@ -6,7 +6,7 @@ use super::macros::{attributes, derives, is_conditional, is_rewritten};
 use super::standard::{is_everywhere, is_listed};
 use super::{FIELD, MACROS, METHOD, MODULE};
 use crate::lang::facts::{
-    Def, DefId, DefKind, Doubt, ExprId, Extension, Facts, Flags, Marks, Name, Namespaces, Node, Parameter, Reason,
+    Def, DefId, DefKind, Doubt, Excuse, ExprId, Extension, Facts, Flags, Marks, Name, Namespaces, Node, Parameter,
     ScopeId, ScopeKind,
 };
 use crate::lang::{Builder, Source};
@@ -197,7 +197,7 @@ impl Lowering {
         let body = self.out.enter_body(ScopeKind::Class, class);
         self.out.leave();
         if is_rewritten(node) {
-            self.out.doubt(body, Doubt::Silent(Reason::Macro));
+            self.out.doubt(body, Doubt::Silent(Excuse::Macro));
         }
         (class, body, this)
     }
@@ -211,7 +211,7 @@ impl Lowering {
                 let base = self.out.builtin(path);
                 self.out[class].detail_mut().bases.push(base);
             } else if !is_listed("derives", derive) {
-                self.out.doubt(body, Doubt::Silent(Reason::Macro));
+                self.out.doubt(body, Doubt::Silent(Excuse::Macro));
                 self.derived_names(home, node);
             } else if !is_everywhere(derive) && !matches!(derive, "Debug" | "Hash") {
                 let unread = self.out.synthetic(Node::Unknown);
@@ -307,7 +307,7 @@ impl Lowering {
             bases.push(target.and_then(|target| target.value).unwrap_or_default());
         }
         if self.unsure_depth > 0 && self.macro_depth == 0 {
-            self.out.doubt(body, Doubt::Silent(Reason::Macro));
+            self.out.doubt(body, Doubt::Silent(Excuse::Macro));
         }
         self.out.extensions.push(Extension { target: this, body, bases });
         self.out.leave();

@@ -5,7 +5,7 @@
 use super::items::{Lowering, identifier, last_name};
 use super::standard::is_listed;
 use super::{ARGUMENTS, DEFINITION, DERIVED, EXPANSION, MACROS};
-use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Flags, Namespaces, Node, Reason, ScopeId};
+use crate::lang::facts::{Def, DefKind, Doubt, Excuse, ExprId, Flags, Namespaces, Node, ScopeId};
 use crate::project::Lang;
 use crate::syntax::cst::{Parsed, Syntax};
 
@@ -147,7 +147,7 @@ impl Lowering {
 
     pub fn rewritten(&mut self, node: Syntax) {
         match &self.owner {
-            Some(owner) if node.is("function_item") => self.out.doubt(owner.body, Doubt::WarnIfNowhere(Reason::Macro)),
+            Some(owner) if node.is("function_item") => self.out.doubt(owner.body, Doubt::WarnIfNowhere(Excuse::Macro)),
             Some(_) => {}
             None => self.derived_names(self.out.scope, node),
         }
@@ -190,7 +190,7 @@ impl Lowering {
         }
         match &self.owner {
             Some(owner) if self.out[owner.body].owner.is_some() => {
-                self.out.doubt(owner.body, Doubt::Silent(Reason::Macro))
+                self.out.doubt(owner.body, Doubt::Silent(Excuse::Macro))
             }
             Some(_) => {}
             None => {

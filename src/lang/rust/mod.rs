@@ -15,7 +15,7 @@ use std::path::Path;
 use cargo::Package;
 use modules::Declaration;
 
-use super::facts::{Doubt, Facts, Flags, Namespaces, Node, Reason, ScopeId};
+use super::facts::{Doubt, Excuse, Facts, Flags, Namespaces, Node, ScopeId};
 use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -166,7 +166,7 @@ impl Language for Rust {
         let is_path = matches!(miss.at.get().node, Node::Member { spaces, .. } if spaces != METHOD && spaces != FIELD);
         let is_concrete = miss.class.is_some_and(|class| !class.get().flags.has(Flags::INTERFACE));
         let doubt =
-            miss.doubt.filter(|doubt| !(is_path && is_concrete && *doubt == Doubt::WarnIfNowhere(Reason::Unread)));
+            miss.doubt.filter(|doubt| !(is_path && is_concrete && *doubt == Doubt::WarnIfNowhere(Excuse::Unread)));
         let miss = &Miss { doubt, ..*miss };
         let is_excused = expansion::is_reinterpreted(miss.at, &package, files)
             || match (&miss.at.get().node, miss.class) {
@@ -181,25 +181,25 @@ impl Language for Rust {
                             && expansion::may_give(*class, miss.name, &Package::around(&class.file.path, files), files)
                     };
                     is_implementor
-                        || miss.doubt == Some(Doubt::WarnIfNowhere(Reason::Unread))
+                        || miss.doubt == Some(Doubt::WarnIfNowhere(Excuse::Unread))
                         || miss.mro.iter().any(may_gain)
                 }
                 _ => false,
             };
         if is_excused {
-            return Some(Doubt::Silent(Reason::Macro));
+            return Some(Doubt::Silent(Excuse::Macro));
         }
         // An import of a crate that the manifest lacks is what `unknown-package` is elsewhere: a warning.
         let is_undeclared = miss.class.is_none()
             && miss.module.is_none()
             && from.facts.noted(IMPORT_ROOT).any(|root| root == miss.name);
         if is_undeclared && standard::path_named(miss.name).is_none() {
-            return miss.doubt.max(Some(Doubt::Warn(Reason::Unread)));
+            return miss.doubt.max(Some(Doubt::Warn(Excuse::Unread)));
         }
         let is_standard = miss.mro.iter().any(|class| is_bundled(class.file))
             || miss.module.is_some_and(|module| module.places.is_empty());
         miss.doubt
-            .max((is_standard && package.release > standard::stub_release()).then_some(Doubt::Warn(Reason::Unread)))
+            .max((is_standard && package.release > standard::stub_release()).then_some(Doubt::Warn(Excuse::Unread)))
     }
 
     fn may_provide_trait_method(&self, library: &str, member: &str, from: &File, files: &dyn Files) -> bool {

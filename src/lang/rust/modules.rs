@@ -59,6 +59,9 @@ impl<'t> Declaration<'t> {
         if !self.paths.is_empty() || ancestry(from, files).is_none() {
             return Located::Unknown;
         }
+        if files.tree().is_in_absent_submodule(&self.folders(&from.path)[0].join(self.name)) {
+            return Located::InAbsentSubmodule;
+        }
         let beside = files.tree().entries(&self.folders(&from.path)[0]);
         let present = beside.iter().filter_map(|path| Some(path.file_stem()?.to_str()?.into())).collect();
         Located::Absent { missing: self.name.into(), present, doubt: None }

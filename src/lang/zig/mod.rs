@@ -30,6 +30,9 @@ impl Language for Zig {
         if tree.is_file(&path) {
             return files.load(&path, Lang::Zig).map_or(Located::Unknown, |file| Located::Value(file.expr(WHOLE_FILE)));
         }
+        if tree.is_in_absent_submodule(&path) {
+            return Located::InAbsentSubmodule;
+        }
         let name = import.rsplit('/').next().unwrap_or(import);
         let mut scripts = from.folder().ancestors().filter_map(|above| tree.read(&above.join("build.zig")).ok());
         if scripts.any(|script| script.contains(name)) {

@@ -23,7 +23,7 @@ use super::{lang_of, windows};
 use crate::parallel;
 use crate::project::{Change, FileChange, FileKind, Lang, Lines};
 use crate::report::text::counted;
-use crate::report::{Finding, Report, Rule, Skipped};
+use crate::report::{Draft, Finding, Rule};
 use assertions::Assertion;
 use extract::Test;
 use pairing::{Gone, Pool};
@@ -75,19 +75,19 @@ fn is_triggered(file: &FileChange) -> bool {
     has_word || old.is_some() != new.is_some()
 }
 
-pub fn check(change: &Change) -> Report {
+pub fn check(change: &Change) -> Draft {
     let files: Vec<&FileChange> = change.files.iter().filter(|file| is_triggered(file)).collect();
-    let mut report = Report::default();
+    let mut draft = Draft::default();
     if files.iter().any(|file| file.before.is_some()) {
         return compare(change, &files);
     }
     // With nothing to compare, no more than one file need be held in memory.
-    parallel::map(&files, |file| compare(change, &[file])).into_iter().for_each(|part| report.absorb(part));
-    report
+    parallel::map(&files, |file| compare(change, &[file])).into_iter().for_each(|part| draft.absorb(part));
+    draft
 }
 
-fn compare(change: &Change, files: &[&FileChange]) -> Report {
-    let mut report = Report::default();
+fn compare(change: &Change, files: &[&FileChange]) -> Draft {
+    let mut draft = Draft::default();
     let parsed = parallel::map(files, |file| {
         let parse = |path, text| holds_tests(path, text).zip(text).map(|(lang, text)| Source::parse(lang, path, text));
         let old = parse(&file.old_path, file.before.as_deref()).and_then(Result::ok);
@@ -97,7 +97,7 @@ fn compare(change: &Change, files: &[&FileChange]) -> Report {
     for (file, outcome) in files.iter().zip(parsed) {
         match outcome {
             Ok(parsed) => sides.push(parsed),
-            Err(refusal) => report.skipped.push(Skipped::refused(&file.path, refusal.to_string())),
+            Err(refusal) => draft.record(&file.path, refusal.into()),
         }
     }
     let (mut old, mut new, mut old_skips, mut new_skips) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -123,21 +123,21 @@ fn compare(change: &Change, files: &[&FileChange]) -> Report {
     let newly_skipped: FxHashSet<(&str, &str)> = skips.iter().map(|skip| (&*skip.path, &*skip.symbol)).collect();
     let is_skipped = |case: &Case| newly_skipped.contains(&(&*case.file.path, &*case.test.name));
     for (old, new) in pairs.changed.iter().map(|(before, after)| (&old[*before], &new[*after])) {
-        report.findings.extend(Revision::new(old, new, &pool, &gone).finding().filter(|_| !is_skipped(new)));
+        draft.findings.extend(Revision::new(old, new, &pool, &gone).finding().filter(|_| !is_skipped(new)));
     }
     let lost = pairs
         .lost
         .iter()
         .map(|index| &old[*index])
         .filter(|case| !pool.covers(case) && !gone.explains(case) && !is_vacuous(case));
-    report.findings.extend(lost.collect::<Vec<_>>().chunk_by(|a, b| a.file.path == b.file.path).flat_map(removed));
+    draft.findings.extend(lost.collect::<Vec<_>>().chunk_by(|a, b| a.file.path == b.file.path).flat_map(removed));
     let fresh = pairs.fresh.iter().map(|index| &new[*index]).filter(|case| is_vacuous(case) && !is_skipped(case));
-    report.findings.extend(fresh.map(|case| {
+    draft.findings.extend(fresh.map(|case| {
         let finding = case.finding(Rule::TestVacuous, case.test.at, "cannot fail");
         finding.with_fix("call the code, and assert what it must give")
     }));
-    report.findings.extend(skips);
-    report
+    draft.findings.extend(skips);
+    draft
 }
 
 fn cases_of<'s>(file: &'s FileChange, source: &'s Source<'s>) -> Vec<Case<'s>> {

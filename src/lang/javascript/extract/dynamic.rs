@@ -5,7 +5,7 @@ use oxc_span::GetSpan;
 
 use super::expressions::{literal_text, member_name, path_of, prototype_owner};
 use super::{EXPORTS, Extractor, GLOBALS, This, at, note};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Namespaces, Node, Reason, ScopeId, ScopeKind};
+use crate::lang::facts::{Def, DefId, DefKind, Doubt, Excuse, ExprId, Namespaces, Node, ScopeId, ScopeKind};
 
 /// Names of the global object, with those that UMD wrappers give it.
 const GLOBAL_OBJECTS: [&str; 5] = ["globalThis", "window", "global", "self", "root"];
@@ -51,7 +51,7 @@ impl Extractor {
         let is_import = call.callee.is_specific_id("importScripts");
         if is_import || (call.callee.is_specific_id("eval") && !self.is_strict) {
             let scope = if is_import { ScopeId::FILE } else { self.hoisting_scope() };
-            self.facts.doubt(scope, Doubt::WarnIfNowhere(Reason::Dynamic));
+            self.facts.doubt(scope, Doubt::WarnIfNowhere(Excuse::Dynamic));
         }
         let mut given = arguments(call);
         let Some(first) = given.next() else { return };

@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parse;
 use crate::lang::facts::{
-    Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Name, Namespaces, Node, Reason, ScopeId, ScopeKind, Span,
+    Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Name, Namespaces, Node, ScopeId, ScopeKind, Span,
 };
 use crate::lang::{Builder, Source};
 use crate::syntax::{Refusal, component};
@@ -122,6 +122,12 @@ pub fn extract(source: &Source, is_typescript: bool) -> Result<Facts, Refusal> {
     };
     let arena = Allocator::default();
     let parsed = parse::parse(&arena, text, dialect)?;
+    let recovered = (!parsed.is_whole && !source.is_library).then(|| parse::recover(text, dialect)).flatten();
+    let (text, parsed) = match &recovered {
+        Some(recovered) => (&*recovered.text, parse::parse(&arena, &recovered.text, dialect)?),
+        None => (text, parsed),
+    };
+    let blanked = recovered.as_ref().map_or(&[][..], |recovered| &recovered.blanked);
     let program = &parsed.tree.program;
     let is_esm = scripts.is_some()
         || matches!(suffix, "mjs" | "mts")
@@ -138,8 +144,9 @@ pub fn extract(source: &Source, is_typescript: bool) -> Result<Facts, Refusal> {
     extractor.facts.add_scope(ScopeKind::Module, None);
     extractor.facts.add_scope(ScopeKind::Module, Some(ScopeId::FILE));
     extractor.facts.problems.extend(parsed.problem);
-    if parsed.tree.panicked {
-        extractor.facts.doubt(EXPORTS, Doubt::Silent(Reason::Unparsed));
+    extractor.facts.problems.extend(blanked.iter().map(|(_, problem)| problem.clone()));
+    if !parsed.is_whole {
+        extractor.facts.give_up(source.text);
         return Ok(extractor.facts.finish());
     }
     for name in scripts.iter().flat_map(|scripts| &scripts.type_parameters) {
@@ -149,6 +156,14 @@ pub fn extract(source: &Source, is_typescript: bool) -> Result<Facts, Refusal> {
     extractor.find_constructors(text);
     extractor.visit_statements(&program.body);
     extractor.settle_exports(program);
+    for (statement, problem) in blanked {
+        extractor.facts.note_unparsed(source.text, *statement);
+        extractor.facts.doubt(EXPORTS, Doubt::Silent(Excuse::Unparsed));
+        // A template's placeholders may stand for any code.
+        if !problem.proved {
+            extractor.facts.doubt(ScopeId::FILE, Doubt::Silent(Excuse::Unparsed));
+        }
+    }
     Ok(extractor.finish())
 }
 

@@ -3,7 +3,8 @@
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use crate::project::Git;
+use crate::project::environment::{self, setting};
+use crate::project::{FileKind, Git};
 
 const DEEPEN: &str =
     "fetch the history (`git fetch --unshallow`, `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)";
@@ -35,40 +36,51 @@ pub struct Base {
 
 /// None before the first commit.
 pub fn find(git: &Git, revision: Option<&str>) -> Result<Option<Base>> {
-    let chosen = match revision {
-        Some(revision) => Some(revision.to_owned()),
-        None if is_ci() => None,
-        None => default_branch(git)?,
+    let is_ci = revision.is_none() && environment::is_ci();
+    let mut candidates = match revision {
+        Some(revision) => vec![revision.to_owned()],
+        None if is_ci => ci_candidates(git),
+        None => Vec::from_iter(default_branch(git)?),
     };
-    let found = match &chosen {
-        Some(revision) => shared_with(git, revision),
-        None if is_ci() => ci_candidates(git).iter().find_map(|revision| shared_with(git, revision)),
-        None => None,
-    };
-    if found.is_some() {
-        return Ok(found);
+    // Agents' shells set `CI` too. Work that is not committed tells them from a pipeline that names no base.
+    let is_workstation = is_ci && candidates.is_empty() && has_uncommitted_work(git)?;
+    if is_workstation {
+        candidates.extend(default_branch(git)?.filter(|branch| shared_with(git, branch).is_some()));
+    }
+    if let Some(found) = candidates.iter().find_map(|revision| shared_with(git, revision)) {
+        return Ok(Some(found));
     }
     let is_shallow = git.run(&["rev-parse", "--is-shallow-repository"])?.trim() == "true";
     match (revision, git.commit("HEAD")) {
         (None | Some("HEAD"), None) => Ok(None),
-        _ if is_shallow => {
-            let name = chosen.map_or("the base of the change".to_owned(), |name| format!("`{name}`"));
+        _ if is_shallow && !is_workstation => {
+            let named = candidates.first().filter(|_| !is_ci);
+            let name = named.map_or("the base of the change".to_owned(), |name| format!("`{name}`"));
             bail!("this clone is shallow and its history does not reach {name}: {DEEPEN}, or pass --base or --all")
         }
         (Some(revision), _) if git.commit(revision).is_none() => {
             bail!("`{revision}` is no commit in this repository; fetch it, or pass another --base")
         }
         (Some(revision), _) => bail!("`{revision}` shares no history with HEAD; pass another --base, or --all"),
-        (None, _) if is_ci() => {
+        (None, _) if is_ci && !is_workstation => {
             bail!("CI names no pull request base and no commit before the push that is here; pass --base REV, or --all")
         }
         (None, Some(commit)) => Ok(Some(Base { commit, name: "HEAD".to_owned() })),
     }
 }
 
+pub(super) fn has_uncommitted_work(git: &Git) -> Result<bool> {
+    let Some(head) = git.head()? else { return Ok(true) };
+    let is_work = |path: &String| !FileKind::of(path).is_installed();
+    Ok(!git.differing(&[&head])?.is_empty() || git.untracked()?.iter().any(is_work))
+}
+
+/// During a merge, as if it had been committed.
 fn shared_with(git: &Git, revision: &str) -> Option<Base> {
-    let commit = git.ask(&["merge-base", "--end-of-options", revision, "HEAD"])?;
-    Some(Base { commit, name: revision.to_owned() })
+    let merged = git.checkout.merge_heads();
+    let args =
+        ["merge-base", "--end-of-options", revision, "HEAD"].into_iter().chain(merged.iter().map(String::as_str));
+    Some(Base { commit: git.ask(&args.collect::<Vec<_>>())?, name: revision.to_owned() })
 }
 
 fn default_branch(git: &Git) -> Result<Option<String>> {
@@ -79,26 +91,22 @@ fn default_branch(git: &Git) -> Result<Option<String>> {
     Ok(full.map(|name| name.trim_start_matches("refs/remotes/").trim_start_matches("refs/heads/").to_owned()))
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !matches!(&**value, "" | "0" | "false" | "False"))
-}
-
-fn is_ci() -> bool {
-    ["CI", "GITHUB_ACTIONS", "GITLAB_CI", "TF_BUILD"].into_iter().any(|name| variable(name).is_some())
-}
-
 /// What the CI service says the change starts from, best first.
 fn ci_candidates(git: &Git) -> Vec<String> {
-    let event = variable("GITHUB_EVENT_PATH").and_then(|path| std::fs::read(path).ok());
+    let event = setting("GITHUB_EVENT_PATH").and_then(|path| std::fs::read(path).ok());
     let event: Value = event.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
     let in_event = |pointer: &str| event.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
-    // GitHub checks out a trial merge, whose first parent is the base.
-    let is_trial_merge = variable("GITHUB_REF").is_some_and(|name| name.ends_with("/merge"))
-        && variable("GITHUB_SHA").is_some_and(|sha| git.commit("HEAD") == Some(sha));
-    let branch = TARGET_BRANCHES.into_iter().find_map(variable);
+    // GitHub, and GitLab's merged results and merge trains, check out a trial merge. Its first parent is the base.
+    let is_at = |revision: &str, name: &str| setting(name).is_some_and(|sha| git.commit(revision) == Some(sha));
+    let is_trial_merge = (setting("GITHUB_REF").is_some_and(|name| name.ends_with("/merge"))
+        && is_at("HEAD", "GITHUB_SHA"))
+        || is_at("HEAD^2", "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA");
+    let branch = TARGET_BRANCHES.into_iter().find_map(setting);
     let of_request = [
         is_trial_merge.then(|| "HEAD^1".to_owned()),
-        variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
+        // GitLab sets this only where HEAD holds the target's newer commits.
+        setting("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"),
+        setting("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
         branch.map(|branch| format!("origin/{}", branch.trim_start_matches("refs/heads/"))),
         in_event("/pull_request/base/sha"),
         in_event("/merge_group/base_sha"),
@@ -108,5 +116,7 @@ fn ci_candidates(git: &Git) -> Vec<String> {
     if !of_request.is_empty() {
         return of_request;
     }
-    [in_event("/before"), variable("CI_COMMIT_BEFORE_SHA")].into_iter().flatten().collect()
+    // The first push of a branch has only zeros before it.
+    let before = [in_event("/before"), setting("CI_COMMIT_BEFORE_SHA")].into_iter().flatten();
+    before.filter(|sha| sha.contains(|c| c != '0')).collect()
 }

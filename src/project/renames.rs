@@ -34,7 +34,11 @@ fn sources(files: &[FileChange]) -> FxHashMap<usize, usize> {
     }
     let name = |index: usize| files[index].path.rsplit('/').next();
     let mut candidates = Vec::new();
-    for (new, file) in files.iter().enumerate().filter(|(_, file)| file.before.is_none() && !holders.is_empty()) {
+    for (new, file) in files
+        .iter()
+        .enumerate()
+        .filter(|(_, file)| file.before.is_none() && file.before_unknown.is_none() && !holders.is_empty())
+    {
         let lines = distinct_lines(file.text());
         let (mut shared, mut commonplace): (FxHashMap<usize, usize>, usize) = Default::default();
         for olds in lines.iter().filter_map(|line| holders.get(line)) {
