@@ -83,7 +83,7 @@ pub struct Config {
     pub docs_stale_runs: bool,
     /// Extra rows for the table of runners, read by the claims check.
     pub runners: Vec<Value>,
-    /// Languages that the user adds, by name, read by the lexical pass.
+    /// Languages that the user adds, by name, checked by patterns.
     pub languages: BTreeMap<String, Value>,
 
     /// The file this was read from.

@@ -156,7 +156,7 @@ pub fn is_bundle(path: &str, text: &str) -> bool {
         text.trim_end().rsplit('\n').next().is_some_and(|last| last.starts_with("//# sourceMappingURL="));
     // One long string or table makes no bundle: minified code is dense with statements.
     let is_minified = |line: &&str| {
-        line.len() > MINIFIED_LINE && memchr::memchr2_iter(b';', b'(', line.as_bytes()).count() * 100 > line.len()
+        line.len() > MINIFIED_LINE && memchr::memchr2_iter(b';', b')', line.as_bytes()).count() * 100 > line.len()
     };
     has_prelude || has_source_map || text.lines().filter(is_minified).map(str::len).sum::<usize>() * 2 > text.len()
 }

@@ -125,14 +125,20 @@ impl Project {
             Unreadable::Repository => left_out(),
             _ if self.config.ignores(path) => return is_read.then(left_out),
             Unreadable::AbsentSubmodule => FileOutcome::Partial(Gap::Standing, cause.to_string()),
-            Unreadable::Link | Unreadable::Installed | Unreadable::OutsideCone | Unreadable::Special => {
+            Unreadable::Link | Unreadable::Installed | Unreadable::OutsideCone => {
                 return (is_read || Lang::may_be_source(path)).then(left_out);
             }
             // It may have been a script.
             Unreadable::NotInClone if Lang::may_be_source(path) && self.left_out(path, "").is_none() => {
                 FileOutcome::refused(cause)
             }
-            Unreadable::Binary | Unreadable::Filtered | Unreadable::NotInClone | Unreadable::Lost if !is_read => {
+            Unreadable::Binary
+            | Unreadable::Filtered
+            | Unreadable::NotInClone
+            | Unreadable::Lost
+            | Unreadable::Special
+                if !is_read =>
+            {
                 return None;
             }
             _ if self.left_out(path, "").is_some() || kind.test_role() == Some(TestRole::Input) => left_out(),

@@ -1,8 +1,8 @@
 //! Overclaims, stub markers and fabrications, in documents, messages and the comments of code.
 
-pub mod hosts;
+mod hosts;
 mod passage;
-pub mod phrases;
+mod phrases;
 mod stance;
 
 use std::ops::Range;
@@ -15,9 +15,9 @@ use crate::report::{Draft, Finding, Rule};
 use crate::syntax::{self, Refusal};
 pub use passage::fold;
 
-use hosts::Phantom;
+pub use hosts::{Phantom, phantom};
 use passage::Passage;
-use phrases::Phrases;
+pub use phrases::Phrases;
 
 const OVERSOLD: &str = include_str!("../../config/lexicons/oversold.txt");
 const FABRICATED: &str = include_str!("../../config/lexicons/fabricated.txt");

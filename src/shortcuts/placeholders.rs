@@ -6,9 +6,9 @@ use super::LEXICON;
 use super::source::{Kind, Source};
 use super::table::Words;
 use crate::project::{FileChange, Lines};
+use crate::prose::Phrases;
 use crate::prose::fold;
-use crate::prose::hosts::{self, Phantom};
-use crate::prose::phrases::Phrases;
+use crate::prose::{Phantom, phantom};
 use crate::report::{Finding, Rule};
 
 /// No key or address is longer.
@@ -53,7 +53,7 @@ fn placeholder(value: &str, name: &str) -> Option<&'static str> {
         let is_address = value.contains("://") || value.contains('@') || names_address;
         // The bare reserved domain is the usual base for parsing a relative address.
         let is_mere_base = host.matches('.').count() == 1 && path.is_empty() && (!names_address || name.contains('('));
-        match hosts::phantom(host).filter(|_| is_address) {
+        match phantom(host).filter(|_| is_address) {
             Some(Phantom::Reserved) if is_mere_base => {}
             Some(_) => return Some("a phantom address"),
             None => {}

@@ -9,7 +9,7 @@ use super::patterns::Patterns;
 use super::source::{Function, Kind, Source, Token};
 use super::table::{IDLE_CALLS, Words, words_of_name};
 use crate::project::Lang;
-use crate::prose::phrases::Phrases;
+use crate::prose::Phrases;
 use crate::prose::{self, fold};
 use crate::report::{Finding, Rule};
 

@@ -46,6 +46,11 @@ impl Client {
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"id": "asked", "method": method, "params": params}));
+        self.reply()
+    }
+
+    /// The answer to the request whose id is "asked".
+    pub fn reply(&mut self) -> Value {
         loop {
             let mut line = String::new();
             self.replies.read_line(&mut line).unwrap();

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use crate::project::text::lines_of;
 use crate::project::{Change, FileChange, FileKind, Lines};
-use crate::prose::phrases::Phrases;
+use crate::prose::Phrases;
 use crate::report::{Finding, Rule};
 use crate::syntax::shell;
 use crate::table::section;
