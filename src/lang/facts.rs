@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::report::Excuse;
 use crate::report::Rule;
 pub use crate::syntax::Span;
+use std::collections::BTreeSet;
 
 pub type Name = compact_str::CompactString;
 
@@ -190,6 +191,9 @@ impl Doubt {
         excuse
     }
 }
+
+/// The key of a note whose last word is a package or namespace that the file belongs to.
+pub const PACKAGE: &str = "package";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Facts {
@@ -471,6 +475,18 @@ impl Facts {
 
     pub fn has_dynamic_member(&self, member: &str) -> bool {
         self.dynamic_members.binary_search_by(|name| name.as_str().cmp(member)).is_ok()
+    }
+
+    /// The package or namespaces that the file says it belongs to.
+    pub fn packages(&self) -> impl Iterator<Item = &str> {
+        self.noted(PACKAGE).filter_map(|note| note.split(' ').next_back())
+    }
+
+    /// Each note's key, alone and with each of its words. Numbers are places in the file, and are left out.
+    pub fn noted_words(&self) -> BTreeSet<(&str, &str)> {
+        let words =
+            self.notes.iter().flat_map(|(key, value)| value.split(' ').chain([""]).map(|word| (key.as_str(), word)));
+        words.filter(|(_, word)| word.parse::<u32>().is_err()).collect()
     }
 
     /// The values noted under `key`.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changed_interface::Altered;
-use super::dirty_exprs::Dirty;
+use super::dirty_exprs::{Dirty, keeps_outlook};
 use super::resolver::Resolver;
 use super::suspects::{Fault, Suspect};
 use super::{Effort, Options, coverage, excused, findings, in_batches};
@@ -150,13 +150,13 @@ struct Comparison<'c> {
 
 impl Comparison<'_> {
     /// The expressions to judge, or None for all.
-    fn dirty(&self, file: &File, changed: Option<&FileChange>) -> Option<Dirty> {
+    fn dirty(&self, file: &File, changed: Option<&FileChange>, is_local_edit: bool) -> Option<Dirty> {
         let Some(changed) = changed else {
             return (!self.altered.unsettles(file)).then(|| Dirty::of_user(&file.facts, self.altered))?;
         };
         // With several files in one edit, any part of one may lean on another.
-        let is_narrow = self.options.effort == Effort::Edit && self.is_one_file && changed.old_path == changed.path;
-        let old = (is_narrow && !suppressions::may_uncover(changed)).then(|| load(self.before, &changed.path))??;
+        let is_narrow = is_local_edit && self.is_one_file && changed.old_path == changed.path;
+        let old = is_narrow.then(|| load(self.before, &changed.path))??;
         Dirty::of_edit((&old.facts, &self.before.text(old)?), (&file.facts, &self.after.text(file)?), self.altered)
     }
 
@@ -175,10 +175,14 @@ impl Comparison<'_> {
         let former =
             || changed.is_none_or(|it| it.before.is_some()).then(|| super::open(self.before, old_path, None).ok())?;
         let (resolver, old_resolver) = (Resolver::new(self.after), Resolver::new(self.before));
-        let dirty = self.dirty(file, changed);
+        let is_edit = self.options.effort == Effort::Edit;
+        let is_local_edit = is_edit
+            && changed.is_none_or(|changed| {
+                !suppressions::may_uncover(changed) && former().is_some_and(|old| keeps_outlook(old, file))
+            });
+        let dirty = self.dirty(file, changed, is_local_edit);
         let is_dirty = |id| dirty.as_ref().is_none_or(|dirty| dirty.has(id));
         let mut suspects = resolver.suspects_among(file, is_dirty);
-        let is_edit = self.options.effort == Effort::Edit;
         let is_due =
             |suspect: &Suspect| !is_edit || !matches!(suspect.fault, Fault::Method) || self.altered.has(suspect.name);
         suspects.retain(is_due);
@@ -187,9 +191,7 @@ impl Comparison<'_> {
             suspects = resolver.suspects_named(file, &suspects.iter().map(|suspect| suspect.name).collect());
             suspects.retain(is_due);
         }
-        if let Some(old) =
-            (is_edit && !suspects.is_empty() && !changed.is_some_and(suppressions::may_uncover)).then(former).flatten()
-        {
+        if let Some(old) = (is_local_edit && !suspects.is_empty()).then(former).flatten() {
             let old_suspects = old_resolver.suspects_named(old, &suspects.iter().map(|suspect| suspect.name).collect());
             self.drop_unchanged(&mut suspects, &old_suspects);
         }
@@ -200,7 +202,8 @@ impl Comparison<'_> {
             let symbols: BTreeSet<&str> = draft.findings.iter().map(|finding| &*finding.symbol).collect();
             let is_reported =
                 |it: &&Suspect| symbols.contains(it.name) || matches!(it.fault, Fault::Call { .. } | Fault::Module);
-            let names = suspects.iter().filter(is_reported).map(|suspect| suspect.name).collect();
+            let names =
+                suspects.iter().filter(is_reported).map(|suspect| suspect.name).chain(symbols.clone()).collect();
             stood = findings(&old_resolver, old, old_path, &old_resolver.suspects_named(old, &names), false);
         }
         if self.options.explains {

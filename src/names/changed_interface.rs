@@ -14,6 +14,7 @@ use crate::lang::facts::{Def, DefKind, Expr, ExprId, Facts, Flags, Node, ScopeId
 use crate::lang::{DefRef, File, Files};
 use crate::parallel;
 use crate::project::text::identifiers;
+use crate::project::workspace::manifests::Manifest;
 
 /// How far a difference in a name can be felt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +32,8 @@ pub struct Altered {
     definitions: FxHashSet<(PathBuf, String)>,
     /// Words by which an import may name a module that has come, gone or changed as a whole.
     modules: BTreeSet<String>,
+    /// Modules among those that an import may name by their package, as `@acme/core` names its `src/index.ts`.
+    entry_points: BTreeSet<PathBuf>,
     /// Folders whose files share their names, and may now hold any.
     folders: BTreeSet<PathBuf>,
 }
@@ -56,7 +59,9 @@ impl Altered {
         if before.is_none() && effort == Effort::Edit {
             return altered;
         }
-        let is_same_file = before.zip(after).is_some_and(|(old, new)| old.path == new.path);
+        let is_same_file = before
+            .zip(after)
+            .is_some_and(|(old, new)| old.path == new.path && old.facts.packages().eq(new.facts.packages()));
         let (old, new) = (before.map(interface).unwrap_or_default(), after.map(interface).unwrap_or_default());
         let owners: FxHashSet<&str> = old.keys().map(|(_, name)| *name).collect();
         for (&key, was) in &old {
@@ -68,7 +73,10 @@ impl Altered {
         }
         for (&key @ (owner, name), now) in new.iter().filter(|(key, _)| !is_same_file || !old.contains_key(key)) {
             let is_reachable = owner.is_empty() || owners.contains(owner);
-            let matters = now.shapes_owner || name.is_empty() || (effort == Effort::Full && !now.is_import);
+            // An import that the file lacked gives a value to what was made with it: `first = make()`.
+            let was_lacked = || before.is_some_and(|old| old.facts.exprs.iter().any(|expr| expr.name() == Some(name)));
+            let matters =
+                now.shapes_owner || name.is_empty() || (effort == Effort::Full && (!now.is_import || was_lacked()));
             after
                 .filter(|_| is_reachable && matters)
                 .into_iter()
@@ -76,6 +84,9 @@ impl Altered {
         }
         if let Some(file) = before {
             altered.add_lost_excuses(file, after, &old);
+        }
+        if effort == Effort::Full {
+            altered.add_notes(before, after);
         }
         for file in before.into_iter().chain(after).filter(|_| !is_same_file) {
             altered.add_module(&file.path);
@@ -115,6 +126,17 @@ impl Altered {
         members.into_iter().for_each(|name| self.add_word(name));
     }
 
+    /// What a language notes of a file can decide names in others, as a macro that pastes names together does.
+    fn add_notes(&mut self, before: Option<&File>, after: Option<&File>) {
+        let Some(file) = before else { return };
+        let (old, new) = (file.facts.noted_words(), after.map(|file| file.facts.noted_words()).unwrap_or_default());
+        let is_new_kind = new.difference(&old).any(|(_, word)| word.is_empty());
+        if is_new_kind || !old.is_subset(&new) {
+            self.add_module(&file.path);
+        }
+        old.difference(&new).flat_map(|(_, word)| identifiers(word).last()).for_each(|word| self.add_word(word));
+    }
+
     fn add_definition(&mut self, file: &File, name: &str, depth: Depth) -> bool {
         let known = self.names.entry(name.to_owned()).or_insert(depth);
         let is_deeper = std::mem::replace(known, depth.max(*known)) < depth;
@@ -131,6 +153,8 @@ impl Altered {
     }
 
     pub fn add_module(&mut self, path: &Path) {
+        let is_entry_point = path.file_stem().is_some_and(|stem| stem == "index" || stem == "main");
+        self.entry_points.extend(is_entry_point.then(|| path.to_path_buf()));
         self.modules.extend(module_words(path).iter().flat_map(|word| identifiers(word).last()).map(str::to_owned));
     }
 
@@ -140,6 +164,7 @@ impl Altered {
         }
         self.definitions.extend(other.definitions);
         self.modules.extend(other.modules);
+        self.entry_points.extend(other.entry_points);
         self.folders.extend(other.folders);
     }
 
@@ -174,6 +199,7 @@ impl Altered {
         let is_unsettled =
             |path: &&String| root.join(path).parent().is_some_and(|folder| self.folders.contains(folder));
         let mut paths: BTreeSet<String> = after.paths().iter().filter(is_unsettled).cloned().collect();
+        self.name_packages(after);
         let mut fresh: BTreeSet<String> = self.names.keys().chain(&self.modules).cloned().collect();
         while !fresh.is_empty() {
             let mentioning: BTreeSet<&str> = fresh.iter().flat_map(|name| after.paths_mentioning(name)).collect();
@@ -194,8 +220,21 @@ impl Altered {
                 }
                 fresh.extend(module_words(&file.path).into_iter().filter(|_| self.modules.len() > modules));
             }
+            fresh.extend(self.name_packages(after));
         }
         paths
+    }
+
+    /// Adds the names of the packages whose entry points have changed, and gives those that are new.
+    fn name_packages(&mut self, index: &Index) -> Vec<String> {
+        let (tree, entry_points) = (index.tree(), std::mem::take(&mut self.entry_points));
+        let manifest_of = |entry: &PathBuf| {
+            let mut folders = entry.strip_prefix(tree.root()).ok()?.ancestors().skip(1);
+            folders.find_map(|folder| Manifest::read(tree, folder.join("package.json").to_str()?))
+        };
+        let names = entry_points.iter().filter_map(manifest_of).flat_map(|manifest| manifest.names);
+        let words = names.filter_map(|name| identifiers(&name).last().map(str::to_owned));
+        words.filter(|word| self.modules.insert(word.clone())).collect()
     }
 
     /// The file's own names that stand for something altered, or take their value from it. A wildcard has no name.

@@ -6,7 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::changed_interface::Altered;
 use super::fingerprints::Fingerprints;
-use crate::lang::facts::{Def, DefId, ExprId, Facts, Node, ScopeId, Span};
+use super::resolver::policy;
+use crate::lang::File;
+use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Node, ScopeId, Span};
+use std::collections::BTreeSet;
 
 /// For each expression of a file, whether it may evaluate differently now.
 pub struct Dirty {
@@ -65,16 +68,14 @@ impl Dirty {
         Self::spread(facts, |id| altered.is_named_by(&facts[id]), std::iter::empty()).unless_ambient(facts)
     }
 
-    /// In the file that an edit changes, given as its facts and text before and after. None if any may be.
+    /// In the file that an edit changes, given as its facts and text before and after. The edit must keep the file's
+    /// outlook. None if any may be.
     pub fn of_edit(
         (before, old_text): (&Facts, &str),
         (after, text): (&Facts, &str),
         altered: &Altered,
     ) -> Option<Self> {
         let (mut old, mut new) = (Fingerprints::of(before), Fingerprints::of(after));
-        if outlook(before, &mut old) != outlook(after, &mut new) {
-            return None;
-        }
         let sites: Vec<u64> = after.expr_ids().map(|id| new.site(id)).collect();
         let mut growth: FxHashMap<u64, i32> = FxHashMap::default();
         sites.iter().for_each(|site| *growth.entry(*site).or_default() += 1);
@@ -109,8 +110,24 @@ impl Dirty {
     }
 }
 
-/// All in a file that can change the meaning of names which it does not spell.
-fn outlook(facts: &Facts, prints: &mut Fingerprints) -> (Vec<u64>, Vec<Option<crate::lang::facts::Doubt>>, usize) {
+/// Whether an edit leaves alone all that can change the meaning of names which it does not spell.
+pub fn keeps_outlook(before: &File, after: &File) -> bool {
+    // `use std::hash::Hash` gives `self.hash(..)` its meaning.
+    let loses_trait = policy(after).has_trait_methods && !imports(&before.facts).is_subset(&imports(&after.facts));
+    outlook(&before.facts) == outlook(&after.facts)
+        && !loses_trait
+        && before.facts.noted_words().is_subset(&after.facts.noted_words())
+}
+
+/// The fingerprints of each import's scope and meaning.
+fn imports(facts: &Facts) -> BTreeSet<(u64, u64)> {
+    let mut prints = Fingerprints::of(facts);
+    let imports = facts.def_ids().filter(|id| facts[*id].kind == DefKind::Import);
+    imports.map(|id| (prints.scope(facts[id].scope), prints.meaning(id))).collect()
+}
+
+fn outlook(facts: &Facts) -> (Vec<u64>, Vec<Option<crate::lang::facts::Doubt>>, usize) {
+    let mut prints = Fingerprints::of(facts);
     let wildcards = facts.scopes.iter().flat_map(|scope| &scope.wildcards);
     let bases =
         facts.defs.iter().flat_map(|def| &def.detail().bases).chain(facts.extensions.iter().flat_map(|it| &it.bases));

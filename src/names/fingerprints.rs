@@ -51,6 +51,10 @@ impl<'f> Fingerprints<'f> {
         *self.values[id.0 as usize].insert(whole)
     }
 
+    pub fn scope(&self, id: ScopeId) -> u64 {
+        self.scopes[id.0 as usize]
+    }
+
     fn local(&mut self, start: ScopeId, name: &'f str) -> u64 {
         let facts = self.facts;
         let home = facts.outward(start).find(|scope| !facts.named(*scope, name).is_empty());

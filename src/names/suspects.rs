@@ -72,9 +72,12 @@ impl<'i> Resolver<'i> {
         file.facts.problems.iter().map(problem).chain(open).collect()
     }
 
-    /// The suspects that bear one of these names, and the file's problems.
+    /// The suspects that bear one of these names or pass an argument by one, and the file's problems.
     pub fn suspects_named(&self, file: &'i File, names: &BTreeSet<&str>) -> Vec<Suspect<'i>> {
-        self.suspects_among(file, |id| subject_of(file.expr(id)).is_some_and(|name| names.contains(name)))
+        let passes = |node: &Node| matches!(node, Node::Call { arguments, .. } if arguments.keywords.iter().any(|(keyword, _)| names.contains(keyword.as_str())));
+        self.suspects_among(file, |id| {
+            subject_of(file.expr(id)).is_some_and(|name| names.contains(name)) || passes(&file.facts[id].node)
+        })
     }
 
     /// Each name that was not found, or whose call does not fit, and that draws no finding.

@@ -171,11 +171,16 @@ fn mutate(text: &str, rng: &mut impl Rng) -> Option<String> {
     Some(lines.concat())
 }
 
+/// Installed libraries and the config are the ground that a change stands on, and no part of it.
+fn is_ground(path: &str) -> bool {
+    path.split('/').any(|part| ["node_modules", ".venv", "guard.config.json"].contains(&part))
+}
+
 /// HEAD must hold what is on the disk.
 fn try_mutations(sandbox: &Sandbox, cache: &Path, title: &str, count: usize) -> Vec<String> {
     let seed = Sha256::digest(format!("{title} {}", setting("SEED").unwrap_or_default()));
     let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &seed);
-    let is_source = |path: &&str| SOURCE_SUFFIXES.contains(&path.rsplit('.').next().unwrap());
+    let is_source = |path: &&str| SOURCE_SUFFIXES.contains(&path.rsplit('.').next().unwrap()) && !is_ground(path);
     let read = |path: &str| Some((path.to_owned(), std::fs::read_to_string(sandbox.root.join(path)).ok()?));
     let sources: Vec<(String, String)> =
         sandbox.git(&["ls-files"]).lines().filter(is_source).filter_map(read).collect();
@@ -197,9 +202,6 @@ fn try_case(case: &cases::Case, cache: &Path, count: usize) -> Vec<String> {
     let sandbox = Sandbox::repository(&[]);
     put(&sandbox, &before);
     sandbox.commit("before");
-    // Installed libraries and the config are the ground that a change stands on, and no part of it.
-    let is_ground =
-        |path: &String| ["node_modules", ".venv", "guard.config.json"].iter().any(|part| path.contains(part));
     let (ground, new): (Files, Files) = new.into_iter().partition(|(path, _)| is_ground(path));
     let old: Files = old.into_iter().filter(|(path, _)| !is_ground(path)).collect();
     put(&sandbox, &ground);

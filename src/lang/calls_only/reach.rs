@@ -13,7 +13,7 @@ use crate::project::Lang;
 use crate::syntax::cst::Syntax;
 
 /// Notes: the file's namespaces or its package, and the namespaces, names or files that it imports whole.
-const HOME: &str = "home";
+const HOME: &str = crate::lang::facts::PACKAGE;
 const SEES: &str = "sees";
 
 /// A name that more files than this mention is only known to exist.

@@ -19,7 +19,7 @@ use crate::syntax::Refusal;
 
 /// Notes: the package's name, each import that has neither an alias nor a name that its path proves, and what
 /// the build constraint holds: anything, `ignore`, a release.
-const PACKAGE: &str = "package";
+const PACKAGE: &str = super::facts::PACKAGE;
 const UNNAMED_IMPORT: &str = "import";
 const TAGGED: &str = "tagged";
 const IGNORED: &str = "ignored";

@@ -15,7 +15,7 @@ use crate::syntax::Refusal;
 
 /// Notes: the file's package, and each package that it imports whole. Those are no wildcards of a scope, because
 /// the classes of the file's own package hide theirs.
-const PACKAGE: &str = "package";
+const PACKAGE: &str = super::facts::PACKAGE;
 const WILDCARD: &str = "wildcard";
 
 const CONSTRUCTOR: &str = "<init>";

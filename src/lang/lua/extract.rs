@@ -5,14 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::lang::Builder;
 use crate::lang::facts::{
     Arguments, Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, ScopeId,
-    ScopeKind,
+    ScopeKind, Span,
 };
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::syntax::cst::{Parsed, Syntax};
 
-/// Notes the expression that the file returns.
-pub const RETURNS: &str = "returns";
+/// The name under which the value that the file returns is defined. No code can spell it.
+pub const RETURNED: &str = "module.returned";
 /// Notes the fixed start, perhaps empty, of globals whose names are computed.
 pub const MAKES_GLOBALS: &str = "makes-globals";
 
@@ -122,7 +122,10 @@ impl<'t> Extractor<'t> {
             "return_statement" if node.parent().is("chunk") => {
                 for (index, returned) in node.first().children().enumerate() {
                     let value = self.lower(returned);
-                    self.facts.notes.extend((index == 0).then(|| (RETURNS.into(), value.0.to_string().into())));
+                    if index == 0 {
+                        let def = Def::new(RETURNED, DefKind::Variable, Span::default());
+                        self.facts.define_in(ScopeId::FILE, Def { value: Some(value), ..def });
+                    }
                 }
             }
             "block" => self.block(node),

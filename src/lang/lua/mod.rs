@@ -2,8 +2,8 @@
 
 mod extract;
 
-use self::extract::{MAKES_GLOBALS, RETURNS};
-use super::facts::{DefKind, Doubt, Excuse, ExprId, Facts, Marks, Node, ScopeId};
+use self::extract::{MAKES_GLOBALS, RETURNED};
+use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Node, ScopeId};
 use super::{BUNDLED, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::lang::stub_classes;
 use crate::project::text::words;
@@ -54,7 +54,8 @@ impl Language for Lua {
         // A bare name that is found beside a file deep in a package more likely means an installed module.
         let is_sure =
             |file: &&File| import.contains('.') || file.folder() != from.folder() || from.folder() == tree.root();
-        let returned = |file: &'i File| Some(file.expr(ExprId(file.facts.noted(RETURNS).next()?.parse().ok()?)));
+        let returned =
+            |file: &'i File| Some(file.expr(file.facts[*file.facts.named(ScopeId::FILE, RETURNED).first()?].value?));
         file.filter(is_sure).and_then(returned).map_or(Located::Unknown, Located::Value)
     }
 

@@ -12,7 +12,7 @@ use crate::syntax::Refusal;
 use crate::syntax::cst::{Parsed, Syntax};
 
 /// Notes `SCOPE NAME` for each namespace that the file declares.
-pub const NAMESPACE: &str = "namespace";
+pub const NAMESPACE: &str = crate::lang::facts::PACKAGE;
 /// Notes a class with an interface from another vendor, which may give it constants.
 pub const HAS_FOREIGN_INTERFACE: &str = "foreign-interface";
 /// Notes the name that `class_alias` gives.
