@@ -12,25 +12,33 @@ use crate::{packages, plugin, prose, shortcuts};
 
 /// What `change` adds, less what the policy accepts.
 pub fn judge(rules: &Rules, change: &Change, is_whole_project: bool, options: Options) -> Draft {
-    let mut draft = run_checks(&rules.project, change, is_whole_project, rules.distrusts_change, options);
+    let own = if is_whole_project { rules.since_policy.as_ref() } else { Some(change) };
+    let distrusted = own.filter(|_| rules.distrusts_change);
+    let mut draft = run_checks(&rules.project, change, is_whole_project, distrusted, options);
     if !draft.findings.is_empty() {
         let mut baseline = rules.baseline.clone().unwrap_or_else(|| policy::own_baseline(&rules.project, &mut draft));
         spend_on_old_findings(&rules.project, change, options.effort, &draft.findings, &mut baseline);
         policy::apply_baseline(baseline, &mut draft);
     }
-    if !is_whole_project {
-        draft.findings.extend(loosened::check(&rules.project, change, rules.distrusts_change));
+    if let Some(own) = own {
+        draft.findings.extend(loosened::check(&rules.project, own, rules.distrusts_change));
     }
     draft
 }
 
 /// The baseline that would accept every finding in `everything`, a change that adds the whole project.
 pub fn standing(project: &Project, everything: &Change) -> Baseline {
-    Baseline::of(&run_checks(project, everything, true, false, Options::default()).finalize(Threshold::Errors).findings)
+    Baseline::of(&run_checks(project, everything, true, None, Options::default()).finalize(Threshold::Errors).findings)
 }
 
 /// The findings that config and inline marks leave.
-fn run_checks(project: &Project, change: &Change, is_whole_project: bool, distrusts: bool, options: Options) -> Draft {
+fn run_checks(
+    project: &Project,
+    change: &Change,
+    is_whole_project: bool,
+    distrusted: Option<&Change>,
+    options: Options,
+) -> Draft {
     let (mut draft, authored) = sort_files(project, change);
     draft.absorb(names::check_change(project, change, is_whole_project, options));
     let (before, after) = change.trees(project);
@@ -38,7 +46,7 @@ fn run_checks(project: &Project, change: &Change, is_whole_project: bool, distru
     draft.absorb(packages::check_change(project, &authored, &after, options.effort));
     draft.absorb(prose::check_change(&project.config, &authored));
     draft.findings.extend(plugin::check_change(project, change));
-    policy::apply_config(&project.config, &after, distrusts.then_some(change), &mut draft);
+    policy::apply_config(&project.config, &after, distrusted, &mut draft);
     let may_be_old: FxHashSet<&str> =
         change.files.iter().filter(|file| file.before_unknown.is_some()).map(|file| &*file.path).collect();
     for finding in draft.findings.iter_mut().filter(|finding| may_be_old.contains(&*finding.path)) {
@@ -59,14 +67,15 @@ fn sort_files(project: &Project, change: &Change) -> (Draft, Change) {
         if left_out.is_none() {
             authored.files.push(file.clone());
         }
-        let outcome = match (left_out, &file.before_unknown, kind.other_language()) {
-            _ if !has_names && kind.medium(file.text()).is_none() => continue,
+        let outcome = match (left_out, &file.before_unknown, kind.unchecked_language()) {
+            (_, _, None) if !has_names && kind.medium(file.text()).is_none() => continue,
             (Some(_), ..) if file.after.is_none() => continue,
             (Some(why), ..) => FileOutcome::LeftOut(why),
-            (_, Some(cause), _) => {
-                FileOutcome::Partial(Gap::Added, format!("its earlier text: {cause}; so its findings may be old"))
-            }
-            (_, _, Some((language, _))) if !has_names && file.after.is_some() => {
+            (_, Some(cause), _) => FileOutcome::Partial(
+                Gap::Added,
+                format!("its earlier text: {cause}; so its findings may be old, and its users were not judged"),
+            ),
+            (_, _, Some(language)) if !has_names && file.after.is_some() => {
                 FileOutcome::Partial(Gap::Standing, format!("guard does not check names in {language}"))
             }
             _ => FileOutcome::Checked,
@@ -88,7 +97,7 @@ fn spend_on_old_findings(project: &Project, change: &Change, effort: Effort, new
     let surroundings = change.files.iter().map(|file| (file.path.clone(), file.after.clone()));
     let surroundings = change.surroundings.iter().cloned().chain(surroundings).collect();
     let whole = Change { surroundings, ..Change::of(as_new) };
-    let standing = run_checks(project, &whole, true, false, Options { effort, explains: false }).findings;
+    let standing = run_checks(project, &whole, true, None, Options { effort, explains: false }).findings;
     for old in whole.new_findings(new.to_vec(), standing) {
         baseline.spend(&old);
     }

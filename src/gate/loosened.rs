@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::baseline::{self, Baseline};
+use crate::project::change::Unread;
 use crate::project::config::{self, Level};
-use crate::project::text::lines_of;
+use crate::project::text::{Unreadable, lines_of};
 use crate::project::{
     Change, Config, FileChange, FileKind, Lang, Lines, Medium, Project, Text, Tree, attributes, state,
 };
 use crate::report::text::{counted, listed};
-use crate::report::{FileOutcome, Finding, Rule, Severity};
+use crate::report::{FileOutcome, Finding, LeftOut, Rule, Severity};
 use crate::syntax::suppressions;
 use crate::{audit, names};
+use std::path::Path;
 
 /// Only the policy from before the change can soften these findings.
 pub fn check(project: &Project, change: &Change, is_distrusted: bool) -> Vec<Finding> {
@@ -33,8 +35,11 @@ pub fn check(project: &Project, change: &Change, is_distrusted: bool) -> Vec<Fin
     }
     found.extend(newly_generated(project, change, &before, &after));
 
+    found.extend(change.files.iter().filter(|_| is_distrusted).filter_map(|file| self_exempted(project, file)));
+
     // Every other excuse can be set aside, but these keep guard from looking at all.
-    let blinding = moved_out(project, change).into_iter().chain(planted_state(change));
+    let blinding =
+        moved_out(project, change).into_iter().chain(made_submodules(project, change)).chain(planted_state(change));
     found.extend(
         blinding.map(|finding| finding.with_severity(if is_distrusted { Severity::Error } else { Severity::Warning })),
     );
@@ -194,6 +199,33 @@ fn moved_out(project: &Project, change: &Change) -> Vec<Finding> {
         placed(path, "", &why, message)
     };
     moved.chain(emptied).filter(was_judged).map(describe).collect()
+}
+
+/// A new source file that is left out on its own word: its name, its notice or its source map.
+fn self_exempted(project: &Project, file: &FileChange) -> Option<Finding> {
+    let text = file.after.as_deref().filter(|_| file.before.is_none() && file.before_unknown.is_none())?;
+    let why = project.left_out(&file.path, text).filter(|why| matches!(why, LeftOut::Generated | LeftOut::Bundle))?;
+    let is_by_policy = project.is_declared_generated(&file.path);
+    let finding =
+        placed(&file.path, "", &why.to_string(), format!("this new file is not judged, on its own word: {why}"));
+    (Lang::of_file(&file.path, text).is_some() && !is_by_policy)
+        .then(|| finding.with_fix("have a person approve this, or list it as `linguist-generated` on the base branch"))
+}
+
+/// Submodules in the place of folders whose code was judged.
+fn made_submodules(project: &Project, change: &Change) -> Vec<Finding> {
+    let held_code = |folder: &&Unread| {
+        let is_below = |file: &&FileChange| Path::new(&file.old_path).starts_with(&folder.path);
+        let was_judged = |file: &FileChange| {
+            Lang::of_path(&file.old_path).is_some() && project.left_out(&file.old_path, file.text()).is_none()
+        };
+        matches!(folder.cause, Unreadable::AbsentSubmodule | Unreadable::Repository)
+            && change.files.iter().filter(is_below).any(was_judged)
+    };
+    let describe = |folder: &Unread| {
+        placed(&folder.path, "", "submodule", "the folder is no longer judged: it is a submodule".to_owned())
+    };
+    change.unread.iter().filter(held_code).map(describe).collect()
 }
 
 /// Files in the place of guard's log, which keep the runs of this machine from counting.

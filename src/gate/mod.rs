@@ -80,12 +80,12 @@ pub fn run(project: &Project, subject: Subject, request: Request) -> Result<Outc
         Subject::Scope(scope) => scope::read(&rules.project, &scope)?,
         Subject::Given(scoped) => scoped,
     };
-    if rules.distrusts_change && is_whole_project {
-        rules.distrusts_change = false;
-    } else if rules.distrusts_change {
-        // Whoever wrote the change may have written its attributes, or staged a merge.
-        rules.project = rules.project.with_attributes_of(&change.trees(project).0);
+    if let Policy::AtRevision(revision) = &request.policy {
+        // Whoever wrote the change may have staged a merge.
         others.clear();
+        if is_whole_project {
+            rules.since_policy = Some(scope::read(&rules.project, &Scope::Base(Some(revision.clone())))?.change);
+        }
     }
     let project = &rules.project;
     let mut draft = Draft::default();
@@ -99,7 +99,7 @@ pub fn run(project: &Project, subject: Subject, request: Request) -> Result<Outc
     for theirs in others.iter().filter(|theirs| !theirs.files.is_empty()) {
         if !draft.findings.is_empty() {
             let their_findings = checks::judge(&rules, theirs, false, names::Options::default()).findings;
-            draft.findings = change.new_findings(their_findings, draft.findings);
+            draft.findings = change.new_findings_in_each_file(their_findings, draft.findings);
         }
     }
     draft.findings.extend(request.conduct);

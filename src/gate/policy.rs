@@ -32,11 +32,19 @@ pub struct Rules {
     pub baseline: Option<Baseline>,
     pub baseline_name: Option<String>,
     pub distrusts_change: bool,
+    /// What has changed since the policy's commit, where the whole project is judged.
+    pub since_policy: Option<Change>,
 }
 
 impl Policy {
     pub fn load(&self, project: &Project) -> Result<Rules> {
-        let own = Rules { project: project.clone(), baseline: None, baseline_name: None, distrusts_change: false };
+        let own = Rules {
+            project: project.clone(),
+            baseline: None,
+            baseline_name: None,
+            distrusts_change: false,
+            since_policy: None,
+        };
         Ok(match self {
             Self::Own => own,
             Self::WithBaseline(path) => Rules {
@@ -45,9 +53,9 @@ impl Policy {
                 ..own
             },
             Self::AtRevision(revision) => {
-                let (config, baseline) = at_revision(project, revision)?;
-                let (project, baseline_name) = (project.with_config(config), Some(format!("at {revision}")));
-                Rules { project, baseline: Some(baseline), baseline_name, distrusts_change: true }
+                let (project, baseline) = at_revision(project, revision)?;
+                let baseline_name = Some(format!("at {revision}"));
+                Rules { project, baseline: Some(baseline), baseline_name, distrusts_change: true, ..own }
             }
         })
     }
@@ -147,8 +155,8 @@ fn listed(config: &Config, finding: &Finding) -> Option<&'static str> {
     by_allowlist.or_else(|| config.extra_allowlist.iter().any(allows).then_some("extra_allowlist"))
 }
 
-/// The config and the baseline as a commit has them.
-fn at_revision(project: &Project, revision: &str) -> Result<(Config, Baseline)> {
+/// The project with the config and the attributes that a commit has, and that commit's baseline.
+fn at_revision(project: &Project, revision: &str) -> Result<(Project, Baseline)> {
     let git = project.git().context("--policy-from needs a git checkout")?;
     git.head()?;
     let commit =
@@ -164,8 +172,9 @@ fn at_revision(project: &Project, revision: &str) -> Result<(Config, Baseline)> 
     let (configs, baselines) = texts.split_at(config::FILE_NAMES.len());
     let config = configs.iter().flatten().next().map(|text| Config::parse(text)).transpose();
     let baseline = baselines.iter().flatten().next().map(|text| Baseline::parse(text)).transpose();
+    let config = config.with_context(|| format!("cannot read the config at {revision}"))?.unwrap_or_default();
     Ok((
-        config.with_context(|| format!("cannot read the config at {revision}"))?.unwrap_or_default(),
+        project.with_config(config).with_attributes_at(&commit)?,
         baseline.with_context(|| format!("cannot read the baseline at {revision}"))?.unwrap_or_default(),
     ))
 }

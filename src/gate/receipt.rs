@@ -19,7 +19,7 @@ use crate::audit::log::{self, Writer};
 use crate::audit::statement::{self, Predicate, Receipt, Statement, Verdict};
 use crate::audit::{self, redact};
 use crate::project::scope::{self, Scope};
-use crate::project::{FileKind, Project, files, paths, state};
+use crate::project::{Project, files, paths, state};
 use crate::report::{Draft, Report, Threshold, text};
 use crate::{graph, parallel, shortcuts};
 
@@ -201,7 +201,7 @@ fn changed_paths(project: &Project, base: Option<&str>) -> Result<BTreeSet<Strin
     };
     let is_folder =
         |path: &str| paths::on_disk(&project.root.join(path)).symlink_metadata().is_ok_and(|found| found.is_dir());
-    Ok(paths.into_iter().filter(|path| !FileKind::of(path).is_installed() && !is_folder(path)).collect())
+    Ok(paths.into_iter().filter(|path| !is_folder(path)).collect())
 }
 
 /// None for a file that is not there. A link's digest is that of its target's name, as in git.

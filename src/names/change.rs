@@ -91,6 +91,7 @@ fn altered_by(change: &Change, sources: &[&FileChange], indexes: &mut [Index; 2]
     if effort == Effort::Edit {
         return altered;
     }
+    change.removed_folders.iter().for_each(|path| altered.add_module(path.as_ref()));
     for file in &change.files {
         // Code imports data too, and a manifest says where its imports lead.
         if file.before.is_some() && (file.after.is_none() || file.path != file.old_path) {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::text::Unreadable;
-use super::{Project, Text, Tree, renames};
+use super::{FileKind, Project, Text, Tree, renames};
 use crate::report::{Finding, Rule, Severity};
 
 #[derive(Debug, Clone)]
@@ -110,6 +110,11 @@ pub struct Unread {
 /// One side of a file: its text, or why it has none. `Missing` if the file is not there.
 pub type Side = Result<Text, Unreadable>;
 
+fn is_data(path: &str, text: &str) -> bool {
+    let kind = FileKind::of(path);
+    !kind.name().contains('.') && kind.medium(text).is_none() && !kind.is_manifest()
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Change {
     /// The files to judge.
@@ -117,6 +122,8 @@ pub struct Change {
     /// Files that are no part of the change, but whose content on disk must not be seen, such as unstaged work.
     pub surroundings: Vec<(String, Option<Text>)>,
     pub unread: Vec<Unread>,
+    /// Submodules and links that are gone. What was below them is not known.
+    pub removed_folders: Vec<String>,
 }
 
 impl Change {
@@ -126,19 +133,27 @@ impl Change {
 
     /// From each path with its sides before and after. Files that moved are paired.
     pub fn of_sides(sides: impl IntoIterator<Item = (String, Side, Side)>) -> Self {
-        use Unreadable::{Failed, Filtered, Lost, Missing, NotInClone};
+        use Unreadable::{AbsentSubmodule, Failed, Filtered, Link, Lost, Missing, NotInClone, Repository};
         let mut change = Self::default();
         for (path, before, after) in sides {
             match (before, after) {
                 (Ok(before), Ok(after)) if before == after => {}
                 (Ok(before), Err(Missing)) => change.files.push(FileChange::new(&path, Some(before), None)),
+                // A `LICENSE` is no script, whatever it held.
+                (Err(NotInClone), Ok(after)) if is_data(&path, &after) => {}
                 (Err(cause @ (Filtered | Lost)), Ok(after)) => change
                     .files
                     .push(FileChange { before_unknown: Some(cause), ..FileChange::new(&path, None, Some(after)) }),
                 (Err(cause @ (NotInClone | Failed(_) | Filtered | Lost)), Ok(_) | Err(Missing)) => {
                     change.unread.push(Unread { path, cause, before: None })
                 }
-                (Err(_), Err(Missing)) => {}
+                (Err(Missing), Err(Missing)) => {}
+                (Err(Repository | AbsentSubmodule), Err(Missing)) => change.removed_folders.push(path),
+                // It had no text to judge, but other files may import it.
+                (Err(cause), Err(Missing)) => {
+                    change.files.push(FileChange::new(&path, Some(Text::default()), None));
+                    change.removed_folders.extend((cause == Link).then_some(path));
+                }
                 (before, Ok(after)) => change.files.push(FileChange::new(&path, before.ok(), Some(after))),
                 (before, Err(cause)) => change.unread.push(Unread { path, cause, before: before.ok() }),
             }
@@ -148,7 +163,7 @@ impl Change {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.unread.is_empty()
+        self.files.is_empty() && self.unread.is_empty() && self.removed_folders.is_empty()
     }
 
     /// Every path that it touches, the old paths of moved files too.
@@ -164,6 +179,7 @@ impl Change {
             before.replace(path, text.clone());
         }
         let mut after = before.clone();
+        self.removed_folders.iter().for_each(|path| before.hide_folder(path));
         for file in self.unread.iter().filter(|file| file.before.is_some() || file.cause == Unreadable::Link) {
             before.replace(&file.path, file.before.clone());
         }
@@ -174,6 +190,9 @@ impl Change {
         for file in &self.files {
             if file.before.is_some() {
                 before.replace(&file.old_path, file.before.clone());
+            } else if file.before_unknown.is_some() {
+                // It was there, and its users' old faults must not look new.
+                before.replace(&file.path, file.after.clone());
             }
             after.replace(&file.path, file.after.clone());
         }
@@ -182,12 +201,22 @@ impl Change {
 
     /// The findings of `after` that did not stand in `before`, even on another line or in another file.
     pub fn new_findings(&self, before: Vec<Finding>, after: Vec<Finding>) -> Vec<Finding> {
+        self.unpaired(before, after, true)
+    }
+
+    /// As `new_findings`, but one that has moved to another file is new.
+    pub fn new_findings_in_each_file(&self, before: Vec<Finding>, after: Vec<Finding>) -> Vec<Finding> {
+        self.unpaired(before, after, false)
+    }
+
+    fn unpaired(&self, before: Vec<Finding>, after: Vec<Finding>, may_move: bool) -> Vec<Finding> {
         let moved: FxHashMap<&str, &str> = self.files.iter().map(|file| (&*file.old_path, &*file.path)).collect();
         let renamed =
             |old: Finding| Finding { path: moved.get(&*old.path).map_or(&*old.path, |new| new).into(), ..old };
         let (mut old, mut new): (Vec<Finding>, _) = (before.into_iter().map(renamed).collect(), after);
         // Surest pairing first, so that of two like findings it is the added one that is reported.
-        for (same_file, same_line) in [(true, true), (true, false), (false, true)] {
+        for (same_file, same_line) in [(true, true), (true, false)].into_iter().chain(may_move.then_some((false, true)))
+        {
             let key = |finding: &Finding, severity: Severity, is_marked: bool| {
                 let path = if same_file { &*finding.path } else { "" };
                 let line = if same_line { finding.source_line.trim() } else { "" };

@@ -62,6 +62,12 @@ pub fn is_ci() -> bool {
     CI_SWITCHES.into_iter().any(|name| setting(name).is_some())
 }
 
+/// Whether a CI service names itself. An agent's shell sets `CI` alone.
+pub fn is_pipeline() -> bool {
+    let others = ["BUILDKITE", "CIRCLECI", "BITBUCKET_BUILD_NUMBER", "JENKINS_URL", "TRAVIS"];
+    CI_SWITCHES.into_iter().filter(|name| *name != "CI").chain(others).any(|name| setting(name).is_some())
+}
+
 /// Whether a folder is the home folder or lies above it, and so holds far more than one project.
 pub fn holds_home(folder: &Path) -> bool {
     folder.parent().is_none() || home().is_some_and(|home| home.starts_with(folder))

@@ -31,23 +31,47 @@ const SEMICOLONS: Medium = Medium::Commented(&[(";", "\n")]);
 const TAGS: Medium = Medium::Commented(&[("<!--", "-->")]);
 
 /// Programming languages whose comments guard reads, and whose names it does not check.
-const OTHER_LANGUAGES: [(&str, &[&str], Medium); 16] = [
+const OTHER_LANGUAGES: &[(&str, &[&str], Medium)] = &[
+    ("Ada", &["adb", "ads"], DASHES),
     ("Astro", &["astro"], SLASHES),
     ("Clojure", &["clj", "cljs", "cljc"], SEMICOLONS),
+    ("CoffeeScript", &["coffee"], HASHES),
+    ("Crystal", &["cr"], HASHES),
     ("CUDA", &["cu", "cuh"], SLASHES),
     ("Cython", &["pyx", "pxd"], HASHES),
+    ("D", &["d"], SLASHES),
     ("Elixir", &["ex", "exs"], HASHES),
     ("Elm", &["elm"], DASHES),
     ("Erlang", &["erl", "hrl"], PERCENTS),
     ("F#", &["fs", "fsx"], SLASHES),
+    ("fish", &["fish"], HASHES),
+    ("GDScript", &["gd"], HASHES),
+    ("Gleam", &["gleam"], SLASHES),
     ("Groovy", &["groovy"], SLASHES),
     ("Haskell", &["hs"], DASHES),
+    ("Haxe", &["hx"], SLASHES),
     ("Julia", &["jl"], HASHES),
+    ("Lisp or Scheme", &["lisp", "el", "scm", "rkt"], SEMICOLONS),
+    ("Nim", &["nim"], HASHES),
     ("Objective-C or MATLAB", &["m", "mm"], SLASHES),
+    ("Pascal", &["pas"], SLASHES),
     ("Perl", &["pl", "pm"], HASHES),
     ("PowerShell", &["ps1", "psm1"], HASHES),
     ("Scala", &["scala"], SLASHES),
     ("Solidity", &["sol"], SLASHES),
+    ("Tcl", &["tcl"], HASHES),
+    ("Verilog or V", &["v", "sv"], SLASHES),
+    ("zsh", &["zsh"], HASHES),
+];
+/// Code of which guard reads nothing.
+const UNREAD_LANGUAGES: [(&str, &[&str]); 7] = [
+    ("assembly", &["asm", "s", "S"]),
+    ("batch files", &["bat", "cmd"]),
+    ("COBOL", &["cob", "cbl"]),
+    ("Fortran", &["f", "f90", "f95", "F90"]),
+    ("OCaml", &["ml", "mli"]),
+    ("templates with code", &["erb", "cshtml", "razor", "jsp"]),
+    ("Visual Basic", &["vb", "vbs"]),
 ];
 
 /// Folders that hold installed packages or tool state, even where no `.gitignore` says so.
@@ -147,9 +171,20 @@ impl<'p> FileKind<'p> {
     }
 
     /// The name of a programming language in which guard reads only the comments.
-    pub fn other_language(self) -> Option<(&'static str, Medium)> {
+    fn other_language(self) -> Option<(&'static str, Medium)> {
         let found = OTHER_LANGUAGES.iter().find(|(_, suffixes, _)| suffixes.contains(&self.suffix));
         found.map(|&(name, _, medium)| (name, medium))
+    }
+
+    /// The name of its programming language, if guard checks no names in that. `.PY` is not Python to most tools.
+    pub fn unchecked_language(self) -> Option<&'static str> {
+        let unread =
+            UNREAD_LANGUAGES.iter().find(|(_, suffixes)| suffixes.contains(&self.suffix)).map(|(name, _)| *name);
+        let is_miscased = || Lang::of_path(self.name).is_none() && Lang::of_path(&self.name.to_lowercase()).is_some();
+        self.other_language()
+            .map(|(name, _)| name)
+            .or(unread)
+            .or_else(|| is_miscased().then_some("files whose suffix is in capitals"))
     }
 
     pub fn is_markdown(self) -> bool {

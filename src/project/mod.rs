@@ -69,10 +69,19 @@ impl Project {
         Self { attributes: Arc::new(Attributes::of(tree.clone())), ..self.clone() }
     }
 
+    /// The same project, but with the `.gitattributes` files of a commit.
+    pub fn with_attributes_at(&self, commit: &str) -> Result<Self> {
+        Ok(Self { attributes: Arc::new(Attributes::at(self.tree(), commit)?), ..self.clone() })
+    }
+
     /// With nothing remembered about the disk, which may have changed since.
     pub fn afresh(&self) -> Self {
         let on_disk = Tree::new(&self.root);
         Self { on_disk: on_disk.clone(), ..self.with_attributes_of(&on_disk) }
+    }
+
+    pub fn is_declared_generated(&self, path: &str) -> bool {
+        self.attributes.is_generated(path) == Some(true)
     }
 
     /// Why a file is not judged, though it is read for what it defines.
@@ -143,7 +152,7 @@ impl Project {
             }
             _ if self.left_out(path, "").is_some() || kind.test_role() == Some(TestRole::Input) => left_out(),
             Unreadable::Filtered | Unreadable::Lost => {
-                FileOutcome::Partial(Gap::Added, format!("its earlier text: {cause}"))
+                FileOutcome::Partial(Gap::Added, format!("a text to compare is not at hand: {cause}"))
             }
             Unreadable::NotInClone => FileOutcome::refused(cause),
             // Tests of a decoder keep such files among them.

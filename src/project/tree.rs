@@ -17,6 +17,8 @@ pub struct Tree {
     root: PathBuf,
     /// None is a file that does not exist at this moment.
     replaced: BTreeMap<PathBuf, Option<Text>>,
+    /// Folders that are there at this moment, with content that is not known.
+    hidden: Vec<PathBuf>,
     disk: Arc<Disk>,
 }
 
@@ -33,7 +35,7 @@ struct Disk {
 
 impl Tree {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_path_buf(), replaced: BTreeMap::new(), disk: Arc::default() }
+        Self { root: root.to_path_buf(), replaced: BTreeMap::new(), hidden: Vec::new(), disk: Arc::default() }
     }
 
     pub fn root(&self) -> &Path {
@@ -67,7 +69,12 @@ impl Tree {
     /// Whether a path lies in a submodule that is not checked out, so that nothing is known of what is there.
     pub fn is_in_absent_submodule(&self, path: &Path) -> bool {
         let list = || self.git().map(|git| git.checkout.absent_submodules()).unwrap_or_default();
-        self.disk.absent_submodules.get_or_init(list).iter().any(|folder| path.starts_with(folder))
+        self.disk.absent_submodules.get_or_init(list).iter().chain(&self.hidden).any(|folder| path.starts_with(folder))
+    }
+
+    /// Makes a folder count as a submodule that is not checked out.
+    pub fn hide_folder(&mut self, path: &str) {
+        self.hidden.push(self.root.join(path));
     }
 
     /// Gives a file other content, or removes it. `path` may be relative to the root.

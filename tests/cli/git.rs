@@ -210,3 +210,58 @@ fn ci_with_no_base_judges_uncommitted_work_and_else_refuses() {
     project.write("report.md", "All tests pass.");
     guard_with(&project, &[("TF_BUILD", "True")], &["claims", "report.md"]).exits(0).says("unknown[tests]");
 }
+
+#[test]
+fn a_pipeline_that_leaves_files_lying_about_still_needs_a_base() {
+    let project = Sandbox::repository(&[("a.py", FAULT)]);
+    project.write("build.log", "done\n");
+    guard_with(&project, &[("CI", "1")], &["gate"]).exits(2);
+    project.write("made.py", "x = 1\n");
+    guard_with(&project, &[("CI", "1"), ("GITHUB_ACTIONS", "true")], &["gate"]).exits(2);
+}
+
+#[test]
+fn removing_a_link_or_a_submodule_breaks_what_imports_it() {
+    let project = Sandbox::repository(&[
+        ("shared/l.js", "export const l = 1;\n"),
+        ("a.mjs", "import './l.js';\nimport './sub/x.js';\n"),
+    ]);
+    std::os::unix::fs::symlink("shared/l.js", project.root.join("l.js")).unwrap();
+    let commit = project.git(&["rev-parse", "HEAD"]);
+    project.git(&["add", "l.js"]);
+    project.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},sub", commit.trim())]);
+    project.git(&["commit", "-qm", "link"]);
+    project.git(&["rm", "-q", "l.js", "sub"]);
+    let found = findings(&project.json(&["gate"]));
+    assert_eq!(found, ["a.mjs:1 error unknown-module l", "a.mjs:2 error unknown-module x"]);
+}
+
+#[test]
+fn a_filtered_file_is_not_judged_by_other_text_nor_blamed_for_old_faults() {
+    let project = Sandbox::repository(&[
+        ("lib.py", "x = 1\n"),
+        ("app.py", "from lib import gone\n"),
+        (".gitattributes", "lib.py filter=f\nnew.py filter=f\n"),
+    ]);
+    project.git(&["config", "filter.f.clean", "cat"]);
+    project.write("lib.py", "x = 1\ny = 2\n");
+    project.guard(&["gate"]).exits(0);
+    project.write("new.py", FAULT);
+    project.git(&["add", "new.py"]);
+    project.write("new.py", "z = 3\n");
+    project.guard(&["gate", "--staged"]).says("not checked: new.py, in part");
+}
+
+#[test]
+fn a_merge_does_not_excuse_a_like_fault_in_another_file() {
+    let project = Sandbox::repository(&[("a.py", "x = 1\n")]);
+    project.git(&["checkout", "-qb", "theirs"]);
+    project.write("a.py", FAULT);
+    project.commit("theirs");
+    project.git(&["checkout", "-q", "-"]);
+    project.git(&["merge", "-q", "--no-commit", "--no-ff", "theirs"]);
+    project.write("a.py", "x = 1\n");
+    project.write("mine.py", FAULT);
+    project.git(&["add", "-A"]);
+    assert_eq!(findings(&project.json(&["gate", "--staged"])), ["mine.py:1 error undefined-name invented"]);
+}

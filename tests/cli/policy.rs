@@ -109,3 +109,44 @@ fn tracked_state_cannot_turn_a_failed_run_into_an_unknown_one() {
         run(project.command(GUARD).env("CI", "1").args(["claims", "-"]), "All tests pass.").exits(1).says("git tracks");
     }
 }
+
+#[test]
+fn attributes_above_the_root_and_under_all_are_those_of_the_policy() {
+    let project =
+        Sandbox::repository(&[("svc/a.py", CODE), ("svc/old.py", "print(old)  # guard: ignore[undefined-name]\n")]);
+    project.write(".gitattributes", "*.py linguist-generated\n");
+    project.write("svc/a.py", "print(invented)  # guard: ignore[undefined-name]\n");
+    for scope in [&["--root", "svc"][..], &["--all"]] {
+        let found = findings(&project.json(&[&["gate", "--policy-from", "HEAD"], scope].concat()));
+        let errors: Vec<_> = found.iter().filter(|finding| finding.contains(" error ")).collect();
+        assert!(errors.len() == 1 && errors[0].ends_with("a.py:1 error undefined-name invented"), "{found:?}");
+    }
+}
+
+#[test]
+fn a_filter_that_the_change_asks_for_softens_nothing() {
+    let project = Sandbox::repository(&[("a.py", CODE)]);
+    project.git(&["config", "filter.big.clean", "cat"]);
+    project.write(".gitattributes", "a.py filter=big\n");
+    project.write("a.py", "print(invented)\n");
+    assert_eq!(judged(&project), ["a.py:1 error undefined-name invented"]);
+}
+
+#[test]
+fn new_code_that_calls_itself_generated_is_reported() {
+    let project = Sandbox::repository(&[(".gitattributes", "api/** linguist-generated\n")]);
+    project.write("api/client.js", "// @generated\ninvented();\n");
+    assert_eq!(judged(&project), [""; 0]);
+    project.write("b.js", "// @generated\ninvented();\n");
+    assert_loosened(&project, "warning");
+}
+
+#[test]
+fn a_folder_of_code_cannot_become_a_submodule() {
+    let project = Sandbox::repository(&[("pkg/a.py", CODE)]);
+    let commit = project.git(&["rev-parse", "HEAD"]);
+    project.git(&["rm", "-rq", "pkg"]);
+    project.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},pkg", commit.trim())]);
+    let found = findings(&project.json(&["gate", "--staged", "--policy-from", "HEAD"]));
+    assert_eq!(found, ["pkg:1 error gate-loosened submodule"]);
+}

@@ -141,7 +141,7 @@ impl Git {
     /// With its filter off, git takes a file that it has just checked out for changed. The index knows better.
     fn drop_unchanged_filtered(&self, found: &mut Vec<Difference>) -> Result<()> {
         let edited = found.iter().filter(|file| file.old.is_some() && file.new.is_some());
-        let filtered = self.filtered(edited.map(|file| &*file.path))?;
+        let filtered = self.filtered(edited.map(|file| &*file.path), None)?;
         if filtered.is_empty() {
             return Ok(());
         }
@@ -165,14 +165,24 @@ impl Git {
         Ok(())
     }
 
-    /// Those of the paths that git stores through a filter, so that the stored text is not the file's.
-    pub fn filtered<'p>(&self, given: impl IntoIterator<Item = &'p str>) -> Result<FxHashSet<String>> {
+    /// Those of the paths that git stores through a filter, so that the stored text is not the file's. The
+    /// attributes are those of `commit`, or else the disk's.
+    pub fn filtered<'p>(
+        &self,
+        given: impl IntoIterator<Item = &'p str>,
+        commit: Option<&str>,
+    ) -> Result<FxHashSet<String>> {
         let from_top = |path: &str| paths::unspelt(format!("{}{path}\0", self.prefix).as_bytes());
         let input: Vec<u8> = given.into_iter().flat_map(from_top).collect();
         if input.is_empty() || self.filters().is_empty() {
             return Ok(FxHashSet::default());
         }
-        let fields = split(&self.output(self.command()?, &["check-attr", "-z", "--stdin", "filter"], &input)?);
+        let ask = |source: &[&str]| {
+            self.output(self.command()?, &[&["check-attr", "-z", "--stdin"], source, &["filter"]].concat(), &input)
+        };
+        // Git has `--source` since 2.40.
+        let at_commit = commit.and_then(|commit| ask(&["--source", commit]).ok());
+        let fields = split(&at_commit.map_or_else(|| ask(&[]), Ok)?);
         let rows = fields.chunks_exact(3).filter(|row| self.filters().contains(&row[2]));
         Ok(rows.filter_map(|row| self.own_path(&row[0])).collect())
     }
@@ -181,7 +191,7 @@ impl Git {
     pub fn texts_at(&self, commit: &str, wanted: &[&str]) -> Result<Vec<Result<Text, Unreadable>>> {
         /// More paths than this may not fit on a command line.
         const AT_ONCE: usize = 100;
-        let (filtered, mut objects) = (self.filtered(wanted.iter().copied())?, self.objects());
+        let (filtered, mut objects) = (self.filtered(wanted.iter().copied(), Some(commit))?, self.objects());
         let mut texts = Vec::new();
         for batch in wanted.chunks(AT_ONCE) {
             let from_top: Vec<String> = batch.iter().map(|path| format!("{}{path}", self.prefix)).collect();

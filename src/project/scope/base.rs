@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use crate::project::environment::{self, setting};
-use crate::project::{FileKind, Git};
+use crate::project::{FileKind, Git, Lang};
 
 const DEEPEN: &str =
     "fetch the history (`git fetch --unshallow`, `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)";
@@ -43,7 +43,7 @@ pub fn find(git: &Git, revision: Option<&str>) -> Result<Option<Base>> {
         None => Vec::from_iter(default_branch(git)?),
     };
     // Agents' shells set `CI` too. Work that is not committed tells them from a pipeline that names no base.
-    let is_workstation = is_ci && candidates.is_empty() && has_uncommitted_work(git)?;
+    let is_workstation = is_ci && !environment::is_pipeline() && candidates.is_empty() && has_uncommitted_work(git)?;
     if is_workstation {
         candidates.extend(default_branch(git)?.filter(|branch| shared_with(git, branch).is_some()));
     }
@@ -71,7 +71,8 @@ pub fn find(git: &Git, revision: Option<&str>) -> Result<Option<Base>> {
 
 pub(super) fn has_uncommitted_work(git: &Git) -> Result<bool> {
     let Some(head) = git.head()? else { return Ok(true) };
-    let is_work = |path: &String| !FileKind::of(path).is_installed();
+    // A pipeline leaves logs and reports lying about.
+    let is_work = |path: &String| !FileKind::of(path).is_installed() && Lang::of_path(path).is_some();
     Ok(!git.differing(&[&head])?.is_empty() || git.untracked()?.iter().any(is_work))
 }
 

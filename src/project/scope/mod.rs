@@ -85,7 +85,8 @@ fn since(project: &Project, git: &Git, base: base::Base, may_conclude_merge: boo
 fn staged(project: &Project, git: &Git) -> Result<Scoped> {
     let (head, is_pre_commit) = (git.head()?, environment::setting("PRE_COMMIT").is_some());
     // pre-commit stages nothing for `run --from-ref A --to-ref B`, for a push, or for `run --all-files`.
-    if let Some((from, to)) = environment::text("PRE_COMMIT_FROM_REF").zip(environment::text("PRE_COMMIT_TO_REF")) {
+    let refs = environment::text("PRE_COMMIT_FROM_REF").zip(environment::text("PRE_COMMIT_TO_REF"));
+    if let Some((from, to)) = refs.filter(|_| is_pre_commit) {
         return range(project, git, &from, &to);
     }
     let change = sides::to_index(project, git)?;

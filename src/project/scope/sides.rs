@@ -33,8 +33,14 @@ struct Store<'g> {
 }
 
 impl<'g> Store<'g> {
-    fn for_paths<'p>(project: &'g Project, git: &Git, paths: impl Iterator<Item = &'p String>) -> Result<Self> {
-        Ok(Self { project, objects: git.objects(), filtered: git.filtered(paths.map(String::as_str))? })
+    /// `commit` is the one whose attributes say which files went through a filter.
+    fn of<'p>(
+        project: &'g Project,
+        git: &Git,
+        commit: Option<&str>,
+        files: impl Iterator<Item = &'p Difference>,
+    ) -> Result<Self> {
+        Ok(Self { project, objects: git.objects(), filtered: git.filtered(files.map(|file| &*file.path), commit)? })
     }
 
     fn side(&mut self, path: &str, stored: Option<&Stored>) -> Side {
@@ -46,10 +52,13 @@ impl<'g> Store<'g> {
         }
     }
 
-    /// As `side`, but a file that went through a filter is taken from the disk, where its real text is.
-    fn later_side(&mut self, path: &str, stored: Option<&Stored>) -> Side {
+    /// As `side`, but a file that went through a filter is taken from the disk, where its real text is, unless
+    /// it has been `edited` there.
+    fn later_side(&mut self, path: &str, stored: Option<&Stored>, edited: &[Difference]) -> Side {
         match self.side(path, stored) {
-            Err(Unreadable::Filtered) => on_disk(self.project, path).or(Err(Unreadable::Filtered)),
+            Err(Unreadable::Filtered) if edited.iter().all(|file| file.path != path) => {
+                on_disk(self.project, path).or(Err(Unreadable::Filtered))
+            }
             side => side,
         }
     }
@@ -103,8 +112,7 @@ pub fn changed_on_disk(project: &Project, git: &Git, commit: &str) -> Result<Vec
 
 pub fn to_disk(project: &Project, git: &Git, commit: &str) -> Result<Change> {
     let files = changed_on_disk(project, git, commit)?;
-    let mut store =
-        Store::for_paths(project, git, files.iter().filter(|file| file.old.is_some()).map(|file| &file.path))?;
+    let mut store = Store::of(project, git, Some(commit), files.iter().filter(|file| file.old.is_some()))?;
     let before: Vec<Side> = files.iter().map(|file| earlier_side(git, &mut store, commit, file)).collect();
     // Where a folder has become a link, its old files are gone, though their paths still lead somewhere.
     let is_behind_link =
@@ -120,8 +128,8 @@ pub fn to_disk(project: &Project, git: &Git, commit: &str) -> Result<Change> {
 }
 
 pub fn to_index(project: &Project, git: &Git) -> Result<Change> {
-    let mut change = of_stored(project, git, "HEAD", git.differences(&["--cached"])?)?;
     let unstaged = git.differences(&[])?;
+    let mut change = of_stored(project, git, "HEAD", git.differences(&["--cached"])?, &unstaged)?;
     let untracked = git.untracked()?.into_iter().map(|path| Difference { path, old: None, new: None });
     change.surroundings = hidden(project, git, unstaged.into_iter().chain(untracked).collect())?;
     Ok(change)
@@ -131,28 +139,35 @@ pub fn to_index(project: &Project, git: &Git) -> Result<Change> {
 pub fn between(project: &Project, git: &Git, base: &str, head: &str, is_wanted: fn(&str) -> bool) -> Result<Change> {
     let mut files = git.differences(&[base, head])?;
     files.retain(|file| is_wanted(&file.path));
-    of_stored(project, git, base, files)
+    of_stored(project, git, base, files, &[])
 }
 
 /// As `between`, with the rest of the project seen as it is at `head` too.
 pub fn with_surroundings(project: &Project, git: &Git, base: &str, head: &str) -> Result<Change> {
-    let surroundings = hidden(project, git, changed_on_disk(project, git, head)?)?;
-    Ok(Change { surroundings, ..between(project, git, base, head, |_| true)? })
+    let edited = changed_on_disk(project, git, head)?;
+    let change = of_stored(project, git, base, git.differences(&[base, head])?, &edited)?;
+    Ok(Change { surroundings: hidden(project, git, edited)?, ..change })
 }
 
-fn of_stored(project: &Project, git: &Git, base: &str, files: Vec<Difference>) -> Result<Change> {
-    let mut store = Store::for_paths(project, git, files.iter().map(|file| &file.path))?;
+fn of_stored(
+    project: &Project,
+    git: &Git,
+    base: &str,
+    files: Vec<Difference>,
+    edited: &[Difference],
+) -> Result<Change> {
+    let mut earlier = Store::of(project, git, Some(base), files.iter().filter(|file| file.old.is_some()))?;
+    let mut later = Store::of(project, git, None, files.iter())?;
     Ok(Change::of_sides(files.into_iter().map(|file| {
-        let before = earlier_side(git, &mut store, base, &file);
-        let after = store.later_side(&file.path, file.new.as_ref());
+        let before = earlier_side(git, &mut earlier, base, &file);
+        let after = later.later_side(&file.path, file.new.as_ref(), edited);
         (file.path, before, after)
     })))
 }
 
 /// The stored text of files whose text on the disk must not be seen.
 fn hidden(project: &Project, git: &Git, files: Vec<Difference>) -> Result<Vec<(String, Option<Text>)>> {
-    let mut store =
-        Store::for_paths(project, git, files.iter().filter(|file| file.old.is_some()).map(|file| &file.path))?;
+    let mut store = Store::of(project, git, None, files.iter().filter(|file| file.old.is_some()))?;
     let is_file =
         |file: &Difference| !FileKind::of(&file.path).is_installed() && !project.root.join(&file.path).is_dir();
     let stored = |file: Difference| match store.side(&file.path, file.old.as_ref()) {
