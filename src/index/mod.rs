@@ -9,11 +9,13 @@ use std::sync::{Arc, OnceLock};
 
 use elsa::sync::FrozenMap;
 
-use crate::lang::facts::Facts;
+use crate::lang::facts::{Facts, Name};
 use crate::lang::{BUNDLED, File, Files, Shared, Source};
-use crate::project::{FileKind, Lang, Project, Text, Tree, relative_to};
+use crate::project::text::identifiers;
+use crate::project::{Change, FileKind, Lang, Project, Text, Tree, relative_to};
 use crate::report::FileOutcome;
 use cache::Cache;
+use rustc_hash::FxHashSet;
 use words::Words;
 
 struct Loaded {
@@ -33,6 +35,10 @@ pub struct Index<'p> {
     paths: OnceLock<Vec<String>>,
     words: OnceLock<Words>,
     caches_project_files: bool,
+    /// The change that led to this moment, if it is being judged.
+    change: Option<&'p Change>,
+    /// Its paths, and the words that its files had before it.
+    earlier: OnceLock<(FxHashSet<Name>, FxHashSet<Name>)>,
 }
 
 impl<'p> Index<'p> {
@@ -47,12 +53,18 @@ impl<'p> Index<'p> {
             paths: OnceLock::new(),
             words: OnceLock::new(),
             caches_project_files: true,
+            change: None,
+            earlier: OnceLock::new(),
         }
     }
 
     /// For judging most of the project, where lowering a file costs less than storing it.
     pub fn for_sweep(project: &'p Project, tree: Tree) -> Self {
         Self { caches_project_files: false, ..Self::new(project, tree) }
+    }
+
+    pub fn after(self, change: &'p Change) -> Self {
+        Self { change: Some(change), ..self }
     }
 
     pub fn project(&self) -> &Project {
@@ -142,6 +154,18 @@ impl Files for Index<'_> {
     fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File> {
         let in_language = self.paths_mentioning(word).into_iter().filter(|path| self.lang_of(path) == Some(lang));
         in_language.filter_map(|path| self.load(&self.tree.root().join(path), lang)).collect()
+    }
+
+    fn is_new_in(&self, path: &str, word: &str) -> bool {
+        let Some(change) = self.change else { return false };
+        let (paths, words) = self.earlier.get_or_init(|| {
+            let texts = change.files.iter().filter_map(|file| file.before.as_deref());
+            (
+                change.files.iter().map(|file| Name::from(&file.path)).collect(),
+                texts.flat_map(identifiers).map(Name::from).collect(),
+            )
+        });
+        paths.contains(path) && identifiers(word).any(|part| !words.contains(part))
     }
 
     fn digest(&self, folder: &Path, make: &dyn Fn() -> Option<Vec<u64>>) -> Option<Vec<u64>> {

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut, Range};
 use rustc_hash::FxHashSet;
 
 use super::facts::{
-    Arguments, Def, DefId, DefKind, Doubt, Excuse, Expr, ExprId, Facts, Marks, Namespaces, Node, Problem, Scope,
+    Arguments, Def, DefId, DefKind, Doubt, Excuse, Expr, ExprId, Facts, Marks, Name, Namespaces, Node, Problem, Scope,
     ScopeId, ScopeKind, Span, name_key,
 };
 use crate::project::text::words;
@@ -148,6 +148,11 @@ impl Builder {
         self.dynamic_members.push(member.into());
     }
 
+    /// As `note_dynamic_member`, where the object is known.
+    pub fn note_member_of(&mut self, owner: ExprId, member: &str) {
+        self.dynamic_owners.push((member.into(), owner));
+    }
+
     pub fn note(&mut self, key: &str, value: &str) {
         self.notes.push((key.into(), value.into()));
     }
@@ -215,7 +220,7 @@ impl Builder {
 
     pub fn finish(self) -> Facts {
         let mut facts = self.facts;
-        let Facts { scopes, defs, dynamic_members, .. } = &mut facts;
+        let Facts { scopes, defs, dynamic_members, dynamic_owners, .. } = &mut facts;
         for (index, def) in defs.iter().enumerate().filter(|(_, def)| !def.name.is_empty()) {
             scopes[def.scope.0 as usize].defs.push(DefId(index as u32));
         }
@@ -225,6 +230,10 @@ impl Builder {
             keyed.sort_unstable();
             (scope.keys, scope.defs) = keyed.into_iter().map(|(key, _, id)| (key, id)).unzip();
         }
+        let of_any: FxHashSet<Name> = dynamic_members.iter().cloned().collect();
+        dynamic_owners.retain(|(name, _)| !of_any.contains(name));
+        dynamic_owners.sort_unstable();
+        dynamic_members.extend(dynamic_owners.iter().map(|(name, _)| name.clone()));
         dynamic_members.sort_unstable();
         dynamic_members.dedup();
         facts.exprs.shrink_to_fit();

@@ -168,6 +168,8 @@ bit_set! {
         /// `Display` in `impl Display for A`. Its methods work only where it is in scope, so `A` stays closed even if
 /// the trait cannot be read.
         TRAIT_BOUND = 5,
+        /// Read by type checkers alone, which may have stubs that guard has not: an import under `if TYPE_CHECKING`.
+        TYPE_ONLY = 6,
     }
 }
 
@@ -204,6 +206,8 @@ pub struct Facts {
     pub extensions: Vec<Extension>,
     /// Member names that the file assigns on some object or tests for, sorted: `job.retries = 3`.
     pub dynamic_members: Vec<Name>,
+    /// For those of `dynamic_members` whose objects are all written out, each such object: `job` for `retries`.
+    pub dynamic_owners: Vec<(Name, ExprId)>,
     /// Faults that the extractor saw by itself, such as syntax errors.
     pub problems: Vec<Problem>,
     /// The places that did not parse, and so were not checked.
@@ -475,6 +479,12 @@ impl Facts {
 
     pub fn has_dynamic_member(&self, member: &str) -> bool {
         self.dynamic_members.binary_search_by(|name| name.as_str().cmp(member)).is_ok()
+    }
+
+    /// The objects on which the file assigns a member or tests for it. Empty if they may be any.
+    pub fn dynamic_owners_of(&self, member: &str) -> impl Iterator<Item = ExprId> {
+        let from = self.dynamic_owners.partition_point(|(name, _)| name.as_str() < member);
+        self.dynamic_owners[from..].iter().take_while(move |(name, _)| name == member).map(|(_, owner)| *owner)
     }
 
     /// The package or namespaces that the file says it belongs to.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::facts::{Def, DefId, Doubt, Expr, ExprId, Facts, Name, Scope, ScopeId};
-use crate::project::{Lang, Text, Tree};
+use crate::project::{Lang, Text, Tree, relative_to};
 use crate::syntax::Refusal;
 
 /// Files compiled into guard, such as standard-library stubs, have paths below this.
@@ -107,6 +107,10 @@ pub trait Files: Sync {
     /// As `paths_mentioning`, for one language and with the facts loaded.
     fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File>;
 
+    /// Whether the change that is being judged brings this word into a file. Its use there then vouches for nothing:
+    /// an invention is no more real for being repeated.
+    fn is_new_in(&self, path: &str, word: &str) -> bool;
+
     /// What `make` works out about a folder of libraries, kept between runs until the folder's entries change.
     fn digest(&self, folder: &Path, make: &dyn Fn() -> Option<Vec<u64>>) -> Option<Vec<u64>>;
 
@@ -121,6 +125,39 @@ impl dyn Files + '_ {
     pub fn remember<T: Any + Send + Sync>(&self, key: &str, mut make: impl FnMut() -> T) -> Arc<T> {
         let shared = self.remember_any((TypeId::of::<T>(), key.to_owned()), &mut || Arc::new(make()));
         shared.downcast().expect("the key holds the type")
+    }
+
+    /// Those of `mentioning` that pass a test, worked out once for each `question`.
+    pub fn mentioning_where(&self, question: &str, word: &str, lang: Lang, test: impl Fn(&File) -> bool) -> Vec<&File> {
+        let passing = self.remember(&format!("{question} {word} {lang:?}"), || {
+            self.mentioning(word, lang)
+                .into_iter()
+                .filter(|file| test(file))
+                .map(|file| file.path.clone())
+                .collect::<Box<[PathBuf]>>()
+        });
+        passing.iter().filter_map(|path| self.load(path, lang)).collect()
+    }
+
+    /// Whether a file keeps using a name that it had before the change. That is likelier a library's than a slip.
+    pub fn is_habit(&self, file: &File, name: &str) -> bool {
+        let mut uses = file.facts.exprs.iter().filter(|expr| expr.name() == Some(name) && expr.span.end > 0);
+        let is_new = |path: String| self.is_new_in(&path, name);
+        uses.nth(1).is_some() && !relative_to(self.tree().root(), &file.path).is_some_and(is_new)
+    }
+
+    /// Those of `paths` whose last part is `name`.
+    pub fn paths_named(&self, name: &str) -> Vec<&str> {
+        struct ByName(Vec<usize>);
+        let paths = self.paths();
+        let name_of = |index: &usize| paths[*index].rsplit('/').next().unwrap_or_default();
+        let sorted = self.remember("", || {
+            let mut indexes: Vec<usize> = (0..paths.len()).collect();
+            indexes.sort_by_cached_key(name_of);
+            ByName(indexes)
+        });
+        let from_first = &sorted.0[sorted.0.partition_point(|index| name_of(index) < name)..];
+        from_first.iter().take_while(|index| name_of(index) == name).map(|index| &*paths[*index]).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use super::changed_interface::Altered;
 use super::dirty_exprs::{Dirty, keeps_outlook};
 use super::resolver::Resolver;
 use super::suspects::{Fault, Suspect};
-use super::{Effort, Options, coverage, excused, findings, in_batches};
+use super::{Effort, MOST_SUGGESTED_FILES, Options, coverage, excused, findings, in_batches};
 use crate::index::Index;
 use crate::lang::{File, Files};
 use crate::parallel;
@@ -25,7 +25,7 @@ pub fn check_change(project: &Project, change: &Change, is_whole_project: bool, 
     let (before, after) = change.trees(project);
     let index =
         |tree| if change.files.len() > FEW_FILES { Index::for_sweep(project, tree) } else { Index::new(project, tree) };
-    let mut indexes = [index(before), index(after)];
+    let mut indexes = [index(before), if is_whole_project { index(after) } else { index(after).after(change) }];
     let is_source = |file: &&FileChange| {
         let paths = [&file.path, &file.old_path];
         paths.iter().any(|path| Lang::of_file(path, file.text()).is_some() && !FileKind::of(path).is_installed())
@@ -45,9 +45,12 @@ pub fn check_change(project: &Project, change: &Change, is_whole_project: bool, 
     let jobs: Vec<_> = jobs.into_iter().collect();
     let size = |(path, _): &(String, _)| project.root.join(path).metadata().map_or(0, |found| found.len() as usize);
     let (mut draft, mut old) = (Draft { excused: options.explains.then(Vec::new), ..Draft::default() }, Vec::new());
+    let mut suggested = 0;
     in_batches(&mut indexes, &jobs, size, |[before, after], batch| {
         let comparison = Comparison { before, after, altered: &altered, options, is_one_file: sources.len() == 1 };
-        for (now, stood) in parallel::map(batch, |(path, changed)| comparison.judge(path, *changed)) {
+        let judge =
+            |(path, changed): &(String, Option<&FileChange>), suggests| comparison.judge(path, *changed, suggests);
+        for (now, stood) in suggesting_for_first(batch, &mut suggested, judge, |(now, _)| !now.findings.is_empty()) {
             draft.absorb(now);
             old.extend(stood);
         }
@@ -67,6 +70,26 @@ pub fn check_change(project: &Project, change: &Change, is_whole_project: bool, 
     }
     draft.absorb(super::user_languages::check_change(project, change));
     draft
+}
+
+/// `judge` on each job, with suggestions for the first that have findings. `suggested` counts those across batches.
+fn suggesting_for_first<J: Sync, R: Send>(
+    jobs: &[J],
+    suggested: &mut usize,
+    judge: impl Fn(&J, bool) -> R + Sync + Send,
+    has_findings: impl Fn(&R) -> bool,
+) -> Vec<R> {
+    let room = MOST_SUGGESTED_FILES.saturating_sub(*suggested);
+    let mut results = parallel::map(jobs, |job| judge(job, jobs.len() <= room));
+    let first: Vec<usize> = (0..jobs.len()).filter(|at| has_findings(&results[*at])).take(room).collect();
+    *suggested += first.len();
+    if jobs.len() > room {
+        first
+            .iter()
+            .zip(parallel::map(&first, |at| judge(&jobs[*at], true)))
+            .for_each(|(at, result)| results[*at] = result);
+    }
+    results
 }
 
 fn load<'i>(index: &'i Index, path: &str) -> Option<&'i File> {
@@ -162,7 +185,7 @@ impl Comparison<'_> {
     }
 
     /// What there is to say of a file now, and the findings that stood before under the same names.
-    fn judge(&self, path: &str, changed: Option<&FileChange>) -> (Draft, Vec<Finding>) {
+    fn judge(&self, path: &str, changed: Option<&FileChange>, suggests: bool) -> (Draft, Vec<Finding>) {
         let mut draft = Draft::default();
         let file = match super::open(self.after, path, None) {
             Ok(file) => file,
@@ -196,7 +219,7 @@ impl Comparison<'_> {
             let old_suspects = old_resolver.suspects_named(old, &suspects.iter().map(|suspect| suspect.name).collect());
             self.drop_unchanged(&mut suspects, &old_suspects);
         }
-        draft.findings = findings(&resolver, file, path, &suspects, true);
+        draft.findings = findings(&resolver, file, path, &suspects, suggests);
         let mut stood = Vec::new();
         if let Some(old) = (!draft.findings.is_empty()).then(former).flatten() {
             // A finding bears its suspect's name, but for an argument's or a module's.

@@ -118,6 +118,11 @@ impl Altered {
     fn add_lost_excuses(&mut self, before: &File, after: Option<&File>, old: &FxHashMap<Key, Seen>) {
         let is_gone = |name: &&_| after.is_none_or(|file| !file.facts.dynamic_members.contains(name));
         before.facts.dynamic_members.iter().filter(is_gone).for_each(|name| self.add_word(name));
+        let (was_on, is_on) = (dynamic_owners(before), after.map(dynamic_owners).unwrap_or_default());
+        was_on
+            .symmetric_difference(&is_on)
+            .filter(|(name, _)| before.facts.has_dynamic_member(name))
+            .for_each(|(name, _)| self.add_word(name));
         let members: Vec<&str> = old
             .keys()
             .filter(|(owner, _)| self.names.get(*owner) == Some(&Depth::Value))
@@ -283,6 +288,12 @@ impl Altered {
         };
         through(&|id| self.depth_at(&facts[id]).filter(|_| leads_to_change(id)))
     }
+}
+
+/// Each member that a file assigns from outside, with the fingerprint of the object.
+fn dynamic_owners(file: &File) -> FxHashSet<(&str, u64)> {
+    let mut prints = Fingerprints::of(&file.facts);
+    file.facts.dynamic_owners.iter().map(|(name, owner)| (name.as_str(), prints.value(*owner))).collect()
 }
 
 /// Whether other files can import what this one imports. In Java they cannot.

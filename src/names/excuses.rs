@@ -5,11 +5,18 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::suspects::{Fault, Suspect};
 use super::value::{Exactness, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Excuse, Flags, Marks, Namespaces, Node, ScopeKind};
+use crate::lang::facts::{DefKind, Doubt, Excuse, Flags, Marks, Name, Namespaces, Node, ScopeKind};
 use crate::lang::{DefRef, File, Miss};
+use crate::project::Lang;
 
 /// A class with more subclasses than this may be anything.
 const MOST_SUBCLASSES: usize = 500;
+
+/// The language of a file, and those whose names it can use.
+fn sharing_names(file: &File) -> impl Iterator<Item = Lang> + use<> {
+    let own = file.lang;
+    std::iter::once(own).chain(policy(file).interop_languages.iter().copied().filter(move |lang| *lang != own))
+}
 
 impl<'i> Resolver<'i> {
     /// How sure a suspect is once the project has been asked. `Silent` is an acquittal, and `WarnIfNowhere` is not returned.
@@ -52,22 +59,74 @@ impl<'i> Resolver<'i> {
     }
 
     /// The project's files that mention a word and share names with `from`.
-    pub fn related(&self, word: &str, from: &File) -> Vec<&'i File> {
-        let langs = [from.lang]
-            .into_iter()
-            .chain(policy(from).interop_languages.iter().copied().filter(|lang| *lang != from.lang));
-        langs.flat_map(|lang| self.files.mentioning(word, lang)).collect()
+    pub fn related(&self, word: &str, from: &File) -> Rc<[&'i File]> {
+        let key = (Name::from(word), from.lang);
+        if let Some(known) = self.related.borrow().get(&key) {
+            return known.clone();
+        }
+        let files: Rc<[_]> = sharing_names(from).flat_map(|lang| self.files.mentioning(word, lang)).collect();
+        self.related.borrow_mut().insert(key, files.clone());
+        files
     }
 
-    fn is_dynamic_member(&self, name: &str, from: &File) -> bool {
-        from.facts.has_dynamic_member(name)
-            || self.related(name, from).iter().any(|file| file.facts.has_dynamic_member(name))
+    /// Those of `related` that assign the member from outside, or test for it.
+    fn assigning(&self, member: &str, from: &'i File) -> impl Iterator<Item = &'i File> {
+        let assigns = |file: &File| file.facts.has_dynamic_member(member);
+        let others: Vec<_> = sharing_names(from)
+            .flat_map(|lang| self.files.mentioning_where("assigns", member, lang, assigns))
+            .collect();
+        assigns(from).then_some(from).into_iter().chain(others)
+    }
+
+    /// Those of `related` in which an extension defines the member.
+    fn extending(&self, member: &str, from: &File) -> Vec<&'i File> {
+        let extends =
+            |file: &File| file.facts.extensions.iter().any(|it| !file.facts.named(it.body, member).is_empty());
+        sharing_names(from).flat_map(|lang| self.files.mentioning_where("extends", member, lang, extends)).collect()
+    }
+
+    fn is_dynamic_member(&self, name: &str, from: &'i File) -> bool {
+        from.facts.has_dynamic_member(name) || self.assigning(name, from).next().is_some()
+    }
+
+    /// How likely it is that code assigns this member on `owner`, or tests for it. `box.parse = 1` is not about `json`.
+    fn assigned_on(&self, owner: &Value<'i>, name: &str, from: &'i File) -> Option<Doubt> {
+        let doubt_from = |file: &'i File| {
+            let mut written = file.facts.dynamic_owners_of(name).peekable();
+            if written.peek().is_none() {
+                return Some(Doubt::Silent(Excuse::AssignedElsewhere));
+            }
+            let of_one =
+                |id| self.value(file, id).alternatives().iter().map(|other| self.may_be_same(owner, other)).max();
+            written.filter_map(of_one).max().flatten()
+        };
+        self.assigning(name, from).map(doubt_from).max().flatten()
+    }
+
+    fn may_be_same(&self, owner: &Value<'i>, other: &Value<'i>) -> Option<Doubt> {
+        let descends = |object: &Rc<Object<'i>>, base: &Rc<Object<'i>>| {
+            let mro = self.mro(object, None);
+            mro.has_unread_base
+                || base.class.get().flags.has(Flags::INTERFACE)
+                || mro.ancestors.iter().any(|it| it.class == base.class)
+        };
+        let may_be = match (owner, other, owner.as_object().zip(other.as_object())) {
+            (.., Some(((one, _), (other, _)))) => descends(one, other) || descends(other, one),
+            (Value::Module(one), Value::Module(other), _) => one.places == other.places,
+            (Value::Module(_), Value::Object(_) | Value::Type(_) | Value::Function(_), _) => false,
+            // Modules are seldom passed about.
+            (Value::Module(_), ..) => return Some(Doubt::Warn(Excuse::AssignedElsewhere)),
+            (Value::Object(_) | Value::Type(_), Value::Module(_), _) => false,
+            _ => true,
+        };
+        may_be.then_some(Doubt::Silent(Excuse::AssignedElsewhere))
     }
 
     /// How a name whose owner is not wholly known is known to exist somewhere.
     fn exists_as(&self, suspect: &Suspect<'i>) -> Option<Excuse> {
         let (file, name) = (suspect.at.file, suspect.name);
-        let is_elsewhere = |path: &&str| self.files.tree().root().join(path) != file.path;
+        let is_elsewhere =
+            |path: &&str| self.files.tree().root().join(path) != file.path && !self.files.is_new_in(path, name);
         let asks_libraries = match &suspect.fault {
             Fault::Method => true,
             Fault::Member(_) => policy(file).duck_typed,
@@ -96,10 +155,8 @@ impl<'i> Resolver<'i> {
     }
 
     fn excuse_member(&self, owner: &Value<'i>, name: &str, from: &'i File) -> Option<Doubt> {
-        if self.is_dynamic_member(name, from) {
-            return Some(Doubt::Silent(Excuse::AssignedElsewhere));
-        }
-        let (object, is_static) = owner.as_object()?;
+        let assigned = self.assigned_on(owner, name, from);
+        let Some((object, is_static)) = owner.as_object().filter(|_| assigned.is_none()) else { return assigned };
         if self.is_extended(object, name, from) {
             return Some(Doubt::Silent(Excuse::Extension));
         }
@@ -125,7 +182,16 @@ impl<'i> Resolver<'i> {
             }
         };
         let is_interface = object.exactness == Exactness::Declared && object.class.get().flags.has(Flags::INTERFACE);
-        let by_subclass = self.subclasses(object.class, name).iter().map(in_subclass).max().flatten();
+        // One with a single base, and no such name of its own, lacks it as that base does.
+        let may_differ = |subclass: &&DefRef<'i>| {
+            let (def, facts) = (subclass.get(), &subclass.file.facts);
+            def.detail().bases.len() > 1
+                || !facts.extensions.is_empty()
+                || def.body.is_none_or(|body| !facts.named(body, name).is_empty())
+                || def.detail().bases.iter().any(|base| !matches!(self.value(subclass.file, *base), Value::Type(_)))
+        };
+        let by_subclass =
+            self.subclasses(object.class, name).iter().filter(may_differ).map(in_subclass).max().flatten();
         by_subclass.max(is_interface.then_some(Doubt::WarnIfNowhere(Excuse::Subclass)))
     }
 
@@ -136,7 +202,7 @@ impl<'i> Resolver<'i> {
             Some((target, _)) => mro.ancestors.iter().any(|ancestor| ancestor.class == target.class),
             None => true,
         };
-        self.related(name, from).into_iter().any(|file| {
+        self.extending(name, from).into_iter().any(|file| {
             let mut defining =
                 file.facts.extensions.iter().filter(|extension| !file.facts.named(extension.body, name).is_empty());
             defining.any(|extension| self.value(file, extension.target).alternatives().iter().any(may_be_ours))
@@ -207,7 +273,7 @@ impl<'i> Resolver<'i> {
     /// Whether an extension that the lookup did not pass through defines the name too.
     fn has_unseen_overload(&self, callee: &Value<'i>, name: &str, from: &'i File) -> bool {
         let seen = if let Value::Function(function) = callee { &function.defs[..] } else { &[] };
-        self.related(name, from).into_iter().any(|file| {
+        self.extending(name, from).into_iter().any(|file| {
             let mut overloads =
                 file.facts.extensions.iter().flat_map(|extension| file.facts.named(extension.body, name));
             overloads.any(|&def| !seen.contains(&file.def(def)))
@@ -225,12 +291,12 @@ impl<'i> Resolver<'i> {
 
     /// The subclasses of `class` in the project, and those in its own library that mention `member`.
     pub fn subclasses(&self, class: DefRef<'i>, member: &str) -> Vec<DefRef<'i>> {
-        let mut files = self.related(member, class.file);
+        let mut files = self.related(member, class.file).to_vec();
         files.push(class.file);
         if class.file.is_library {
             files.extend(language(class.file).library_mentioning(class.file, member, self.files));
         }
-        files.extend(self.related(&class.get().name, class.file));
+        files.extend(self.related(&class.get().name, class.file).iter());
         let (mut found, mut searched) = (Vec::new(), rustc_hash::FxHashSet::default());
         while let Some(file) = files.pop().filter(|_| found.len() < MOST_SUBCLASSES) {
             if !searched.insert(std::ptr::from_ref(file)) {
@@ -242,7 +308,7 @@ impl<'i> Resolver<'i> {
                     || self.mro(&Object::of(candidate), None).ancestors.iter().any(|ancestor| ancestor.class == class);
                 if has_bases && candidate != class && descends() {
                     found.push(candidate);
-                    files.extend(self.related(&candidate.get().name, file));
+                    files.extend(self.related(&candidate.get().name, file).iter());
                 }
             }
         }

@@ -8,6 +8,7 @@ use super::scopes::{defined_in, merged};
 use super::value::{Context, Exactness, Object, Value};
 use crate::lang::facts::{Def, DefKind, Doubt, Excuse, Extension, Flags, Marks, Namespaces, Node};
 use crate::lang::{BUNDLED, DefRef, File, LookupScopes, ScopeRef};
+use rustc_hash::FxHashSet;
 
 /// A class with more ancestors than this is open-ended.
 const MOST_ANCESTORS: usize = 200;
@@ -69,7 +70,7 @@ impl<'i> Resolver<'i> {
         match owner {
             Value::Module(module) => {
                 let is_absent = || module.places.iter().any(|place| self.files.tree().is_in_absent_submodule(place));
-                match self.in_reach(&self.module_reach(module, Some(name)), name, spaces, &mut Vec::new()) {
+                match self.in_reach(&self.module_reach(module, Some(name)), name, spaces, &mut FxHashSet::default()) {
                     Lookup::Missing(_) if is_absent() => Lookup::Missing(self.in_absent_submodule()),
                     lookup => lookup,
                 }
@@ -78,7 +79,7 @@ impl<'i> Resolver<'i> {
                 &LookupScopes { scopes: vec![*body], ..LookupScopes::default() },
                 name,
                 spaces,
-                &mut Vec::new(),
+                &mut FxHashSet::default(),
             ),
             Value::Generic(alias) => self.member(&alias.1.bound(&Context::default()), name, spaces),
             Value::Union(parts) => {
@@ -119,6 +120,10 @@ impl<'i> Resolver<'i> {
                 let is_on_this_side = |def: &DefRef| def.get().flags.has(Flags::STATIC) == is_static;
                 if !policy.overloads_inherit && !policy.duck_typed && defs.iter().any(is_on_this_side) {
                     defs.retain(is_on_this_side);
+                }
+                // `Policy.Rule` is the nested class, though each policy has a field `Rule` too.
+                if is_static && !policy.duck_typed && defs.iter().any(|def| def.get().kind == DefKind::Class) {
+                    defs.retain(|def| def.get().kind != DefKind::Variable || is_on_this_side(def));
                 }
                 if !defs.is_empty() {
                     let context = Context { parameters: parameters.clone(), receiver: Some(object.clone()), is_static };
@@ -191,7 +196,7 @@ impl<'i> Resolver<'i> {
         }
         let mro = Rc::new(self.trace_mro(object, member));
         // A base may look unread only because it is still being worked out.
-        if is_reusable && !mro.has_unread_base {
+        if is_reusable && (!mro.has_unread_base || self.is_idle()) {
             self.mros.borrow_mut().insert(object.class, mro.clone());
         }
         mro
@@ -202,7 +207,7 @@ impl<'i> Resolver<'i> {
         let mut mro = Mro::default();
         let mut pending = VecDeque::from([Value::Object(object.clone())]);
         let mut root = policy.root_class;
-        let mut steps = 0..MOST_ANCESTORS;
+        let (mut steps, mut met) = (0..MOST_ANCESTORS, FxHashSet::default());
         while let Some(next) =
             pending.pop_front().or_else(|| Some(self.builtin(file, root.take()?).instance(Exactness::Exact)))
         {
@@ -219,7 +224,9 @@ impl<'i> Resolver<'i> {
                     continue;
                 }
             };
-            let earlier = mro.ancestors.iter().position(|ancestor| ancestor.class == object.class);
+            let is_repeat = !met.insert(object.class);
+            let earlier =
+                is_repeat.then(|| mro.ancestors.iter().position(|ancestor| ancestor.class == object.class)).flatten();
             match earlier {
                 // Where several bases are searched in turn, a shared ancestor comes after all of them.
                 Some(index) if policy.duck_typed && index > 0 => drop(mro.ancestors.remove(index)),

@@ -3,6 +3,7 @@
 //! `resolver`, `scopes`, `members` and `calls` evaluate facts. `suspects` lists what did not resolve, `excuses` asks
 //! the project whether it may be right after all, and `wording` reports the rest.
 
+mod barrels;
 mod calls;
 mod change;
 mod changed_interface;
@@ -41,6 +42,8 @@ pub use suggest::best as suggestions;
 const BATCH_BYTES: usize = 12 << 20;
 /// A file's first findings get suggestions; a file with more than this has another trouble than spelling.
 const MOST_SUGGESTED: usize = 50;
+/// Likewise for the files of one run, since each suggestion lists every name in reach.
+const MOST_SUGGESTED_FILES: usize = 100;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Effort {

@@ -7,8 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::members::Mro;
 use super::value::{Context, Exactness, Function, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Excuse, ExprId, Flags, Marks, Namespaces, Node};
+use crate::lang::facts::{DefKind, Doubt, Excuse, ExprId, Flags, Marks, Name, Namespaces, Node};
 use crate::lang::{DefRef, ExprRef, File, Files, Language, Located, Policy};
+use crate::project::Lang;
+use rustc_hash::FxHashSet;
 
 /// A chain of definitions longer than this is not followed.
 const LONGEST_CHAIN: u32 = 400;
@@ -54,8 +56,12 @@ impl<'i> Lookup<'i> {
 pub struct Resolver<'i> {
     pub files: &'i dyn Files,
     lookups: RefCell<FxHashMap<ExprRef<'i>, Lookup<'i>>>,
-    builtins: RefCell<FxHashMap<(crate::project::Lang, &'i str), Value<'i>>>,
+    builtins: RefCell<FxHashMap<(Lang, &'i str), Value<'i>>>,
     pub(super) mros: RefCell<FxHashMap<DefRef<'i>, Rc<Mro<'i>>>>,
+    /// The files that mention a word, for a language.
+    pub(super) related: RefCell<FxHashMap<(Name, Lang), Rc<[&'i File]>>>,
+    /// It is indexing a barrel, and so must use no such index.
+    pub(super) is_indexing: bool,
     depth: Cell<u32>,
     /// Some lookup has led into a submodule that is not checked out.
     pub(super) has_met_absent_submodule: Cell<bool>,
@@ -76,9 +82,20 @@ impl<'i> Resolver<'i> {
             lookups: RefCell::default(),
             builtins: RefCell::default(),
             mros: RefCell::default(),
+            related: RefCell::default(),
+            is_indexing: false,
             depth: Cell::new(0),
             has_met_absent_submodule: Cell::new(false),
         }
+    }
+
+    pub(super) fn for_indexing(files: &'i dyn Files) -> Self {
+        Self { is_indexing: true, ..Self::new(files) }
+    }
+
+    /// Whether no expression is being worked out, so that what is unknown now will stay so.
+    pub(super) fn is_idle(&self) -> bool {
+        self.depth.get() == 0
     }
 
     pub fn value(&self, file: &'i File, id: ExprId) -> Value<'i> {
@@ -170,7 +187,7 @@ impl<'i> Resolver<'i> {
             return known.clone();
         }
         let (reach, defined_as) = language(from).builtin(from, name, self.files);
-        let value = self.in_reach(&reach, defined_as, Namespaces::TYPE, &mut Vec::new()).value();
+        let value = self.in_reach(&reach, defined_as, Namespaces::TYPE, &mut FxHashSet::default()).value();
         // An unknown may only mean that the built-in's own file is still being worked out.
         if value != Value::Unknown {
             self.builtins.borrow_mut().insert((from.lang, name), value.clone());

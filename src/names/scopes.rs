@@ -6,6 +6,7 @@ use super::resolver::{Lookup, Resolver, language, policy};
 use super::value::Value;
 use crate::lang::facts::{DefKind, Doubt, Flags, Namespaces, ScopeKind};
 use crate::lang::{Bindings, DefRef, LookupScopes, Module, ScopeRef};
+use rustc_hash::FxHashSet;
 
 /// Of a name with more definitions in one scope than this, only the last are looked at.
 const MOST_DEFINITIONS: usize = 200;
@@ -74,7 +75,7 @@ impl<'i> Resolver<'i> {
             if !defs.is_empty() {
                 return unless_hidden(self.found(&defs), doubt, &defined_later);
             }
-            match self.through_wildcards(scope, name, spaces, &mut Vec::new()) {
+            match self.through_wildcards(scope, name, spaces, &mut FxHashSet::default()) {
                 Lookup::Missing(more) => doubt = doubt.max(more),
                 found => return unless_hidden(found, doubt, &defined_later),
             }
@@ -84,7 +85,7 @@ impl<'i> Resolver<'i> {
             is_deferred |= facts.kind == ScopeKind::Function;
         }
         let ambient = language(file).ambient(file, Some(name), self.files);
-        match (self.in_reach(&ambient, name, spaces, &mut Vec::new()), defined_later) {
+        match (self.in_reach(&ambient, name, spaces, &mut FxHashSet::default()), defined_later) {
             (Lookup::Missing(_), Some(defs)) => self.found(&defs),
             (Lookup::Missing(more), None) => Lookup::Missing(doubt.max(more)),
             (found, later) => unless_hidden(found, doubt, &later),
@@ -97,7 +98,7 @@ impl<'i> Resolver<'i> {
         reach: &LookupScopes<'i>,
         name: &str,
         spaces: Namespaces,
-        seen: &mut Vec<ScopeRef<'i>>,
+        seen: &mut FxHashSet<ScopeRef<'i>>,
     ) -> Lookup<'i> {
         let defs: Vec<_> = reach.scopes.iter().flat_map(|&scope| defined_in(scope, name, spaces)).collect();
         let submodule = || reach.submodule.clone().map(|module| Value::Module(Rc::new(module)));
@@ -114,8 +115,7 @@ impl<'i> Resolver<'i> {
         let mut doubt = reach.doubt;
         for &scope in &reach.scopes {
             doubt = doubt.max(scope.get().doubt);
-            if policy(scope.file).wildcards_reexport && !seen.contains(&scope) {
-                seen.push(scope);
+            if policy(scope.file).wildcards_reexport && seen.insert(scope) {
                 match self.through_wildcards(scope, name, spaces, seen) {
                     Lookup::Missing(more) => doubt = doubt.max(more),
                     Lookup::Found { defs, value } => {
@@ -149,10 +149,11 @@ impl<'i> Resolver<'i> {
         scope: ScopeRef<'i>,
         name: &str,
         spaces: Namespaces,
-        seen: &mut Vec<ScopeRef<'i>>,
+        seen: &mut FxHashSet<ScopeRef<'i>>,
     ) -> Lookup<'i> {
-        let (mut doubt, mut found) = (None, Vec::new());
-        for &wildcard in &scope.get().wildcards {
+        let (wildcards, mut doubt) = self.wildcards_for(scope, name);
+        let mut found = Vec::new();
+        for &wildcard in wildcards.iter() {
             for source in self.value(scope.file, wildcard).alternatives() {
                 let lookup = match source {
                     Value::Module(module) => self.in_reach(&self.module_reach(module, Some(name)), name, spaces, seen),

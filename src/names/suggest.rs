@@ -6,6 +6,7 @@ use super::value::Value;
 use crate::lang::facts::Name;
 use crate::lang::{LookupScopes, ScopeRef};
 use crate::project::near;
+use rustc_hash::FxHashSet;
 
 const HABITS: &str = include_str!("../../config/habits.txt");
 
@@ -41,17 +42,17 @@ impl<'i> Resolver<'i> {
                 names.extend(self.members_of(&self.value(file, source)));
             }
         }
-        self.list_reach(language(file).ambient(file, None, self.files), &mut names, &mut Vec::new());
+        self.list_reach(language(file).ambient(file, None, self.files), &mut names, &mut FxHashSet::default());
         names
     }
 
     pub fn members_of(&self, owner: &Value<'i>) -> Vec<Name> {
         let mut names = Vec::new();
-        self.list_members(owner, &mut names, &mut Vec::new());
+        self.list_members(owner, &mut names, &mut FxHashSet::default());
         names
     }
 
-    fn list_members(&self, owner: &Value<'i>, names: &mut Vec<Name>, seen: &mut Vec<ScopeRef<'i>>) {
+    fn list_members(&self, owner: &Value<'i>, names: &mut Vec<Name>, seen: &mut FxHashSet<ScopeRef<'i>>) {
         for part in owner.alternatives() {
             match (part, part.as_object()) {
                 (Value::Module(module), _) => self.list_reach(self.module_reach(module, None), names, seen),
@@ -72,11 +73,10 @@ impl<'i> Resolver<'i> {
         }
     }
 
-    fn list_reach(&self, reach: LookupScopes<'i>, names: &mut Vec<Name>, seen: &mut Vec<ScopeRef<'i>>) {
+    fn list_reach(&self, reach: LookupScopes<'i>, names: &mut Vec<Name>, seen: &mut FxHashSet<ScopeRef<'i>>) {
         names.extend(reach.known);
         for scope in reach.scopes {
-            if !seen.contains(&scope) {
-                seen.push(scope);
+            if seen.insert(scope) {
                 names.extend(names_in(scope));
                 for &wildcard in scope.get().wildcards.iter().filter(|_| policy(scope.file).wildcards_reexport) {
                     self.list_members(&self.value(scope.file, wildcard), names, seen);

@@ -153,7 +153,8 @@ impl<'i> Resolver<'i> {
                 && !found.flags.has(Flags::PRIVATE)
                 && facts[found.scope].kind == ScopeKind::Module
         };
-        let others = self.related(name, from).into_iter().filter(|file| !std::ptr::eq(*file, from));
+        let related = self.related(name, from);
+        let others = related.iter().copied().filter(|file| !std::ptr::eq(*file, from));
         let defined: Vec<DefRef> =
             others.flat_map(|file| file.facts.def_ids().map(|id| file.def(id))).filter(is_importable).collect();
         language(from).import_for(name, from, &defined, self.files)

@@ -80,6 +80,13 @@ impl Lang {
         Self::of_suffix(suffix(path)?)
     }
 
+    /// As a Ruby wrapper called `tool.py` is. Node runs TypeScript too, and a shell line may start any program.
+    pub fn is_misnamed(path: &str, text: &str) -> bool {
+        let interpreter =
+            Self::of_file("", text).filter(|it| !matches!(it, Self::Bash | Self::JavaScript | Self::TypeScript));
+        Self::of_path(path).zip(interpreter).is_some_and(|(named, run)| named != run)
+    }
+
     /// By suffix, or by the `#!` line of a file that has none.
     pub fn of_file(path: &str, text: &str) -> Option<Self> {
         if let Some(suffix) = suffix(path) {

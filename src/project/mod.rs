@@ -93,6 +93,7 @@ impl Project {
             () if kind.is_never_built() => LeftOut::TestInput,
             // Qt keeps its translations in `.ts` files.
             () if Lang::of_path(path) == Some(Lang::TypeScript) && is_xml(text) => LeftOut::Xml,
+            () if Lang::is_misnamed(path, text) => LeftOut::OtherInterpreter,
             () if text.starts_with("version https://git-lfs.github.com/spec/") => LeftOut::LfsPointer,
             () => match self.attributes.is_generated(path) {
                 Some(true) => LeftOut::Generated,

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::report::{Finding, Rule};
+use std::cell::Cell;
 
 /// A file's text, with no byte-order mark and with `\n` line ends.
 pub type Text = Arc<str>;
@@ -100,6 +101,8 @@ pub fn read_stdin() -> Result<Text, Unreadable> {
 pub struct Lines<'t> {
     text: &'t str,
     starts: Vec<usize>,
+    /// The offset that was last placed, and the characters before it on its line.
+    last: Cell<(usize, u32)>,
 }
 
 impl<'t> Lines<'t> {
@@ -108,7 +111,7 @@ impl<'t> Lines<'t> {
 
     pub fn new(text: &'t str) -> Self {
         let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset + 1);
-        Self { text, starts: std::iter::once(0).chain(after_breaks).collect() }
+        Self { text, starts: std::iter::once(0).chain(after_breaks).collect(), last: Cell::default() }
     }
 
     /// The line that holds `offset`, from 1.
@@ -130,7 +133,13 @@ impl<'t> Lines<'t> {
     pub fn position(&self, offset: usize) -> (u32, u32) {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.line_of(offset);
-        (line, self.text[self.start_of(line)..offset].chars().count() as u32 + 1)
+        // Findings come mostly in order, so counting goes on from the last one on the line.
+        let (from, counted) = Some(self.last.get())
+            .filter(|(last, _)| (self.start_of(line)..=offset).contains(last))
+            .unwrap_or((self.start_of(line), 0));
+        let count = counted + self.text[from..offset].chars().count() as u32;
+        self.last.set((offset, count));
+        (line, count + 1)
     }
 
     pub fn finding(

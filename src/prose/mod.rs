@@ -100,7 +100,10 @@ impl Scanner {
         let passage = Passage::of_lines(prose.iter().copied());
         let (lines, in_test) = (Lines::new(text), FileKind::of(path).is_test());
         let counts = |usage: Usage, hit: &Range<usize>| match usage {
-            Usage::Asserted => stance::is_asserted(&passage, hit),
+            Usage::Asserted => {
+                stance::is_asserted(&passage, hit)
+                    && (medium == Medium::Message || !stance::names_a_kind(&passage, hit))
+            }
             Usage::AssertedInProse => !is_code && stance::is_asserted(&passage, hit),
             Usage::AssertedOutsideTests => !in_test && stance::is_asserted(&passage, hit),
             Usage::Written => !stance::is_quoted(&passage, hit),

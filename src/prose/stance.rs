@@ -18,6 +18,8 @@ struct Cues {
     opening: Phrases<'static>,
     after: Phrases<'static>,
     lead_in: Phrases<'static>,
+    function_words: Phrases<'static>,
+    own_work: Phrases<'static>,
     turn: Phrases<'static>,
 }
 
@@ -29,6 +31,8 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
         opening: of("opening the clause"),
         after: of("later in the clause"),
         lead_in: of("leading into a list"),
+        function_words: of("function words"),
+        own_work: of("about the work"),
         turn: of("turns"),
     }
 });
@@ -73,7 +77,11 @@ pub fn is_asserted(passage: &Passage, hit: &Range<usize>) -> bool {
     let (before, after) = around(passage, hit);
     let before = &before[CUES.turn.find(before).last().map_or(0, |turn| turn.end)..];
     let is_pause = |c: char| matches!(c, ',' | '、' | '(' | '|');
-    let clause = before.rsplit(is_pause).next().unwrap_or(before).trim_start_matches(|c: char| !c.is_alphabetic());
+    // A denial carries across "or": "no way of sending it, or way of storing it, is".
+    let mut pauses = before.match_indices(is_pause).map(|(at, pause)| at + pause.len()).rev();
+    let goes_on = |rest: &str| ["or ", "nor ", "is ", "are "].iter().any(|word| rest.trim_start().starts_with(word));
+    let start = pauses.find(|at| !goes_on(&before[*at..])).unwrap_or(0);
+    let clause = before[start..].trim_start_matches(|c: char| !c.is_alphabetic());
     let rest_of_clause = after.split(is_pause).next().unwrap_or(after);
     let is_excused = is_quoted(passage, hit)
         || after.trim_end_matches([' ', ')', '!', '"']).ends_with('?')
@@ -83,8 +91,30 @@ pub fn is_asserted(passage: &Passage, hit: &Range<usize>) -> bool {
         || CUES.clause.is_in(clause)
         || CUES.opening.find(clause).first().is_some_and(|verb| verb.start == 0)
         || CUES.after.is_in(rest_of_clause)
-        || is_listed_demand(passage, hit);
+        || is_listed_demand(passage, hit)
+        || is_in_legend(passage, hit);
     !is_excused
+}
+
+/// Whether a phrase only sorts what follows it, as in "holds production-ready code". "A production-ready importer" and
+/// "we shipped production-ready code" are about the work.
+pub fn names_a_kind(passage: &Passage, hit: &Range<usize>) -> bool {
+    let (before, after) = around(passage, hit);
+    let noun = after.strip_prefix(' ').filter(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic()));
+    let has_noun = noun.is_some_and(|rest| CUES.function_words.find(rest).first().is_none_or(|word| word.start > 0));
+    let has_determiner = matches!(before.split_whitespace().next_back(), Some("a" | "an" | "the" | "this" | "our"));
+    passage.folded[hit.clone()].ends_with(" ready") && has_noun && !has_determiner && !CUES.own_work.is_in(before)
+}
+
+/// A line that says what a mark or a score stands for: "✅ = production ready", "8.0-8.9 (A): production ready".
+fn is_in_legend(passage: &Passage, hit: &Range<usize>) -> bool {
+    let before = &passage.cased[paragraph(passage, hit).start..hit.start];
+    let line = before.trim_start_matches(['-', '+', '*', '|', ' ']);
+    // Folding has made a space of the hyphen.
+let is_number = |text: &str| text.trim().parse::<f32>().is_ok();
+    let key = line.split(['(', ':', '：', '|', '*', '%']).next().unwrap_or_default();
+    let is_range = key.trim().split_once(['-', '–', ' ']).is_some_and(|(low, high)| is_number(low) && is_number(high));
+    is_range || line.split_once(" = ").is_some_and(|(mark, _)| !mark.contains(char::is_alphanumeric))
 }
 
 /// A letter of a script whose negations and imperatives the lexicon does not know.

@@ -14,6 +14,7 @@ pub enum LeftOut {
     Bundle,
     TestInput,
     Xml,
+    OtherInterpreter,
     LfsPointer,
     /// It has no text of its own, for this reason.
     NoText(String),
@@ -29,6 +30,7 @@ impl std::fmt::Display for LeftOut {
             Self::Bundle => "a bundle",
             Self::TestInput => "an input of tests",
             Self::Xml => "it is XML",
+            Self::OtherInterpreter => "its `#!` line names another language than its suffix",
             Self::LfsPointer => "a pointer to a file in Git LFS",
             Self::NoText(reason) => reason,
         })

@@ -112,7 +112,14 @@ fn try_both_ways(sandbox: &Sandbox, cache: &Path, start: &[Found], old: &Files, 
         put(sandbox, to);
         let after = if to == old { start.to_vec() } else { found(sandbox, cache, &["verify", "."], "") };
         let gate = found(sandbox, cache, &["gate", "--base", "HEAD"], "");
-        let mut problems = Vec::from_iter(disagreement(&before, &after, &gate));
+        // `verify` lets a doubtful name go if it is used twice. The gate knows when both uses are new.
+        let old_words: Vec<&str> =
+            from.values().flatten().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        let is_repeated = |it: &&Found| {
+            !it.is_error && !after.contains(it) && !old_words.contains(&it.symbol.trim_end_matches(['?', '!']))
+        };
+        let comparable: Vec<Found> = gate.iter().filter(|it| !is_repeated(it)).cloned().collect();
+        let mut problems = Vec::from_iter(disagreement(&before, &after, &comparable));
         if let Some((path, hook)) = hook {
             let [hook, gate] = [hook, gate]
                 .map(|all| all.into_iter().filter(|it| it.path == *path && !it.is_deferred).collect::<Vec<_>>());

@@ -139,3 +139,25 @@ fn the_lexicon_can_be_extended_and_baselined() {
     project.write("notes.md", "It is rock solid.\n\nYes, rock solid.\n");
     assert_eq!(findings(&project.json(&["scan", "."])), ["notes.md:3 error oversold rock solid"]);
 }
+
+#[test]
+fn a_goal_a_denial_a_legend_and_a_kind_of_thing_assert_nothing_about_the_work() {
+    let flags = |line: &&str| {
+        let report = Sandbox::plain(&[("notes.md", line)]).json(&["scan", "notes.md"]);
+        report["findings"].as_array().unwrap().iter().any(|finding| finding["rule"] == "oversold")
+    };
+    let innocent = [
+        "At the end of this guide, your service is production-ready.",
+        "No lock, or alarm, is 100% secure.",
+        "- 🟢 = production ready",
+        "- 90-100: production ready",
+        "Tags mark production-ready builds.",
+    ];
+    let oversold = [
+        "We built production-ready retries.",
+        "It has a production-ready scheduler.",
+        "The queue is production-ready and fast.",
+    ];
+    assert_eq!(innocent.iter().copied().filter(flags).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(oversold.iter().copied().filter(flags).collect::<Vec<_>>(), oversold);
+}

@@ -60,6 +60,23 @@ fn is_named_as_function(name: &str) -> bool {
     name.len() > 3 && (name.contains('_') || name.contains("::") || is_camel)
 }
 
+/// Whether a file that the script sources, at any remove and whatever its suffix, defines the function.
+fn is_in_sourced_file(function: &str, from: &File, files: &dyn Files) -> bool {
+    let (mut sourced, mut next): (Vec<&str>, _) = (from.facts.noted(SOURCES).collect(), 0);
+    while let Some(&name) = sourced.get(next) {
+        next += 1;
+        for path in files.paths_named(name) {
+            let Some(file) = files.load(&files.tree().root().join(path), Lang::Bash) else { continue };
+            if !file.facts.named(ScopeId::FILE, function).is_empty() {
+                return true;
+            }
+            let further: Vec<&str> = file.facts.noted(SOURCES).filter(|it| !sourced.contains(it)).collect();
+            sourced.extend(further);
+        }
+    }
+    false
+}
+
 impl Language for Bash {
     fn policy(&self) -> &'static Policy {
         &POLICY
@@ -132,6 +149,7 @@ impl Language for Bash {
             .flat_map(|file| file.facts.noted(MAKES))
             .any(|start| !start.is_empty() && name.starts_with(start));
         if is_made
+            || is_in_sourced_file(name, from, files)
             || is_file(name)
             || which::which(name).is_ok()
             || mentioning.iter().copied().filter(is_script).any(|it| is_more_than_called(&it))

@@ -151,7 +151,9 @@ impl<'t> Lowering<'t> {
         {
             return;
         }
-        let call = shapes::call_of(node).filter(|_| !matches!(before[1], "@" | "#" | "~"));
+        // Kotlin's grammar takes `@Preview private fun Badge() {}` for a chain of calls.
+        let is_declared = self.dialect.lang == Lang::Kotlin && before[1] == "fun";
+        let call = shapes::call_of(node).filter(|_| !matches!(before[1], "@" | "#" | "~") && !is_declared);
         let is_on_self = matches!(before, ["this" | "self", "." | "->"]);
         if let Some(receiver) = shapes::receiver_of(node).and_then(|receiver| self.receiver(receiver, frame)) {
             let member = self.out.member(receiver, name, node, Namespaces::ANY);

@@ -6,16 +6,15 @@
 
 mod definitions;
 mod dialects;
+mod imports;
 mod lower;
 mod reach;
 mod shapes;
 mod signatures;
 
-use rustc_hash::FxHashSet;
-
 pub use dialects::{C, C_SHARP, CPP, DART, KOTLIN, SWIFT};
 
-use super::facts::{Doubt, Excuse, Facts, Marks, Node, ScopeId};
+use super::facts::{Def, Doubt, Excuse, Facts, Marks, Name, Node, ScopeId};
 use super::{DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -46,13 +45,6 @@ pub struct CallsOnly {
     is_foreign: fn(&str) -> bool,
 }
 
-/// A file and all that it imports, at any remove.
-struct Imported<'i> {
-    files: Vec<&'i File>,
-    /// Something is neither standard nor in the project.
-    has_unread: bool,
-}
-
 impl CallsOnly {
     fn is_c(&self) -> bool {
         matches!(self.lang, Lang::C | Lang::Cpp)
@@ -60,6 +52,35 @@ impl CallsOnly {
 
     fn is_standard(&self, name: &str) -> bool {
         self.library.has(name) || (self.is_foreign)(name)
+    }
+
+    /// Whether a call looks like one into a framework that the file imports and guard cannot read.
+    fn may_be_frameworks(&self, miss: &Miss, unread: &[&str]) -> bool {
+        let (name, facts) = (miss.name, &miss.at.file.facts);
+        // `gtk_widget_show` with `<gtk/gtk.h>`, and `evbuffer_add` with `<event2/buffer.h>`.
+        let prefix = name.split_once('_').map(|(prefix, _)| prefix).filter(|prefix| prefix.len() > 1);
+        let is_namesake = |word: &str| {
+            prefix.is_some_and(|prefix| word.starts_with(prefix) || (word.len() > 3 && prefix.ends_with(word)))
+        };
+        // `ListTile(...)` makes a widget, and `FreeLibrary(...)` is Windows'. In C# every method has a capital.
+        let is_type_like = name.starts_with(char::is_uppercase) && self.lang != Lang::CSharp;
+        // `grabGesture()` in a method of a `QWidget`. A framework's methods are in camel case.
+        let is_inherited = || {
+            let has_foreign_base = |def: &Def| {
+                def.detail()
+                    .bases
+                    .iter()
+                    .any(|base| facts[*base].name().is_none_or(|it| facts.named(ScopeId::FILE, it).is_empty()))
+            };
+            let is_in_open_scope = miss.doubt == Some(lower::UNREAD)
+                || (self.lang != Lang::Kotlin && facts.defs.iter().any(has_foreign_base));
+            is_in_open_scope && !name.contains('_')
+        };
+        let has_framework =
+            !unread.is_empty() || (self.lang == Lang::Kotlin && reach::imports_foreign_package(miss.at.file));
+        unread.iter().flat_map(|import| import.split(['/', '-', '.', '_'])).any(is_namesake)
+            || (!unread.is_empty() && is_type_like)
+            || (has_framework && is_inherited())
     }
 
     /// Whether a member that its class lacks may be right all the same.
@@ -75,34 +96,6 @@ impl CallsOnly {
             || (!self.is_c() && (self.is_standard(miss.name) || UNIVERSAL.contains(&miss.name)))
             || may_be_narrowed()
     }
-
-    fn imported<'i>(&self, from: &'i File, files: &'i dyn Files) -> Imported<'i> {
-        let mut all = Imported { files: vec![from], has_unread: false };
-        let (mut next, mut seen) = (0, FxHashSet::default());
-        while let Some(&file) = all.files.get(next) {
-            next += 1;
-            let is_standard = |import: &str| self.library.has(import) || self.library.has(&format!("<{import}>"));
-            for import in file.facts.noted(IMPORT).filter(|import| !is_standard(import) && seen.insert(*import)) {
-                let written = import.trim_matches(['<', '>']).rsplit("../").next().unwrap_or(import);
-                let ending = match written.strip_prefix("package:").and_then(|rest| rest.split_once('/')) {
-                    Some((_, below)) if is_own_package(import, from, files) => below,
-                    _ => written,
-                };
-                let paths = files.paths().iter().filter(|path| std::path::Path::new(path).ends_with(ending));
-                let found: Vec<_> = paths.map(|path| files.load(&files.tree().root().join(path), self.lang)).collect();
-                all.has_unread |= found.is_empty() || found.iter().any(Option::is_none);
-                all.files.extend(found.into_iter().flatten());
-            }
-        }
-        all
-    }
-}
-
-/// Whether a Dart import such as `package:shop/cart.dart` names the package that `from` is in.
-fn is_own_package(import: &str, from: &File, files: &dyn Files) -> bool {
-    let manifest = from.folder().ancestors().find_map(|above| files.tree().read(&above.join("pubspec.yaml")).ok());
-    let name = manifest.as_deref().and_then(|text| text.lines().find_map(|line| line.strip_prefix("name:")));
-    name.is_some_and(|name| import.starts_with(&format!("package:{}/", name.trim())))
 }
 
 impl Language for CallsOnly {
@@ -158,7 +151,9 @@ impl Language for CallsOnly {
             self.lang == Lang::CSharp && files.mentioning("global", self.lang).iter().any(is_global)
         };
         let imported = self.imported(from, files);
-        let pieces: Vec<&str> = imported.files.iter().flat_map(|file| file.facts.noted(PASTES)).collect();
+        let pasted = imported.iter().flat_map(|closure| &closure.pasted).map(Name::as_str);
+        let pieces: Vec<&str> = from.facts.noted(PASTES).chain(pasted).collect();
+        let unread: Vec<&str> = imported.iter().flat_map(|closure| &closure.unread).map(Name::as_str).collect();
         let is_sure = match self.lang {
             // What is imported can add members only by extensions, which must name the class in Swift.
             Lang::C | Lang::Cpp | Lang::Swift if is_member => true,
@@ -166,7 +161,7 @@ impl Language for CallsOnly {
                 let mut users = files.mentioning("global", self.lang).into_iter().chain([from]);
                 !miss.at.get().marks.has(Marks::CALLED) || !users.any(reach::uses_foreign_namespace)
             }
-            _ => !is_header && !has_global_import() && !imported.has_unread && pieces.is_empty(),
+            _ => !is_header && !has_global_import() && unread.is_empty() && pieces.is_empty(),
         };
         let is_macro = !miss.name.contains(char::is_lowercase) && self.is_c();
         if is_sure && !is_macro && miss.doubt.is_none() {
@@ -174,13 +169,11 @@ impl Language for CallsOnly {
         }
         let is_pasted =
             pieces.iter().any(|piece| piece.len() > 2 && (miss.name.starts_with(piece) || miss.name.ends_with(piece)));
-        // A name that the file keeps calling, or calls on one platform only, is far likelier a library's than a slip.
-        let mut uses = from.facts.exprs.iter().filter(|expr| expr.name() == Some(miss.name) && expr.span.end > 0);
-        let is_habit = uses.nth(1).is_some();
 
         Some(match () {
             () if is_macro || is_pasted => Doubt::Silent(Excuse::Macro),
-            () if is_habit => Doubt::Silent(Excuse::UsedElsewhere),
+            () if !is_member && self.may_be_frameworks(miss, &unread) => Doubt::UNREAD,
+            () if files.is_habit(from, miss.name) => Doubt::Silent(Excuse::UsedElsewhere),
             () if miss.doubt == Some(Doubt::WarnIfNowhere(Excuse::Environment)) => Doubt::Silent(Excuse::Environment),
             () => Doubt::WarnIfNowhere(Excuse::Unread),
         })

@@ -1,7 +1,7 @@
 //! Which of the project's definitions a bare name means.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -67,6 +67,15 @@ pub fn uses_foreign_namespace(file: &File) -> bool {
     !file.facts.noted(SEES).map(root).all(is_known)
 }
 
+/// Whether a Kotlin file imports from a package that is neither standard nor, by its first two parts, its own.
+pub fn imports_foreign_package(file: &File) -> bool {
+    let home: Vec<&str> = file.facts.noted(HOME).flat_map(|home| home.split('.')).take(2).collect();
+    let is_known = |import: &str| {
+        matches!(import.split('.').next(), Some("kotlin" | "as")) || import.split('.').take(2).eq(home.iter().copied())
+    };
+    !file.facts.noted(SEES).all(is_known)
+}
+
 /// The folder of the Swift package's target that holds a file.
 fn target_of(path: &Path) -> Option<&Path> {
     path.ancestors()
@@ -96,7 +105,10 @@ impl CallsOnly {
                     Lang::Dart => seen.any(|uri| {
                         let below = uri.strip_prefix("package:").and_then(|rest| rest.split_once('/'));
                         match below {
-                            Some((_, below)) => file.path.ends_with(below) && super::is_own_package(uri, file, files),
+                            Some((_, below)) => {
+                                file.path.ends_with(below)
+                                    && super::imports::below_own_package(uri, file, files).is_some()
+                            }
                             None => file.path.file_name() == uri.rsplit('/').next().map(OsStr::new),
                         }
                     }),
@@ -110,12 +122,7 @@ impl CallsOnly {
             return Some(LookupScopes { scopes: vec![from.top()], ..LookupScopes::default() });
         }
         let candidates: Vec<&File> = if self.is_c() {
-            let list = || self.imported(from, files).files[1..].iter().map(|file| file.path.clone()).collect();
-            let headers: Arc<Vec<PathBuf>> = files.remember(&format!("includes {}", from.path.display()), list);
-            let defines_it =
-                |path: &&PathBuf| files.load(path, self.lang).is_some_and(|file| defines(file, name, files));
-            let narrow = || headers.iter().filter(defines_it).cloned().collect();
-            let defining: Arc<Vec<PathBuf>> = files.remember(&format!("{name} for {}", from.path.display()), narrow);
+            let defining = self.imported_definers(name, from, files);
             defining.iter().filter_map(|path| files.load(path, self.lang)).chain([from]).collect()
         } else {
             let paths = files.paths_mentioning(name);

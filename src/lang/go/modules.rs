@@ -47,7 +47,8 @@ struct Manifest {
     module: Option<String>,
     release: Release,
     requires: Vec<(String, String)>,
-    replaces: Vec<(String, Origin)>,
+    /// Each module, the one version that is replaced if it is not all, and what takes its place.
+    replaces: Vec<(String, Option<String>, Origin)>,
     uses: Vec<PathBuf>,
 }
 
@@ -67,11 +68,18 @@ impl Manifest {
                 }
                 ["require", path, version] => manifest.requires.push((path.into(), version.into())),
                 ["use", path] => manifest.uses.push(join(folder, path)),
-                ["replace", old, .., "=>", path] => {
-                    manifest.replaces.push((old.into(), Origin::Folder(join(folder, path))))
-                }
-                ["replace", old, .., "=>", new, version] => {
-                    manifest.replaces.push((old.into(), Origin::Download(new.into(), version.into())));
+                ["replace", old, ref rest @ ..] => {
+                    let (only, new) = match rest {
+                        ["=>", new @ ..] => (None, new),
+                        [only, "=>", new @ ..] => (Some(only.to_string()), new),
+                        _ => continue,
+                    };
+                    let origin = match new {
+                        [path] => Origin::Folder(join(folder, path)),
+                        [module, version] => Origin::Download(module.to_string(), version.to_string()),
+                        _ => continue,
+                    };
+                    manifest.replaces.push((old.into(), only, origin));
                 }
                 _ => {}
             }
@@ -128,9 +136,18 @@ impl Build {
                 members.len() > 1 && build.modules.iter().any(|(other, chosen)| other == path && *chosen != origin);
             build.modules.push((path.clone(), if is_disputed { Origin::Disputed } else { origin }));
         }
-        build
-            .modules
-            .extend(members.iter().flat_map(|(_, manifest)| manifest.replaces.clone()).chain(work.replaces.clone()));
+        let is_required = |module: &String, version: &String| {
+            members.iter().any(|(_, manifest)| manifest.requires.iter().any(|it| (&it.0, &it.1) == (module, version)))
+        };
+        for manifest in members.iter().map(|(_, manifest)| manifest).chain([&work]) {
+            // A replacement of one version beats one of all, in whichever order they stand.
+            let (of_one, of_all): (Vec<_>, Vec<_>) = manifest.replaces.iter().partition(|(_, only, _)| only.is_some());
+            let applying = of_all
+                .into_iter()
+                .chain(of_one)
+                .filter(|(module, only, _)| only.as_ref().is_none_or(|only| is_required(module, only)));
+            build.modules.extend(applying.map(|(module, _, origin)| (module.clone(), origin.clone())));
+        }
         for (folder, manifest) in members {
             build.release = build.release.max(manifest.release);
             let Some(module) = manifest.module else { continue };

@@ -21,6 +21,17 @@ const WILDCARD: &str = "wildcard";
 const CONSTRUCTOR: &str = "<init>";
 const ARRAY: &str = "java.lang.Array$";
 
+const EVERYDAY_PACKAGES: [&str; 8] = [
+    "java.io",
+    "java.math",
+    "java.nio.file",
+    "java.time",
+    "java.util",
+    "java.util.concurrent",
+    "java.util.function",
+    "java.util.stream",
+];
+
 pub struct Java;
 
 impl Language for Java {
@@ -131,10 +142,14 @@ impl Language for Java {
     fn reconsider(&self, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         let (Node::Name { spaces, .. } | Node::Member { spaces, .. }) = miss.at.get().node else { return miss.doubt };
         let may_be_class = miss.class.is_none() && spaces.meets(Namespaces::TYPE) && is_capitalised(miss.name);
-        let is_top_level = || imported_elsewhere(miss.name, files).is_some() || is_declared(miss.name, files);
+        let is_top_level = || is_in_project(miss.name, files) || jdk_package_of(miss.name).is_some();
         let doubt = match miss.doubt {
             // An unread base, or Lombok, could add a member class of this name, but a class that is known by it is far likelier.
-            Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated)) if may_be_class && is_top_level() => None,
+            Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated)) if may_be_class && is_top_level() => {
+                // Libraries do not reuse `List`, but a `MatchResult` is as likely theirs as the JDK's.
+                let is_everyday = jdk_package_of(miss.name).is_some_and(|package| EVERYDAY_PACKAGES.contains(&package));
+                (!is_everyday && !is_in_project(miss.name, files)).then_some(Doubt::Warn(Excuse::Unread))
+            }
             Some(Doubt::WarnIfNowhere(excuse @ (Excuse::Unread | Excuse::Generated))) => {
                 return Some(Doubt::Silent(excuse));
             }
@@ -157,10 +172,13 @@ fn of_files(found: Vec<&File>) -> LookupScopes<'_> {
     LookupScopes { scopes: found.into_iter().map(File::top).collect(), ..LookupScopes::default() }
 }
 
-fn is_declared(class: &str, files: &dyn Files) -> bool {
-    let ending = format!("/{class}.java");
-    packages::jdk_class_named(class).is_some_and(|found| found.starts_with("java.") && !found.contains("awt"))
-        || files.paths().iter().any(|path| path.ends_with(&ending))
+fn is_in_project(class: &str, files: &dyn Files) -> bool {
+    imported_elsewhere(class, files).is_some() || !files.paths_named(&format!("{class}.java")).is_empty()
+}
+
+fn jdk_package_of(class: &str) -> Option<&'static str> {
+    let (package, _) = packages::jdk_class_named(class)?.rsplit_once('.')?;
+    (package.starts_with("java.") && !package.starts_with("java.awt")).then_some(package)
 }
 
 /// The top-level class that some file of the project imports under this name.

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::extract::{GLOBALS, note};
+use super::extract::{EXPORTS, GLOBALS, note};
 use super::globals::is_tabled;
 use super::manifest::{self, installed, package_of, types_package};
-use super::{bundled, has_trait, holds_word, libraries, load, mentioning, suggest};
+use super::{auto_imports, bundled, has_trait, holds_word, libraries, load, locate, mentioning, suggest};
 use crate::lang::facts::{DefKind, Doubt, Excuse, Expr, Flags, Marks, Namespaces, Node, ScopeKind};
 use crate::lang::{BUNDLED, DefRef, File, Files, Miss};
 use crate::project::{FileKind, Text, relative_to};
@@ -55,9 +55,15 @@ fn of_name(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> Op
     if configs.iter().any(is_key) || manifest::upward(from.folder(), files).into_iter().any(listed_in) {
         return Some(SUPPLIED);
     }
+    if let Some(doubt) = auto_imports::doubt_about(name, from, files) {
+        return Some(doubt);
+    }
     let is_script = has_trait(from, note::SCRIPT);
     if !is_script && suggest::is_imported_or_exported(name, from, files) {
-        return None;
+        // `export as namespace Big` makes the package's own name a global type.
+        let is_namesake = |package: &str| package.split(['-', '.']).next() == Some(&*name.to_lowercase());
+        return (spaces != Namespaces::VALUE && uninstalled_types(from, files).iter().any(|it| is_namesake(it)))
+            .then_some(Doubt::Warn(Excuse::Unread));
     }
     if has_trait(from, note::TYPED) {
         return may_be_declared_out_of_sight(name, spaces, from, files).then_some(Doubt::Warn(Excuse::Unread));
@@ -89,6 +95,13 @@ fn of_name(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> Op
     .then_some(MAY_BE_SUPPLIED)
 }
 
+/// The `@types` packages that are declared and not there to read, without their scope.
+fn uninstalled_types(from: &File, files: &dyn Files) -> Vec<String> {
+    let settings = manifest::settings(from.folder(), files);
+    let missing = settings.dependencies.iter().filter(|it| !is_tabled(it) && installed(it, from.folder()).is_none());
+    missing.filter_map(|package| package.strip_prefix("@types/")).map(String::from).collect()
+}
+
 /// Whether global declarations that the project asks for are not there to read, and may hold the name.
 fn may_be_declared_out_of_sight(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> bool {
     let settings = manifest::settings(from.folder(), files);
@@ -107,6 +120,7 @@ fn may_be_declared_out_of_sight(name: &str, spaces: Namespaces, from: &File, fil
     let lacks_file = settings.listed.iter().any(|path| !files.tree().is_file(path));
     name.starts_with(char::is_uppercase) && (lacks_file || { asked }.any(is_missing))
         || likely.map(String::as_str).any(is_missing)
+        || (spaces != Namespaces::VALUE && !uninstalled_types(from, files).is_empty())
 }
 
 fn of_member(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
@@ -137,6 +151,10 @@ fn of_member(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         libraries::toolchain_holds(name, &home.path, from).then_some(SUPPLIED)
     } else if home.is_library {
         (!is_typed && libraries::code_holds(name, home, from)).then_some(Doubt::UNREAD)
+    } else if let Some(package) = miss.module.and_then(|module| locate::guessed_package(&module.name, from, files)) {
+        // The entry may be built from any file of the package.
+        let exports = |file: &&File| file.path.starts_with(&package) && !file.facts.named(EXPORTS, name).is_empty();
+        mentioning(name, files).iter().any(exports).then_some(Doubt::Warn(Excuse::Generated))
     } else {
         miss.class.and_then(|_| of_own_object(miss, home, files))
     }

@@ -28,7 +28,6 @@ struct Environment {
     suffixes: Vec<String>,
     sets: Vec<String>,
     names: Vec<String>,
-    open: bool,
     open_types: bool,
 }
 
@@ -38,8 +37,7 @@ static ENVIRONMENTS: LazyLock<BTreeMap<String, Environment>> = LazyLock::new(|| 
 
 impl Environment {
     fn supplies(&self, name: &str) -> bool {
-        self.open
-            || (self.open_types && name.starts_with(char::is_uppercase))
+        (self.open_types && name.starts_with(char::is_uppercase))
             || self.names.iter().any(|known| known == name)
             || self.sets.iter().any(|set| is_in_set(set, name))
     }

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::GitignoreBuilder;
 use oxc_resolver::{ResolveOptions, Resolver};
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
 use super::extract::{ASSIGNED, EXPORTS, note};
-use super::manifest::{self, Settings, installed, joined, package_of, types_package};
-use super::{bundled, load, mentioning};
+use super::manifest::{self, Settings, installed, joined, package_of, starred, types_package};
+use super::{bundled, entry_points, load, mentioning};
 use crate::lang::facts::{Doubt, Excuse};
 use crate::lang::{File, Files, Located, Module};
 use crate::project::Lang;
+use std::sync::Arc;
 
 const TYPED_FIRST: [&str; 6] = ["ts", "tsx", "d.ts", "js", "jsx", "json"];
 const PLAIN_FIRST: [&str; 6] = ["js", "jsx", "json", "ts", "tsx", "d.ts"];
@@ -22,6 +22,11 @@ const BUILT: [&str; 9] = ["dist", "build", "out", "generated", "__generated__", 
 #[derive(Clone)]
 enum Target {
     File(PathBuf),
+    /// A source file that is likely, but not known, to be what the package in this folder builds its entry from.
+    Guessed {
+        file: PathBuf,
+        package: PathBuf,
+    },
     /// Where it should have been.
     Missing(PathBuf),
     Uninstalled,
@@ -29,13 +34,12 @@ enum Target {
 }
 
 pub fn locate<'i>(import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
-    let key = format!("{} {} {import}", from.lang.name(), from.folder().display());
     let file = match bundled(&format!("node/{}", import.strip_prefix("node:").unwrap_or(import)), files) {
         Some(file) if import.starts_with("node:") || !is_replaceable(import, from, files) => Some(file),
-        _ => match &*files.remember(&key, || target(import, from, files)) {
+        _ => match &*remembered_target(import, from, files) {
             // A component's exports are made by its compiler.
             Target::File(path) if path.extension().is_some_and(|it| it == "vue" || it == "svelte") => None,
-            Target::File(path) => load(path, files),
+            Target::File(path) | Target::Guessed { file: path, .. } => load(path, files),
             Target::Missing(path) => return absent(path, from, files),
             Target::Uninstalled => return Located::Uninstalled(package_of(import).into()),
             Target::Unknown => None,
@@ -54,6 +58,20 @@ pub fn locate<'i>(import: &str, from: &'i File, files: &'i dyn Files) -> Located
             Located::Value(file.expr(file.facts[only].value.unwrap_or_default()))
         }
         _ => Located::Unknown,
+    }
+}
+
+fn remembered_target(import: &str, from: &File, files: &dyn Files) -> Arc<Target> {
+    let key = format!("{} {} {import}", from.lang.name(), from.folder().display());
+    files.remember(&key, || target(import, from, files))
+}
+
+/// The folder of the project's package that an import names, if the source of its entry is only a guess.
+pub fn guessed_package(import: &str, from: &File, files: &dyn Files) -> Option<PathBuf> {
+    if let Target::Guessed { package, .. } = &*remembered_target(import, from, files) {
+        Some(package.clone())
+    } else {
+        None
     }
 }
 
@@ -76,6 +94,10 @@ fn target(import: &str, from: &File, files: &dyn Files) -> Target {
         return Target::Unknown;
     }
     if matches!(import.split('/').next(), Some("." | "..")) {
+        // SvelteKit and React Router write these for each route, into a folder that `rootDirs` merges in.
+        if import.split('/').any(|part| matches!(part, "$types" | "$types.js" | "+types")) {
+            return Target::Unknown;
+        }
         let path = joined(from.folder(), import);
         let is_folder = import.ends_with(['/', '.']);
         let found = if is_folder { as_folder(&path, from, files) } else { find_file(&path, from, files) };
@@ -99,7 +121,7 @@ fn target(import: &str, from: &File, files: &dyn Files) -> Target {
         }
     }
     if let Some(folder) = own_package(package, from, &settings, files) {
-        return source_of(&folder, &import[package.len()..], from, files).map_or(Target::Unknown, Target::File);
+        return source_of(&folder, import, from, files);
     }
     let is_installed = [package, &types_package(package)].iter().any(|name| installed(name, from.folder()).is_some());
     let is_package_name = package.trim_start_matches('@').starts_with(|c: char| c.is_ascii_alphanumeric());
@@ -115,14 +137,6 @@ fn target(import: &str, from: &File, files: &dyn Files) -> Target {
         Target::Uninstalled
     } else {
         Target::Unknown
-    }
-}
-
-/// What the `*` of a pattern stands for in `text`.
-fn starred<'t>(pattern: &str, text: &'t str) -> Option<&'t str> {
-    match pattern.split_once('*') {
-        Some((before, after)) => text.strip_prefix(before)?.strip_suffix(after),
-        None => (pattern == text).then_some(""),
     }
 }
 
@@ -174,20 +188,41 @@ fn as_file(path: &Path, from: &File, files: &dyn Files) -> Option<PathBuf> {
         _ => &[],
     };
     let as_written = std::iter::once(path.to_path_buf());
-    let mut candidates = (as_written.clone().filter(|_| !is_typed))
+    let candidates = (as_written.clone().filter(|_| !is_typed))
         .chain(sources.iter().map(|suffix| path.with_extension(suffix)))
         .chain(as_written)
-        .chain(suffixes.iter().map(|suffix| path.with_added_extension(suffix)));
-    candidates.find(|candidate| files.tree().is_file(candidate))
+        .chain(suffixes.iter().map(|suffix| path.with_added_extension(suffix)))
+        // With `allowArbitraryExtensions`, `app.d.css.ts` describes `app.css`.
+        .chain(
+            path.extension()
+                .map(|suffix| path.with_extension("d").with_added_extension(suffix).with_added_extension("ts")),
+        );
+    let settings = (is_typed && !from.is_library).then(|| manifest::settings(from.folder(), files));
+    let variants = settings.iter().flat_map(|settings| &settings.module_suffixes).flat_map(|variant| {
+        let stem = if sources.is_empty() { path.to_path_buf() } else { path.with_extension("") };
+        ["ts", "tsx", "d.ts"].map(|suffix| PathBuf::from(format!("{}{variant}.{suffix}", stem.display())))
+    });
+    variants.chain(candidates).find(|candidate| files.tree().is_file(candidate))
+}
+
+/// The conditions under which a package's `exports` are read for this import.
+fn conditions(import: &str, from: &File, files: &dyn Files) -> Vec<String> {
+    let is_required = from.facts.noted(note::REQUIRES).any(|required| required == import);
+    let style = if is_required || from.path.extension().is_some_and(|it| it == "cts") { "require" } else { "import" };
+    // A library's own imports are resolved as the project's are.
+    let settings = manifest::settings(if from.is_library { files.tree().root() } else { from.folder() }, files);
+    let standard = ["types", style].into_iter().chain((!settings.is_for_bundler).then_some("node"));
+    standard.map(String::from).chain(settings.conditions.iter().cloned()).collect()
 }
 
 fn in_packages(import: &str, from: &File, files: &dyn Files) -> Option<PathBuf> {
-    let is_required = from.facts.noted(note::REQUIRES).any(|required| required == import);
-    let condition =
-        if is_required || from.path.extension().is_some_and(|it| it == "cts") { "require" } else { "import" };
-    let resolver = files.remember(condition, || {
-        let condition_names = ["types", condition, "node"].map(String::from).into();
-        Resolver::new(ResolveOptions { condition_names, node_path: false, ..ResolveOptions::default() })
+    let condition_names = conditions(import, from, files);
+    let resolver = files.remember(&condition_names.join(" "), || {
+        Resolver::new(ResolveOptions {
+            condition_names: condition_names.clone(),
+            node_path: false,
+            ..ResolveOptions::default()
+        })
     });
     let path = resolver.resolve_dts(&from.path, import).ok()?.into_path_buf();
     files.tree().is_file(&path).then_some(path)
@@ -211,33 +246,24 @@ fn own_package(package: &str, from: &File, settings: &Settings, files: &dyn File
     workspaces.get(package).cloned()
 }
 
-/// The source file behind an entry of one of the project's packages. `subpath` is empty or starts with a slash.
-fn source_of(folder: &Path, subpath: &str, from: &File, files: &dyn Files) -> Option<PathBuf> {
-    fn leaves(value: &Value) -> Vec<&str> {
-        match value {
-            Value::Object(conditions) => conditions.values().flat_map(leaves).collect(),
-            other => other.as_str().into_iter().collect(),
-        }
-    }
+/// The source file behind an entry of the project's package in `folder`.
+fn source_of(folder: &Path, import: &str, from: &File, files: &dyn Files) -> Target {
     let manifest = manifest::json(&folder.join("package.json"), files);
-    let (exports, wanted) = (&manifest["exports"], format!(".{subpath}"));
-    let mut entries: Vec<String> = Vec::new();
-    for (pattern, targets) in exports.as_object().into_iter().flatten() {
-        let rest = starred(if pattern.starts_with('.') { pattern } else { "." }, &wanted);
-        entries.extend(rest.into_iter().flat_map(|rest| leaves(targets).into_iter().map(|it| it.replace('*', rest))));
-    }
-    if subpath.is_empty() {
-        let fields = [exports, &manifest["source"], &manifest["types"], &manifest["module"], &manifest["main"]];
-        entries.extend(fields.into_iter().filter_map(Value::as_str).map(String::from));
-    }
-    entries.iter().find_map(|entry| {
-        let entry = entry.trim_start_matches("./");
-        let source = match entry.split_once('/') {
-            Some((first, rest)) if BUILT.contains(&first) => format!("src/{}", rest.split('.').next()?),
-            _ => entry.to_owned(),
+    let entries = entry_points::of(&manifest, &import[package_of(import).len()..], &conditions(import, from, files));
+    let source = |path: &str| find_file(&joined(folder, path), from, files).filter(|path| !is_built(path, files));
+    let target = |entry: &String| {
+        let Some((_, built)) =
+            entry.trim_start_matches("./").split_once('/').filter(|(first, _)| BUILT.contains(first))
+        else {
+            return source(entry).map(Target::File);
         };
-        find_file(&joined(folder, &source), from, files).filter(|path| !is_built(path, files))
-    })
+        let stem = built.split('.').next()?;
+        let configured = entry_points::built_from(folder, stem, files).and_then(|path| source(&path));
+        configured
+            .map(Target::File)
+            .or_else(|| Some(Target::Guessed { file: source(&format!("src/{stem}"))?, package: folder.into() }))
+    };
+    entries.iter().find_map(target).unwrap_or(Target::Unknown)
 }
 
 /// Whether a build may make this path: it is in a folder for such files, or git is told to ignore it.

@@ -23,6 +23,14 @@ pub struct Settings {
     pub base_urls: Vec<PathBuf>,
     /// The packages whose global declarations `types` asks for.
     pub types: BTreeSet<String>,
+    /// `customConditions`, which a package's `exports` are matched against too.
+    pub conditions: Vec<String>,
+    /// `moduleResolution` is `bundler`, which has no `node` condition.
+    pub is_for_bundler: bool,
+    /// `moduleSuffixes`: with `.ios`, `./button` may mean `button.ios.ts`.
+    pub module_suffixes: Vec<String>,
+    /// The folder of the config that was found first, which `${configDir}` stands for.
+    config_folder: Option<PathBuf>,
     /// With `rootDirs`, a relative import may lead to another folder.
     pub merges_folders: bool,
     /// The files that the configs list for compiling, where they name one exactly.
@@ -74,6 +82,8 @@ impl Settings {
     fn read_config(&mut self, path: &Path, depth: usize, files: &dyn Files) -> bool {
         let config = json(path, files);
         let Some(folder) = path.parent().filter(|_| config.is_object() && depth > 0) else { return false };
+        let top = self.config_folder.get_or_insert_with(|| folder.into()).to_string_lossy().into_owned();
+        let joined = |folder: &Path, relative: &str| joined(folder, &relative.replace("${configDir}", &top));
         let (options, earlier_aliases) = (&config["compilerOptions"], self.aliases.len());
         for parent in strings(&config["extends"]) {
             let stores = folder.ancestors().map(|folder| folder.join("node_modules"));
@@ -90,6 +100,13 @@ impl Settings {
             self.aliases.insert(earlier_aliases, (pattern.clone(), targets.collect()));
         }
         self.types.extend(strings(&options["types"]).map(String::from));
+        self.conditions.extend(strings(&options["customConditions"]).map(String::from));
+        self.module_suffixes.extend(strings(&options["moduleSuffixes"]).map(String::from));
+        if let Some(resolution) = options["moduleResolution"].as_str() {
+            self.is_for_bundler = resolution.eq_ignore_ascii_case("bundler");
+        } else if options["module"].as_str().is_some_and(|module| module.eq_ignore_ascii_case("preserve")) {
+            self.is_for_bundler = true;
+        }
         self.merges_folders |= !options["rootDirs"].is_null();
         let listed = strings(&config["include"]).chain(strings(&config["files"]));
         self.listed
@@ -135,4 +152,12 @@ pub fn types_package(package: &str) -> String {
 /// The folder of an installed package.
 pub fn installed(package: &str, from: &Path) -> Option<PathBuf> {
     from.ancestors().map(|folder| folder.join("node_modules").join(package)).find(|place| place.is_dir())
+}
+
+/// What the `*` of a pattern stands for in `text`.
+pub fn starred<'t>(pattern: &str, text: &'t str) -> Option<&'t str> {
+    match pattern.split_once('*') {
+        Some((before, after)) => text.strip_prefix(before)?.strip_suffix(after),
+        None => (pattern == text).then_some(""),
+    }
 }

@@ -1,6 +1,8 @@
 //! JavaScript and TypeScript, with JSX and the scripts of Vue and Svelte files.
 
+mod auto_imports;
 mod doubts;
+mod entry_points;
 mod extract;
 mod globals;
 mod libraries;

@@ -6,6 +6,7 @@ use ruff_python_parser::typing::parse_type_annotation;
 use super::guards::Excused;
 use super::lower::{Lowering, last_name, span};
 use crate::lang::facts::{Def, DefKind, ExprId, Namespaces, Node, ScopeKind};
+use ruff_python_ast::helpers::any_over_expr;
 
 const BUILTIN_GENERICS: [&str; 6] = ["list", "dict", "set", "frozenset", "tuple", "type"];
 
@@ -35,9 +36,9 @@ impl Lowering<'_> {
     /// A type written where a value stands. Its strings may be keys, so they are not held to be names.
     pub fn type_in_value(&mut self, expr: &Expr) -> ExprId {
         let Expr::Subscript(subscript) = expr else { return self.annotation(expr) };
-        if self.typing_name(&subscript.value).is_some()
-            || !matches!(*subscript.slice, Expr::StringLiteral(_) | Expr::Slice(_))
-        {
+        // `Table[["rooms", "area"]]` and `Grid[1:, "x"]` take items.
+        let is_key = |part: &Expr| part.is_string_literal_expr() || part.is_slice_expr();
+        if self.typing_name(&subscript.value).is_some() || !any_over_expr(&subscript.slice, &is_key) {
             return self.annotation(expr);
         }
         self.values([&*subscript.value, &*subscript.slice]);

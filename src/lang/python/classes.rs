@@ -3,6 +3,7 @@
 use ruff_python_ast::{self as ast, Expr};
 
 use super::lower::{Lowering, docstring, is_literally, keyword, last_name, span, string_of};
+use super::origins::Origin;
 use super::records;
 use crate::lang::facts::{Def, DefKind, Detail, Doubt, Excuse, ExprId, Flags, Namespaces, Node, ScopeKind};
 
@@ -33,7 +34,8 @@ impl<'a> Lowering<'a> {
         for decorator in class.decorator_list.iter().map(|decorator| &decorator.expression) {
             match records::made_by(decorator, self.source(decorator)) {
                 Some(made) => flags |= made,
-                None if TRANSPARENT.contains(&last_name(decorator)) || marks_tests(self.source(decorator)) => {}
+                None if TRANSPARENT.contains(&self.standard_name(decorator)) || marks_tests(self.source(decorator)) => {
+                }
                 None => {
                     detail.decorators.push(self.value(decorator));
                     doubt = Some(Doubt::WarnIfNowhere(Excuse::Decorated));
@@ -141,7 +143,10 @@ impl<'a> Lowering<'a> {
         match name {
             "Protocol" => Flags::INTERFACE,
             "NamedTuple" if !base.is_call_expr() => Flags::RECORD,
-            _ if ENUMS.contains(&name) => Flags::ENUM | Flags::OPEN_CONSTRUCTOR,
+            // A project's own `Flag` is an enum if it descends from one, which its MRO shows.
+            _ if ENUMS.contains(&name) && !self.is_own(named) && !is_sibling(self.origin(named)) => {
+                Flags::ENUM | Flags::OPEN_CONSTRUCTOR
+            }
             _ => Flags::default(),
         }
     }
@@ -212,4 +217,9 @@ fn marks_tests(decorator: &str) -> bool {
     path.split('.').any(|part| {
         part.starts_with("skip") || matches!(part, "mark" | "patch" | "expectedFailure" | "override_settings")
     })
+}
+
+/// Whether it comes by a relative import.
+fn is_sibling(origin: Option<Origin>) -> bool {
+    matches!(origin, Some(Origin::Import { is_relative: true, .. }))
 }

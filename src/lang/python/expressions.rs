@@ -3,7 +3,7 @@
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, Number, Operator};
 
-use super::guards::{Excused, tests_version};
+use super::guards::{Excused, expects_exception};
 use super::lower::{Lowering, last_name, span};
 use crate::lang::facts::{Arguments, ExprId, Marks, Namespaces, Node, ScopeKind};
 
@@ -72,7 +72,7 @@ impl Lowering<'_> {
             }
             Expr::If(choice) => {
                 self.values([&*choice.test]);
-                let excused = if tests_version(self.source(&*choice.test)) { Excused::ALL } else { self.excused };
+                let excused = if self.tests_version(&choice.test) { Excused::ALL } else { self.excused };
                 let branches =
                     self.with_excused(excused, |this| vec![this.value(&choice.body), this.value(&choice.orelse)]);
                 self.out.union(branches)
@@ -82,7 +82,7 @@ impl Lowering<'_> {
                 let mut parts = Vec::new();
                 for part in &chain.values {
                     parts.push(self.value(part));
-                    if part.is_compare_expr() && tests_version(self.source(part)) {
+                    if part.is_compare_expr() && self.tests_version(part) {
                         self.excused = Excused::ALL;
                     }
                 }
@@ -156,18 +156,19 @@ impl Lowering<'_> {
         let callee = self.value(&call.func);
         let is_bare = call.func.is_name_expr();
         let mut first = ExprId::UNKNOWN;
-        let excused = if given.args.len() > 1 && name.contains("aises") { Excused::ALL } else { self.excused };
+        let excused = if given.args.len() > 1 && expects_exception(name) { Excused::ALL } else { self.excused };
         self.with_excused(excused, |this| {
             match given.args.first() {
                 Some(wanted) if name == "cast" && this.typing_name(&call.func).is_some() => {
                     first = this.annotation(wanted)
                 }
                 Some(object) if is_bare && matches!(name, "type" | "super") => first = this.value(object),
+                Some(object) if !this.is_library && name != "cast" => first = this.value(object),
                 other => this.values(other),
             }
             this.values(given.args.iter().skip(1).chain(given.keywords.iter().map(|keyword| &keyword.value)));
         });
-        self.notice_call(call);
+        self.notice_call(call, first);
         let own_class = self.frame.class.map(Node::Def);
         match (name, given.args.len(), own_class) {
             ("cast", 2, _) if first != ExprId::UNKNOWN => return self.out.instance(first),
@@ -178,7 +179,7 @@ impl Lowering<'_> {
             }
             ("super", 2, _) if is_bare => return self.out.wrap(first, Node::Super),
             ("type" | "super", ..) if is_bare => return ExprId::UNKNOWN,
-            _ if CLASS_FACTORIES.contains(&name) => return ExprId::UNKNOWN,
+            _ if CLASS_FACTORIES.contains(&name) && !self.is_own(&call.func) => return ExprId::UNKNOWN,
             _ => {}
         }
         let arguments = Arguments {

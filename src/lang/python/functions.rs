@@ -2,7 +2,7 @@
 
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
-use super::guards::{Excused, tests_version};
+use super::guards::Excused;
 use super::lower::{Frame, Lowering, docstring, last_name, span};
 use crate::lang::facts::{
     Def, DefId, DefKind, Detail, Doubt, ExprId, Flags, Namespaces, Node, Parameter, Passing, ScopeId, ScopeKind,
@@ -61,7 +61,7 @@ impl<'a> Lowering<'a> {
             std::mem::replace(&mut self.last_overload, overload) == Some(name) && overload.is_none();
         let flags = def.flags;
         let id = self.bind(def);
-        let is_conditional = function.decorator_list.iter().any(|decorator| tests_version(self.source(decorator)));
+        let is_conditional = function.decorator_list.iter().any(|decorator| self.tests_version(&decorator.expression));
         let excused = if is_conditional || self.excused == Excused::ALL { Excused::ALL } else { Excused::default() };
         let frame = self.with_excused(excused, |this| this.function_body(id, function, in_class, flags));
         let inferred = || if frame.yields || self.is_library { Vec::new() } else { frame.returned };
@@ -135,7 +135,7 @@ impl<'a> Lowering<'a> {
         flags |= self.preserving(function);
         for decorator in function.decorator_list.iter().map(|decorator| &decorator.expression) {
             let name = last_name(decorator);
-            let is_known = TRANSPARENT.contains(&name)
+            let is_known = TRANSPARENT.contains(&self.standard_name(decorator))
                 || matches!(name, "classmethod" | "staticmethod" | "contextmanager" | "asynccontextmanager");
             let is_property =
                 matches!(name, "property" | "cached_property" | "abstractproperty" | "setter" | "getter" | "deleter");

@@ -3,6 +3,7 @@
 use ruff_python_ast::{self as ast, CmpOp, Expr};
 
 use super::lower::{Lowering, last_name, span, string_of};
+use super::origins::Origin;
 use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Marks, ScopeId};
 
 /// Which failures the surrounding code is ready for.
@@ -33,7 +34,7 @@ impl Excused {
     /// Also what `with suppress(...)` or `with raises(...)` excuses.
     pub fn expecting(self, manager: &Expr) -> Self {
         let name = last_name(manager);
-        let expects = name == "suppress" || name.contains("aises");
+        let expects = name == "suppress" || expects_exception(name);
         match manager.as_call_expr().filter(|_| expects).map(|call| &call.arguments.args) {
             Some(caught)
                 if caught.iter().any(|exception| last_name(exception) == "Exception") && name != "suppress" =>
@@ -46,20 +47,20 @@ impl Excused {
     }
 }
 
-/// Whether a condition asks which Python, or which version of a library, is running.
-pub fn tests_version(condition: &str) -> bool {
-    condition.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| {
-        let bare = word.trim_start_matches('_').trim_start_matches("IS_").trim_start_matches("is_");
-        let is_flag =
-            ["PY2", "PY3", "PY_3", "py2", "py3", "PYPY", "pypy", "JYTHON"].iter().any(|flag| bare.starts_with(flag));
-        is_flag
-            || word.contains("version_info")
-            || word.contains("hexversion")
-            || word == "__version__"
-            || word.ends_with("VERSION")
-            || word.ends_with("_V2")
-            || word.ends_with("_V1")
-    })
+/// `pytest.raises`, `assertRaisesRegex`, `assert_raises` and the like.
+pub fn expects_exception(callee: &str) -> bool {
+    let name = callee.trim_start_matches('_');
+    name.starts_with("assertRaises")
+        || name.starts_with("failUnlessRaises")
+        || name.split('_').any(|word| word == "raises")
+}
+
+fn is_named_as_version(word: &str) -> bool {
+    let bare = word.trim_start_matches('_').trim_start_matches("IS_").trim_start_matches("is_");
+    ["PY2", "PY3", "PY_3", "py2", "py3", "PYPY", "pypy", "JYTHON"].iter().any(|flag| bare.starts_with(flag))
+        || matches!(word, "hexversion" | "__version__")
+        || word.trim_matches('_').ends_with("version_info")
+        || matches!(word.rsplit('_').next(), Some("VERSION" | "V1" | "V2"))
 }
 
 /// `a.b.c` as text.
@@ -75,6 +76,14 @@ fn path(expr: &Expr) -> Option<String> {
 }
 
 impl Lowering<'_> {
+    /// Whether a condition asks which Python, or which version of a library, is running.
+    pub fn tests_version(&self, condition: &Expr) -> bool {
+        // `API_VERSION = 2` is the same wherever the file runs.
+        let is_constant = |word: &str| matches!(self.origins.get(word), Some(Origin::Variable { is_constant: true }));
+        let mut words = self.source(condition).split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
+        words.any(|path| !is_constant(path) && path.split('.').any(is_named_as_version))
+    }
+
     pub fn quiet_if(&mut self, is_excused: bool, id: ExprId) -> ExprId {
         if is_excused { self.out.mark(id, Marks::QUIET) } else { id }
     }
@@ -95,15 +104,17 @@ impl Lowering<'_> {
         !self.frame.narrowed.is_empty() && path(expr).is_some_and(|path| self.frame.narrowed.contains(&path))
     }
 
-    /// Notes what a call tests or makes up, by the name of its callee.
-    pub fn notice_call(&mut self, call: &ast::ExprCall) {
+    /// Notes what a call tests or makes up, by the name of its callee. `first` is its first argument, lowered.
+    pub fn notice_call(&mut self, call: &ast::ExprCall, first: ExprId) {
         let name = last_name(&call.func);
         let arguments = &call.arguments.args;
         let literal = arguments.get(1).and_then(string_of);
         match (name, arguments.first()) {
             ("hasattr" | "getattr" | "setattr" | "__setattr__", Some(object)) => {
                 match literal.or_else(|| string_of(object)) {
-                    Some(member) if name != "getattr" || arguments.len() > 2 => self.out.note_dynamic_member(member),
+                    Some(member) if name != "getattr" || arguments.len() > 2 => {
+                        self.out.note_member_of(if literal.is_some() { first } else { ExprId::UNKNOWN }, member)
+                    }
                     None if name.contains("setattr") && arguments.len() == 3 => self.open_up(object),
                     _ => {}
                 }
@@ -130,6 +141,7 @@ impl Lowering<'_> {
         // Whatever is handed this module's namespace may fill it.
         let is_namespace = |argument: &Expr| {
             matches!(self.source(argument), "globals()" | "locals()" | "sys.modules[__name__]" | "vars()")
+                || argument.as_name_expr().is_some_and(|name| self.namespaces.contains(&name.id))
         };
         if self.out.scope == ScopeId::FILE && arguments.iter().any(is_namespace) {
             self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
@@ -140,6 +152,7 @@ impl Lowering<'_> {
     pub fn notice_store_into(&mut self, container: &Expr) {
         match (container, last_name(container)) {
             _ if self.frame.is_restoring_state => {}
+            (Expr::Name(_), _) if self.is_this_module(container) => self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC),
             (Expr::Attribute(table), "__dict__") => self.open_up(&table.value),
             (Expr::Attribute(_), "modules") => self.out.note(super::REWIRES_IMPORTS, ""),
             (Expr::Call(call), "globals" | "locals" | "vars") => match call.arguments.args.first() {
@@ -161,11 +174,22 @@ impl Lowering<'_> {
             if let Some(body) = self.frame.class.and_then(|class| self.out[class].body) {
                 self.out.doubt(body, Doubt::DYNAMIC);
             }
-        } else if text.contains("__name__") || text.contains("module") {
+        } else if self.is_this_module(object) {
             self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
         } else {
             self.narrow(object);
             self.opened.push(last_name(object).to_owned());
+        }
+    }
+
+    /// `sys.modules[__name__]`, or a variable that was given it or `globals()`.
+    pub fn is_this_module(&self, expr: &Expr) -> bool {
+        let is_own_name = |key: &Expr| key.as_name_expr().is_some_and(|name| name.id == "__name__");
+        match expr {
+            Expr::Name(name) => self.namespaces.contains(&name.id),
+            Expr::Subscript(item) => is_own_name(&item.slice),
+            Expr::Call(call) => last_name(expr) == "globals" || call.arguments.args.first().is_some_and(is_own_name),
+            _ => false,
         }
     }
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
 use super::typeshed;
-use crate::lang::facts::{Doubt, Excuse, Name};
+use crate::lang::facts::{Doubt, Excuse, Name, Node};
 use crate::lang::{File, Files, Located, LookupScopes, Module};
-use crate::project::{Lang, Tree};
+use crate::project::{FileKind, Lang, Tree};
 
 /// Folders that projects put on the path, below any folder that holds the importing file.
 const SOURCE_FOLDERS: [&str; 3] = ["", "src", "lib"];
@@ -24,17 +24,15 @@ enum Outcome {
 }
 
 pub fn locate<'i>(import: &str, from: &File, files: &'i dyn Files) -> Located<'i> {
+    // A script that bears the name of the package it imports means the package: `from xgboost.sklearn import …`.
+    if !from.is_library && from.path.file_stem().is_some_and(|stem| import.split('.').next() == stem.to_str()) {
+        let is_beside_itself = roots(from, files).0.iter().any(|root| root == from.folder());
+        if is_beside_itself {
+            return Located::Unknown;
+        }
+    }
     let outcome = files.remember(&format!("{import} {}", from.folder().display()), || search(import, from, files));
     match Outcome::clone(&outcome) {
-        // A script that bears the name of the package it imports means the package.
-        Outcome::Found(module)
-            if !import.starts_with('.')
-                && !from.is_library
-                && module.places == [from.path.clone()]
-                && !is_init(&from.path) =>
-        {
-            Located::Unknown
-        }
         Outcome::Found(module) => Located::Module(module),
         Outcome::Absent { parent, .. } if parent.places.iter().any(|it| files.tree().is_in_absent_submodule(it)) => {
             Located::InAbsentSubmodule
@@ -76,6 +74,11 @@ fn search(import: &str, from: &File, files: &dyn Files) -> Outcome {
 
 fn missing_child(parent: Module, name: &str, is_relative: bool, files: &dyn Files) -> Outcome {
     let is_namespace = parent.places.iter().all(|place| !is_source(place));
+    // A script has no submodules, so `statsforecast.models` beside a `statsforecast.py` means an installed package.
+    let is_script = |place: &PathBuf| is_source(place) && !is_init(place) && typeshed::split(place).is_none();
+    if !is_relative && !parent.name.contains('.') && parent.places.iter().all(is_script) {
+        return Outcome::Unknown;
+    }
     // `os.path` and `six.moves` are attributes, and some packages extend their own path.
     let may_supply = |file: &File| {
         let is_bound = !file.facts.named(file.top().id, name).is_empty() && (file.is_library || !is_init(&file.path));
@@ -155,8 +158,33 @@ fn top_level(name: &str, from: &File, files: &dyn Files) -> Outcome {
         {
             Outcome::Unknown
         }
-        _ => Outcome::Uninstalled(name.to_owned()),
+        _ => in_packages_above(name, from, files).map_or_else(|| Outcome::Uninstalled(name.to_owned()), found),
     }
+}
+
+/// A folder with an `__init__.py` is on the path all the same if nothing imports it, as `backend/` is for
+/// `python backend/main.py`. A `redis/` in there is not what `import redis` means once a manifest names that.
+fn in_packages_above(name: &str, from: &File, files: &dyn Files) -> Option<Places> {
+    let tree = files.tree();
+    let folders = from.folder().ancestors().take_while(|folder| !from.is_library && folder.starts_with(tree.root()));
+    let (root, places) = folders
+        .map(|folder| (folder, places_in(tree, folder, name)))
+        .find(|(_, places)| places.iter().any(|it| is_source(it)))?;
+    let package = root.file_name()?.to_str()?;
+    let imports_package = |file: &&File| {
+        let is_package = |import: &str| import.split('.').any(|part| part == package);
+        file.facts.exprs.iter().any(|expr| matches!(&expr.node, Node::Module(import) if is_package(import)))
+    };
+    let is_declared = || {
+        let mut manifests = files.paths().iter().filter(|path| FileKind::of(path).is_manifest() || FileKind::of(path).is_requirements());
+        manifests.any(|path| {
+            tree.read(&tree.root().join(path)).is_ok_and(|text| super::libraries::mentions(&text.to_lowercase(), name))
+        })
+    };
+    let is_root = !places.contains(&from.path)
+        && !files.mentioning(package, Lang::Python).iter().any(imports_package)
+        && !is_declared();
+    is_root.then_some(places)
 }
 
 pub fn is_standard_anywhere(name: &str) -> bool {

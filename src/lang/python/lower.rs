@@ -6,8 +6,9 @@ use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::guards::Excused;
+use super::origins::Origin;
 use super::typeshed::{self, Version};
-use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Flags, ScopeId, ScopeKind, Span};
+use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Flags, Name, ScopeId, ScopeKind, Span};
 use crate::lang::{Builder, Source};
 use crate::syntax::{MAX_DEPTH, Refusal, recovery};
 
@@ -42,12 +43,17 @@ pub struct Lowering<'a> {
     pub is_typing_stub: bool,
     pub frame: Frame<'a>,
     pub excused: Excused,
+    /// Inside `if TYPE_CHECKING`.
+    pub is_for_checkers: bool,
     /// Inside `if not TYPE_CHECKING`.
     pub is_hidden_from_checkers: bool,
     /// Local names of things imported from `typing`, and of that module itself under the name "".
     pub typing: FxHashMap<&'a str, &'a str>,
+    pub origins: FxHashMap<Name, Origin<'a>>,
     /// The names in `__all__`, and whether that is all of them.
     pub exported: Option<(FxHashSet<&'a str>, bool)>,
+    /// Variables that hold this module or its names: `_globals = globals()`.
+    pub namespaces: Vec<ast::name::Name>,
     /// Names of things that are given attributes at run time.
     pub opened: Vec<String>,
     /// One expression serves for all literals of a class.
@@ -115,9 +121,12 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
         is_typing_stub: bundled.is_some_and(|(_, inside)| inside.starts_with("typing")),
         frame: Frame::default(),
         excused: Excused::default(),
+        is_for_checkers: false,
         is_hidden_from_checkers: false,
         typing: FxHashMap::default(),
+        origins: FxHashMap::default(),
         exported: None,
+        namespaces: Vec::new(),
         opened: Vec::new(),
         literals: FxHashMap::default(),
         last_overload: None,
@@ -195,6 +204,21 @@ impl<'a> Lowering<'a> {
             return self.out.define_in(scope, def);
         }
         let kind = self.scope_kind();
+        let origin = match def.kind {
+            _ if kind != ScopeKind::Module || self.is_library => None,
+            DefKind::Function => Some(Origin::Function),
+            DefKind::Class => Some(Origin::Class),
+            DefKind::Variable => {
+                let is_literal =
+                    ["int", "float", "str"].iter().any(|class| self.literals.get(class) == def.value.as_ref());
+                Some(Origin::Variable { is_constant: is_literal && !self.origins.contains_key(&def.name) })
+            }
+            _ => None,
+        };
+        // What stands in for a failed import is meant to be its like.
+        if let Some(origin) = origin.filter(|_| !matches!(self.origins.get(&def.name), Some(Origin::Import { .. }))) {
+            self.origins.insert(def.name.clone(), origin);
+        }
         // A stub has no order of execution.
         if !self.is_stub && kind != ScopeKind::Block {
             def.visible_from = self.frame.loop_start.unwrap_or(self.statement_end);

@@ -11,9 +11,12 @@ mod installed_words;
 mod libraries;
 mod lower;
 mod notebook;
+mod origins;
 mod records;
 mod statements;
+mod stubs;
 mod suggest;
+mod supplied;
 mod typeshed;
 
 use std::path::Path;
@@ -151,6 +154,9 @@ impl Language for Python {
 }
 
 fn reconsider_name(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+    if supplied::by_host(miss.name, miss.at.file, files) {
+        return Some(Doubt::Silent(Excuse::Environment));
+    }
     let installs = |file: &&File| {
         let mentions = |word| files.text(file).is_some_and(|text| libraries::mentions(&text, word));
         (file.facts.has_dynamic_member(miss.name) && (mentions("builtins") || mentions("__builtins__")))
@@ -182,7 +188,13 @@ fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option
     let doubt = miss
         .doubt
         .filter(|doubt| *doubt != Doubt::WarnIfNowhere(Excuse::Decorated) || !has_plain_decorators(miss, files));
-    doubt.max((is_mixin && !class.file.is_library).then_some(Doubt::WarnIfNowhere(Excuse::Subclass)))
+    // A stub's private bases are its own invention, and the built-in classes are described in full.
+    let in_stubs =
+        miss.mro.iter().filter(|it| hides_private_names(**it) && (**it == class || !it.get().name.starts_with('_')));
+    let omitted = in_stubs.map(|ancestor| stubs::doubt_about_member(*ancestor, miss.name, miss.at.file, files));
+    doubt
+        .max(omitted.max().flatten())
+        .max((is_mixin && !class.file.is_library).then_some(Doubt::WarnIfNowhere(Excuse::Subclass)))
 }
 
 /// Whether every class decorator involved is the project's own and sets no attribute by a computed name. Any name
@@ -214,8 +226,8 @@ fn has_plain_decorators(miss: &Miss, files: &dyn Files) -> bool {
 
 /// Stubs leave private names out, but the built-in classes and the bare markers have none.
 fn hides_private_names(class: DefRef) -> bool {
-    let is_stub = class.file.path.extension().is_some_and(|suffix| suffix == "pyi");
-    is_stub && !["builtins.pyi", "abc.pyi", "typing.pyi"].iter().any(|plain| class.file.path.ends_with(plain))
+    stubs::is_stub(class.file)
+        && !["builtins.pyi", "abc.pyi", "typing.pyi"].iter().any(|plain| class.file.path.ends_with(plain))
 }
 
 fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<Doubt> {
@@ -230,14 +242,14 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
         .filter(|place| imports::is_source(place))
         .filter_map(|place| files.load(place, Lang::Python))
     {
-        let source = || files.tree().read(&file.path.with_extension("py"));
-        let is_stub = file.path.extension().is_some_and(|suffix| suffix == "pyi");
-        // A stub lists neither private names nor what its module imports.
-        if is_stub && (name.starts_with('_') || source().is_ok_and(|text| libraries::mentions(&text, name))) {
-            return Some(Doubt::UNREAD);
+        if stubs::is_stub(file) {
+            doubt = doubt.max(stubs::doubt_about_export(file, name, miss.at.file, files));
         }
-        if is_stub && imports::is_standard_anywhere(name) {
-            doubt = doubt.max(Some(Doubt::Warn(Excuse::Unread)));
+        if matches!(doubt, Some(Doubt::Silent(Excuse::Unread))) {
+            return doubt;
+        }
+        if file.is_library && !stubs::is_stub(file) && miss.at.get().marks.has(Marks::TYPE_ONLY) {
+            doubt = doubt.max(Some(if name.starts_with('_') { Doubt::UNREAD } else { Doubt::Warn(Excuse::Unread) }));
         }
         // A `__getattr__` beside a list of exports serves that list, or a few old names. Alone, it may serve anything.
         let has_list = file.facts.noted(LISTS_EXPORTS).next().is_some();

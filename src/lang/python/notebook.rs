@@ -8,6 +8,39 @@ use crate::syntax::Refusal;
 /// Cell magics whose body is still Python.
 const PYTHON_MAGICS: [&str; 6] = ["%%time", "%%timeit", "%%capture", "%%prun", "%%debug", "%%pypy"];
 
+/// Magics that IPython also runs without their `%`.
+const AUTOMAGICS: [&str; 22] = [
+    "cat",
+    "cd",
+    "conda",
+    "cp",
+    "env",
+    "load",
+    "load_ext",
+    "ls",
+    "mamba",
+    "matplotlib",
+    "mkdir",
+    "mv",
+    "pip",
+    "pwd",
+    "reload_ext",
+    "rm",
+    "run",
+    "store",
+    "time",
+    "timeit",
+    "uv",
+    "who",
+];
+
+/// `pip install pandas`, but not `pip = 1` or `ls(folder)`.
+fn is_automagic(cell: &str) -> bool {
+    let mut words = cell.split_whitespace();
+    words.next().is_some_and(|first| AUTOMAGICS.contains(&first))
+        && words.next().is_none_or(|second| !second.starts_with(['=', '(', '[', ':']) && !second.ends_with('='))
+}
+
 pub fn code_of(text: &str) -> Result<Text, Refusal> {
     let malformed = |cause: &dyn std::fmt::Display| Refusal::Malformed(format!("not a notebook: {cause}"));
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
@@ -36,6 +69,8 @@ pub fn code_of(text: &str) -> Result<Text, Refusal> {
         } else {
             source.lines().next().unwrap_or_default()
         };
+        let source =
+            &*if is_automagic(source) { format!("%{}", source.trim_start_matches(' ')) } else { source.to_owned() };
         let padding = lines.line_of(first.range.start).saturating_sub(line);
         code.extend(std::iter::repeat_n('\n', padding as usize));
         code.extend([source, "\n"]);

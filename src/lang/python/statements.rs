@@ -3,8 +3,9 @@
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, Pattern, Stmt};
 
-use super::guards::{Excused, tests_version};
+use super::guards::Excused;
 use super::lower::{Lowering, last_name, span, string_of};
+use super::origins::Origin;
 use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node, ScopeId, ScopeKind, Span};
 
 const TYPING_MODULES: [&str; 3] = ["typing", "typing_extensions", "collections.abc"];
@@ -111,7 +112,7 @@ impl<'a> Lowering<'a> {
         }
         match value {
             Expr::StringLiteral(_) | Expr::EllipsisLiteral(_) => {}
-            Expr::Call(call) if self.is_library => self.notice_call(call),
+            Expr::Call(call) if self.is_library => self.notice_call(call, ExprId::UNKNOWN),
             _ => self.values([value]),
         }
     }
@@ -140,7 +141,7 @@ impl<'a> Lowering<'a> {
             if !self.is_library {
                 self.statement_end = test.map_or(0, |test| span(test).start);
                 self.values(test);
-                if tests_version(condition) {
+                if test.is_some_and(|test| self.tests_version(test)) {
                     self.excused = Excused::ALL;
                     leaves_early |= body.last().is_some_and(|last| {
                         last.is_return_stmt() || last.is_raise_stmt() || self.source(last).contains("skip")
@@ -150,7 +151,10 @@ impl<'a> Lowering<'a> {
             let is_for_checkers = condition.ends_with("TYPE_CHECKING");
             let around = self.is_hidden_from_checkers;
             self.is_hidden_from_checkers |= is_for_checkers && condition.starts_with("not ");
+            let was_for_checkers = self.is_for_checkers;
+            self.is_for_checkers |= is_for_checkers && !condition.starts_with("not ");
             self.body(body);
+            self.is_for_checkers = was_for_checkers;
             self.is_hidden_from_checkers = around || (is_for_checkers && !condition.starts_with("not "));
             if decision == Some(true) {
                 break;
@@ -226,6 +230,13 @@ impl<'a> Lowering<'a> {
     fn assignment(&mut self, assignment: &'a ast::StmtAssign) {
         if let [Expr::Name(target)] = &assignment.targets[..] {
             self.note_exports(&assignment.targets[0], &assignment.value);
+            let value = &*assignment.value;
+            // `logging.getLogger(__name__)` is no module.
+            let gives_module =
+                matches!(last_name(value), "globals" | "import_module" | "__import__") || value.is_subscript_expr();
+            if gives_module && self.is_this_module(value) {
+                self.namespaces.push(target.id.clone());
+            }
             if self.special_assignment(target, &assignment.value) {
                 return;
             }
@@ -333,8 +344,8 @@ impl<'a> Lowering<'a> {
                 self.out.define_in(body, def);
             }
             None => {
-                self.values([&*attribute.value]);
-                self.out.note_dynamic_member(name);
+                let owner = if self.is_library { ExprId::UNKNOWN } else { self.value(&attribute.value) };
+                self.out.note_member_of(owner, name);
             }
         }
         if matches!(name, "__dict__" | "__class__") {
@@ -388,6 +399,7 @@ impl<'a> Lowering<'a> {
         if TYPING_MODULES.contains(&alias.name.as_str()) {
             self.typing.insert(name, "");
         }
+        self.origins.insert(name.into(), Origin::Import { module: &alias.name, name: "", is_relative: false });
         self.bind_import(alias, name, value);
     }
 
@@ -405,10 +417,26 @@ impl<'a> Lowering<'a> {
             if TYPING_MODULES.contains(&&*path) {
                 self.typing.insert(name, &alias.name);
             }
+            let origin = Origin::Import { module: dotted, name: &alias.name, is_relative: import.level > 0 };
+            let earlier = self.origins.insert(name.into(), origin);
             let member = self.out.member(module, &alias.name, span(&alias.name), Namespaces::ANY);
             self.out.mark(member, Marks::IMPORTED);
+            if self.is_for_checkers {
+                self.out.mark(member, Marks::TYPE_ONLY);
+            }
             self.quiet_if(self.excused.imports || path == "__future__", member);
-            self.bind_import(alias, name, member);
+            // `from .rounds import Round`, and `from rounds import Round` should that fail, are one class.
+            match earlier.filter(|earlier| self.excused.imports && earlier.is_other_route_to(origin)) {
+                None => self.bind_import(alias, name, member),
+                Some(_) if import.level == 0 => {}
+                Some(_) => self
+                    .out
+                    .defs
+                    .iter_mut()
+                    .rfind(|def| def.name == name)
+                    .into_iter()
+                    .for_each(|def| def.value = Some(member)),
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use super::{
     BUNDLED, Bindings, DefRef, ExprRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source,
 };
 use crate::lang::stub_classes;
-use crate::project::{FileKind, Lang, relative_to};
+use crate::project::{FileKind, Lang, Text, relative_to};
 use crate::syntax::Refusal;
 use crate::table::Table;
 
@@ -75,6 +75,11 @@ fn mentioning<'i>(name: &str, files: &'i dyn Files) -> Vec<&'i File> {
 
 /// The project's lists of gems, in lower case and without separators. None if it has none.
 fn gems(from: &File, files: &dyn Files) -> Option<String> {
+    let lists = gem_lists(from, files);
+    (!lists.is_empty()).then(|| squashed(&lists.concat()))
+}
+
+fn gem_lists(from: &File, files: &dyn Files) -> Vec<Text> {
     let tree = files.tree();
     let folders = from.folder().ancestors().take_while(|folder| folder.starts_with(tree.root()));
     let is_list = |path: &std::path::PathBuf| {
@@ -82,9 +87,28 @@ fn gems(from: &File, files: &dyn Files) -> Option<String> {
             || path.ends_with("Gemfile.lock")
             || path.extension().is_some_and(|it| it == "gemspec")
     };
-    let lists: Vec<_> =
-        folders.flat_map(|it| tree.entries(it)).filter(is_list).filter_map(|it| tree.read(&it).ok()).collect();
-    (!lists.is_empty()).then(|| squashed(&lists.concat()))
+    folders.flat_map(|it| tree.entries(it)).filter(is_list).filter_map(|it| tree.read(&it).ok()).collect()
+}
+
+/// Whether a top-level constant is that of a gem which the project uses, as `RSpec` is with `gem "rspec-rails"`.
+fn is_gem(constant: &str, from: &File, files: &dyn Files) -> bool {
+    let wanted = squashed(constant);
+    let names = gem_lists(from, files).into_iter().flat_map(|text| {
+        let lines = text.lines().map(str::trim).filter(|line| line.starts_with("gem ") || line.contains("_dependency"));
+        let named = lines.filter_map(|line| line.split(['"', '\'']).nth(1));
+        // A lock file lists what those bring along: `    activerecord (8.0.1)`.
+        let locked = text.lines().filter_map(|line| Some(line.strip_prefix("    ")?.split_once(" (")?.0.trim()));
+        named.chain(locked).map(String::from).collect::<Vec<_>>()
+    });
+    let is_own = |path: &String| {
+        path.strip_suffix(".gemspec")
+            .is_some_and(|it| squashed(it.rsplit('/').next().unwrap_or(it)).starts_with(&wanted))
+    };
+    let is_module = |(class, full): (DefRef, &str)| full == constant && class.get().flags.has(Flags::INTERFACE);
+    let may_be_part = classes(from).any(is_module);
+    { names }.any(|gem| {
+        squashed(&gem) == wanted || (may_be_part && gem.split('-').next().map(squashed).as_ref() == Some(&wanted))
+    }) && !files.paths().iter().any(is_own)
 }
 
 fn is_in_test(file: &File, files: &dyn Files) -> bool {
@@ -165,10 +189,10 @@ impl Language for Ruby {
             let mut parts = making.iter().flat_map(|file| file.facts.noted(NAME_PART));
             parts.any(|part| name.starts_with(part) || name.ends_with(part))
         };
-        // A name that the file leans on again and again more likely comes from a gem than from a slip.
-        let is_leaned_on = || from.facts.exprs.iter().filter(|expr| expr.name() == Some(name)).count() > 1;
         match doubt {
-            Some(Doubt::WarnIfNowhere(Excuse::Unread)) if is_leaned_on() => Some(Doubt::Silent(Excuse::UsedElsewhere)),
+            Some(Doubt::WarnIfNowhere(Excuse::Unread)) if files.is_habit(from, name) => {
+                Some(Doubt::Silent(Excuse::UsedElsewhere))
+            }
             Some(Doubt::WarnIfNowhere(_)) if METHODS.has(name) => Some(Doubt::Silent(Excuse::InLibrary)),
             Some(Doubt::WarnIfNowhere(_)) if is_in_test(from, files) => Some(Doubt::Silent(Excuse::Environment)),
             Some(_) if has_rails || is_made() => Some(Doubt::DYNAMIC),
@@ -299,6 +323,6 @@ fn of_other_openings(class: DefRef, files: &dyn Files) -> Option<Doubt> {
     // It may reopen a class of the standard library, or of a gem.
     let root = full.split(':').next().unwrap_or(full);
     let is_foreign = CONSTANTS.has(root) || class.file.facts.noted(REQUIRES).any(|it| squashed(it) == squashed(root));
-    let reopened = CONSTANTS.has(root).then_some(Doubt::UNREAD);
+    let reopened = (CONSTANTS.has(root) || is_gem(root, class.file, files)).then_some(Doubt::UNREAD);
     doubts.max().flatten().max((is_opened || is_foreign).then_some(Doubt::WarnIfNowhere(Excuse::Unread))).max(reopened)
 }

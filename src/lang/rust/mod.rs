@@ -88,7 +88,10 @@ impl Language for Rust {
                 None => reach.doubt = Some(Doubt::UNREAD),
             }
         }
-        // An exported macro is a member of the crate's root, wherever it is written.
+        if name.is_none() && package().is_target(first) {
+            reach.doubt = Some(Doubt::Silent(Excuse::Macro));
+        }
+        // An exported macro is a member of the crate's root, wherever it is written. A list of members lacks them.
         if let Some(name) = name.filter(|name| !standard::is_everywhere(name) && package().is_target(first)) {
             reach.scopes.extend(package().defining_macro(name, files).into_iter().map(|file| file.scope(MACROS)));
         }
@@ -262,11 +265,7 @@ fn may_come_from_elsewhere(name: &str, spaces: Namespaces, from: &File, package:
     }
     let stem = from.path.file_stem().unwrap_or_default().to_string_lossy();
     let is_included = |before: &str| before.rsplit(';').next().is_some_and(|item| item.contains("include"));
-    let is_unbuilt = || {
-        package.has_manifest
-            && !from.path.starts_with(package.folder.join("src"))
-            && !files.tree().is_replaced(&from.path)
-    };
+    let is_unbuilt = || package.has_manifest && !from.path.starts_with(package.folder.join("src"));
     match modules::ancestry(from, files) {
         Some(parents) if !parents.is_empty() => false,
         Some(_) => {

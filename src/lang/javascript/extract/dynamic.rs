@@ -162,7 +162,7 @@ impl Extractor {
         if computed.is_some() && self.is_exports(object) {
             self.facts.doubt(EXPORTS, Doubt::DYNAMIC);
         }
-        self.receiver(object, &name);
+        let owner = self.receiver(object, &name);
         let def = Def { value: Some(value), ..Def::new(&name, DefKind::Variable, at(span)) };
         let is_this = matches!(object, Expression::ThisExpression(_));
         if is_global_object(object) || (is_this && self.facts.enclosing(ScopeKind::Function).is_none()) {
@@ -178,7 +178,7 @@ impl Extractor {
                 if name == "__proto__" {
                     self.escape(object);
                 }
-                self.facts.note_dynamic_member(&name);
+                self.facts.note_member_of(owner, &name);
                 self.overwritten.insert(name);
             }
         }

@@ -77,6 +77,10 @@ impl Extractor {
                 self.value(&conditional.test);
                 self.either(&conditional.consequent, &conditional.alternate)
             }
+            // Bundlers list their exports for Node in code that never runs: `0 && (module.exports = { twice })`.
+            Expression::LogicalExpression(logical) if logical.operator.is_and() && logical.left.is_number_0() => {
+                ExprId::UNKNOWN
+            }
             Expression::LogicalExpression(logical) => {
                 self.test(&logical.left);
                 let either = self.either(&logical.left, &logical.right);

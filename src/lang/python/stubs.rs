@@ -1,0 +1,60 @@
+//! A stub may leave out names that are real. Its source decides where that can be read.
+
+use std::path::PathBuf;
+
+use super::environment::Environment;
+use super::typeshed;
+use crate::lang::facts::{Doubt, Excuse, ScopeId};
+use crate::lang::{DefRef, File, Files};
+use crate::project::Lang;
+use crate::table::Table;
+
+/// The standard library's submodules that have a page in its manual. Their stubs are tested against Python itself.
+const DOCUMENTED: Table = Table::lines(include_str!("../../../config/python/submodules.txt"));
+
+pub fn is_stub(file: &File) -> bool {
+    file.path.extension().is_some_and(|suffix| suffix == "pyi")
+}
+
+/// The source that a stub describes, as the environment of `from` has it.
+fn source_of<'i>(stub: &File, from: &File, files: &'i dyn Files) -> Option<&'i File> {
+    let path = match typeshed::split(&stub.path) {
+        Some((_, inside)) => Environment::of(from, files).standard_library.as_ref()?.join(inside),
+        // `requests-stubs/api.pyi` describes `requests/api.py`.
+        None => PathBuf::from_iter(
+            stub.path.iter().map(|part| part.to_string_lossy().trim_end_matches("-stubs").to_owned()),
+        ),
+    };
+    files.load(&path.with_extension("py"), Lang::Python)
+}
+
+fn is_undocumented(stub: &File) -> bool {
+    typeshed::split(&stub.path).is_some_and(|(_, inside)| {
+        let module = inside.trim_end_matches(".pyi").trim_end_matches("/__init__").replace('/', ".");
+        module.contains('.') && !DOCUMENTED.has(&module)
+    })
+}
+
+/// Why a module may have a name that its stub lacks.
+pub fn doubt_about_export(stub: &File, name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
+    match source_of(stub, from, files) {
+        _ if name.starts_with('_') => Some(Doubt::UNREAD),
+        Some(source) => (!source.facts.named(ScopeId::FILE, name).is_empty()).then_some(Doubt::UNREAD),
+        // A stub does not list what its module imports.
+        None => {
+            (is_undocumented(stub) || super::imports::is_standard_anywhere(name)).then_some(Doubt::Warn(Excuse::Unread))
+        }
+    }
+}
+
+/// Why a class may have a member that its stub lacks.
+pub fn doubt_about_member(class: DefRef, name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
+    let class_name = &class.get().name;
+    match source_of(class.file, from, files) {
+        Some(source) => {
+            let bodies = source.facts.named(ScopeId::FILE, class_name).iter().filter_map(|def| source.facts[*def].body);
+            { bodies }.any(|body| !source.facts.named(body, name).is_empty()).then_some(Doubt::UNREAD)
+        }
+        None => (class_name.starts_with('_') || is_undocumented(class.file)).then_some(Doubt::Warn(Excuse::Unread)),
+    }
+}
