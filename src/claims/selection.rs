@@ -51,7 +51,7 @@ pub fn select(project: &Project, layout: &Layout, runner: &Runner, call: &Invoca
     let is_whole = match &*targets {
         [] => runner.operands != Operands::Paths || tests.iter().all(|test| is_within(test, folder)),
         _ if tests.is_empty() => {
-            targets.iter().any(|(_, path)| path == home || FileKind::of_folder(&path).is_test() && !path.contains('.'))
+            targets.iter().any(|(_, path)| path == home || FileKind::of_folder(path).is_test() && !path.contains('.'))
         }
         _ => tests.iter().all(is_selected),
     };

@@ -6,12 +6,14 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::scopes::{defined_in, merged};
 use super::value::{Context, Exactness, Object, Value};
-use crate::lang::facts::{Def, DefKind, Doubt, Excuse, Extension, Flags, Marks, Namespaces, Node};
+use crate::lang::facts::{Def, DefKind, Doubt, Excuse, Extension, Flags, Marks, Name, Namespaces, Node};
 use crate::lang::{BUNDLED, DefRef, File, LookupScopes, ScopeRef};
 use rustc_hash::FxHashSet;
 
 /// A class with more ancestors than this is open-ended.
 const MOST_ANCESTORS: usize = 200;
+/// Fewer where traits do not count among them.
+const MOST_CLASSES: usize = 64;
 
 /// One class in a MRO, with everything that gives it members.
 pub struct Ancestor<'i> {
@@ -190,15 +192,16 @@ impl<'i> Resolver<'i> {
 
     /// `member` only narrows where extensions are looked for.
     pub fn mro(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Rc<Mro<'i>> {
-        let is_reusable = object.arguments.is_empty() && !policy(object.class.file).has_extensions;
-        if let Some(known) = self.mros.borrow().get(&object.class).filter(|_| is_reusable) {
-            return known.clone();
+        let has_extensions = policy(object.class.file).has_extensions;
+        let key =
+            object.arguments.is_empty().then(|| (object.class, member.filter(|_| has_extensions).map(Name::from)));
+        if let Some(known) = key.as_ref().and_then(|key| self.mros.borrow().get(key).cloned()) {
+            return known;
         }
         let mro = Rc::new(self.trace_mro(object, member));
-        // A base may look unread only because it is still being worked out.
-        if is_reusable && (!mro.has_unread_base || self.is_idle()) {
-            self.mros.borrow_mut().insert(object.class, mro.clone());
-        }
+        // A base or an extension may look unread only because it is still being worked out.
+        let is_settled = self.is_idle() || (!mro.has_unread_base && !has_extensions);
+        self.mros.borrow_mut().extend(key.filter(|_| is_settled).map(|key| (key, mro.clone())));
         mro
     }
 
@@ -217,7 +220,11 @@ impl<'i> Resolver<'i> {
                     parts.iter().rev().for_each(|part| pending.push_front(part.clone()));
                     continue;
                 }
-                Value::Object(object) if steps.next().is_some() => object,
+                Value::Object(object)
+                    if steps.next().is_some() && (policy.has_trait_methods || met.len() < MOST_CLASSES) =>
+                {
+                    object
+                }
                 _ => {
                     mro.has_unread_base = true;
                     mro.doubt(Some(Doubt::WarnIfNowhere(Excuse::Unread)));

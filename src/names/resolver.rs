@@ -52,14 +52,16 @@ impl<'i> Lookup<'i> {
     }
 }
 
+type Memo<K, V> = RefCell<FxHashMap<K, V>>;
+
 /// Use one for each file that is judged: where definitions form a cycle, what it keeps depends on what came first.
 pub struct Resolver<'i> {
     pub files: &'i dyn Files,
     lookups: RefCell<FxHashMap<ExprRef<'i>, Lookup<'i>>>,
     builtins: RefCell<FxHashMap<(Lang, &'i str), Value<'i>>>,
-    pub(super) mros: RefCell<FxHashMap<DefRef<'i>, Rc<Mro<'i>>>>,
+    pub(super) mros: Memo<(DefRef<'i>, Option<Name>), Rc<Mro<'i>>>,
     /// The files that mention a word, for a language.
-    pub(super) related: RefCell<FxHashMap<(Name, Lang), Rc<[&'i File]>>>,
+    pub(super) related: Memo<(Name, Lang), Rc<[&'i File]>>,
     /// It is indexing a barrel, and so must use no such index.
     pub(super) is_indexing: bool,
     depth: Cell<u32>,

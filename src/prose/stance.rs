@@ -111,7 +111,7 @@ fn is_in_legend(passage: &Passage, hit: &Range<usize>) -> bool {
     let before = &passage.cased[paragraph(passage, hit).start..hit.start];
     let line = before.trim_start_matches(['-', '+', '*', '|', ' ']);
     // Folding has made a space of the hyphen.
-let is_number = |text: &str| text.trim().parse::<f32>().is_ok();
+    let is_number = |text: &str| text.trim().parse::<f32>().is_ok();
     let key = line.split(['(', ':', '：', '|', '*', '%']).next().unwrap_or_default();
     let is_range = key.trim().split_once(['-', '–', ' ']).is_some_and(|(low, high)| is_number(low) && is_number(high));
     is_range || line.split_once(" = ").is_some_and(|(mark, _)| !mark.contains(char::is_alphanumeric))

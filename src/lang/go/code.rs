@@ -148,7 +148,13 @@ impl Lowering {
     fn call(&mut self, node: Syntax) -> ExprId {
         let (function, list) = (node.field("function"), node.field("arguments"));
         let callee = self.expression(function);
-        let values: Vec<ExprId> = list.children().map(|argument| self.expression(argument)).collect();
+        // Since Go 1.26 `new` takes a value too, which the grammar reads as a type: `new(true)`.
+        let is_boolean =
+            |argument: Syntax| argument.is("type_identifier") && matches!(argument.text(), "true" | "false");
+        let values: Vec<ExprId> = list
+            .children()
+            .map(|argument| if is_boolean(argument) { ExprId::UNKNOWN } else { self.expression(argument) })
+            .collect();
         if let Some(indices) = node.field("type_arguments").present() {
             // This may as well be an item of a slice of functions.
             indices.children().for_each(|index| _ = self.type_of(index));

@@ -21,8 +21,7 @@ const WILDCARD: &str = "wildcard";
 const CONSTRUCTOR: &str = "<init>";
 const ARRAY: &str = "java.lang.Array$";
 
-const EVERYDAY_PACKAGES: [&str; 8] = [
-    "java.io",
+const EVERYDAY_PACKAGES: [&str; 7] = [
     "java.math",
     "java.nio.file",
     "java.time",
@@ -146,9 +145,11 @@ impl Language for Java {
         let doubt = match miss.doubt {
             // An unread base, or Lombok, could add a member class of this name, but a class that is known by it is far likelier.
             Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated)) if may_be_class && is_top_level() => {
-                // Libraries do not reuse `List`, but a `MatchResult` is as likely theirs as the JDK's.
+                // Libraries do not reuse `List` or `OrderService`, but a `Writer` or a `MatchResult` may be theirs.
                 let is_everyday = jdk_package_of(miss.name).is_some_and(|package| EVERYDAY_PACKAGES.contains(&package));
-                (!is_everyday && !is_in_project(miss.name, files)).then_some(Doubt::Warn(Excuse::Unread))
+                let is_distinctive =
+                    miss.name.matches(char::is_uppercase).count() > 1 && is_in_project(miss.name, files);
+                (!is_everyday && !is_distinctive).then_some(Doubt::Warn(Excuse::Unread))
             }
             Some(Doubt::WarnIfNowhere(excuse @ (Excuse::Unread | Excuse::Generated))) => {
                 return Some(Doubt::Silent(excuse));

@@ -89,7 +89,10 @@ fn of_name(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> Op
         is_script && (!is_bare_call && (uses(&["document", "window", "$", "jQuery"]) || scripts().next().is_some()));
     let computes = |word: &&str| mentioning(word, files).iter().any(|file| has_trait(file, note::COMPUTES_GLOBALS));
     let is_test = FileKind::of(&relative_to(files.tree().root(), &from.path)?).is_test();
+    // Importing `@hotwired/turbo` sets the global `Turbo`.
+    let is_namesake = |package: &String| package.rsplit('/').next() == Some(&*lowered) && name != lowered;
     (is_in_page
+        || manifest::settings(from.folder(), files).dependencies.iter().any(is_namesake)
         || scripts().any(loads_it)
         || ((is_test || is_script) && ["global", "globalThis", "window"].iter().any(computes)))
     .then_some(MAY_BE_SUPPLIED)

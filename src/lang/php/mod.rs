@@ -248,7 +248,11 @@ fn of_member(miss: &Miss) -> Option<Doubt> {
             || (is_bundled(class) && !has(class, "getTraceAsString") && !class.get().name.ends_with("able"))
             || class.file.facts.noted(HAS_FOREIGN_INTERFACE).any(|name| name == class.get().name)
     };
-    if miss.mro.iter().any(|class| is_bundled(class) && has(class, "__call"))
+    // A connection gets its driver's methods when it opens: `$pdo->sqliteCreateFunction(...)`.
+    let is_drivers = |class: &DefRef| {
+        class.get().name == "PDO" && ["sqlite", "pgsql"].iter().any(|driver| miss.name.starts_with(driver))
+    };
+    if miss.mro.iter().any(|class| is_bundled(class) && (has(class, "__call") || is_drivers(class)))
         || (!miss.at.get().marks.has(Marks::CALLED) && miss.mro.iter().any(may_have_more))
     {
         return Some(Doubt::DYNAMIC);

@@ -87,7 +87,8 @@ fn missing_child(parent: Module, name: &str, is_relative: bool, files: &dyn File
     let is_open =
         parent.places.iter().any(|place| is_source(place) && files.load(place, Lang::Python).is_none_or(may_supply));
     if is_open
-        || (is_namespace && !is_relative && !holds_modules_of_its_own(&parent, files))
+        // An installed `alembic` comes before a folder of that name which has no `__init__.py`.
+        || (is_namespace && !is_relative && (!holds_modules_of_its_own(&parent, files) || is_declared(&parent.name, files)))
         || is_compiled_child(&parent, name, files.tree())
     {
         return Outcome::Unknown;
@@ -175,16 +176,20 @@ fn in_packages_above(name: &str, from: &File, files: &dyn Files) -> Option<Place
         let is_package = |import: &str| import.split('.').any(|part| part == package);
         file.facts.exprs.iter().any(|expr| matches!(&expr.node, Node::Module(import) if is_package(import)))
     };
-    let is_declared = || {
-        let mut manifests = files.paths().iter().filter(|path| FileKind::of(path).is_manifest() || FileKind::of(path).is_requirements());
-        manifests.any(|path| {
-            tree.read(&tree.root().join(path)).is_ok_and(|text| super::libraries::mentions(&text.to_lowercase(), name))
-        })
-    };
     let is_root = !places.contains(&from.path)
         && !files.mentioning(package, Lang::Python).iter().any(imports_package)
-        && !is_declared();
+        && !is_declared(name, files);
     is_root.then_some(places)
+}
+
+/// Whether a manifest of the project names a package.
+fn is_declared(package: &str, files: &dyn Files) -> bool {
+    let texts = files.remember("python manifests", || {
+        let is_list = |path: &&String| FileKind::of(path).is_manifest() || FileKind::of(path).is_requirements();
+        let read = |path: &String| Some(files.tree().read(&files.tree().root().join(path)).ok()?.to_lowercase());
+        files.paths().iter().filter(is_list).filter_map(read).collect::<Vec<String>>()
+    });
+    texts.iter().any(|text| super::libraries::mentions(text, package))
 }
 
 pub fn is_standard_anywhere(name: &str) -> bool {

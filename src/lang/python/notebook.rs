@@ -36,8 +36,8 @@ const AUTOMAGICS: [&str; 22] = [
 
 /// `pip install pandas`, but not `pip = 1` or `ls(folder)`.
 fn is_automagic(cell: &str) -> bool {
-    let mut words = cell.split_whitespace();
-    words.next().is_some_and(|first| AUTOMAGICS.contains(&first))
+    let mut words = cell.lines().next().unwrap_or_default().split_whitespace();
+    words.next().is_some_and(|first| AUTOMAGICS.contains(&first) && cell.starts_with(first))
         && words.next().is_none_or(|second| !second.starts_with(['=', '(', '[', ':']) && !second.ends_with('='))
 }
 
@@ -69,8 +69,9 @@ pub fn code_of(text: &str) -> Result<Text, Refusal> {
         } else {
             source.lines().next().unwrap_or_default()
         };
-        let source =
-            &*if is_automagic(source) { format!("%{}", source.trim_start_matches(' ')) } else { source.to_owned() };
+        let body = magic.and_then(|_| source.find('\n')).map_or(0, |end| end + 1);
+        let mark = if is_automagic(&source[body..]) { "%" } else { "" };
+        let source = &*[&source[..body], mark, &source[body..]].concat();
         let padding = lines.line_of(first.range.start).saturating_sub(line);
         code.extend(std::iter::repeat_n('\n', padding as usize));
         code.extend([source, "\n"]);

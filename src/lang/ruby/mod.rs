@@ -15,6 +15,7 @@ use crate::lang::stub_classes;
 use crate::project::{FileKind, Lang, Text, relative_to};
 use crate::syntax::Refusal;
 use crate::table::Table;
+use std::path::Path;
 
 /// The top-level constants of the core and the standard library, those of the core with their methods.
 const CONSTANTS: Table = Table::lines(include_str!("../../../config/ruby/constants.txt"));
@@ -74,12 +75,14 @@ fn mentioning<'i>(name: &str, files: &'i dyn Files) -> Vec<&'i File> {
 }
 
 /// The project's lists of gems, in lower case and without separators. None if it has none.
-fn gems(from: &File, files: &dyn Files) -> Option<String> {
+fn gems(from: &File, files: &dyn Files) -> Arc<Option<String>> {
     let lists = gem_lists(from, files);
-    (!lists.is_empty()).then(|| squashed(&lists.concat()))
+    files.remember(&format!("gems above {}", from.folder().display()), || {
+        (!lists.is_empty()).then(|| squashed(&lists.concat()))
+    })
 }
 
-fn gem_lists(from: &File, files: &dyn Files) -> Vec<Text> {
+fn gem_lists(from: &File, files: &dyn Files) -> Arc<Vec<Text>> {
     let tree = files.tree();
     let folders = from.folder().ancestors().take_while(|folder| folder.starts_with(tree.root()));
     let is_list = |path: &std::path::PathBuf| {
@@ -87,28 +90,36 @@ fn gem_lists(from: &File, files: &dyn Files) -> Vec<Text> {
             || path.ends_with("Gemfile.lock")
             || path.extension().is_some_and(|it| it == "gemspec")
     };
-    folders.flat_map(|it| tree.entries(it)).filter(is_list).filter_map(|it| tree.read(&it).ok()).collect()
+    let lists_in = |folder: &Path| {
+        tree.entries(folder).into_iter().filter(is_list).filter_map(|it| tree.read(&it).ok()).collect::<Vec<_>>()
+    };
+    files.remember(&format!("gem lists above {}", from.folder().display()), || {
+        folders.clone().flat_map(lists_in).collect()
+    })
 }
 
 /// Whether a top-level constant is that of a gem which the project uses, as `RSpec` is with `gem "rspec-rails"`.
 fn is_gem(constant: &str, from: &File, files: &dyn Files) -> bool {
-    let wanted = squashed(constant);
-    let names = gem_lists(from, files).into_iter().flat_map(|text| {
-        let lines = text.lines().map(str::trim).filter(|line| line.starts_with("gem ") || line.contains("_dependency"));
-        let named = lines.filter_map(|line| line.split(['"', '\'']).nth(1));
-        // A lock file lists what those bring along: `    activerecord (8.0.1)`.
-        let locked = text.lines().filter_map(|line| Some(line.strip_prefix("    ")?.split_once(" (")?.0.trim()));
-        named.chain(locked).map(String::from).collect::<Vec<_>>()
-    });
-    let is_own = |path: &String| {
-        path.strip_suffix(".gemspec")
-            .is_some_and(|it| squashed(it.rsplit('/').next().unwrap_or(it)).starts_with(&wanted))
-    };
-    let is_module = |(class, full): (DefRef, &str)| full == constant && class.get().flags.has(Flags::INTERFACE);
-    let may_be_part = classes(from).any(is_module);
-    { names }.any(|gem| {
-        squashed(&gem) == wanted || (may_be_part && gem.split('-').next().map(squashed).as_ref() == Some(&wanted))
-    }) && !files.paths().iter().any(is_own)
+    let is_module = classes(from).any(|(class, full)| full == constant && class.get().flags.has(Flags::INTERFACE));
+    *files.remember(&format!("gem {constant} {is_module} {}", from.folder().display()), || {
+        let (wanted, lists) = (squashed(constant), gem_lists(from, files));
+        let is_named = |gem: &str| {
+            squashed(gem) == wanted || (is_module && gem.split('-').next().map(squashed).as_ref() == Some(&wanted))
+        };
+        let is_own = |path: &String| {
+            let name = path.rsplit('/').next().and_then(|name| name.strip_suffix(".gemspec"));
+            name.is_some_and(|name| squashed(name).starts_with(&wanted))
+        };
+        lists.iter().flat_map(|text| text.lines()).filter_map(gem_in).any(is_named) && !files.paths().iter().any(is_own)
+    })
+}
+
+/// The gem that a line asks for: `gem "rack"`, `spec.add_dependency "rack"`, or a lock file's `    rack (3.1.0)`.
+fn gem_in(line: &str) -> Option<&str> {
+    match line.trim_start().starts_with("gem ") || line.contains("_dependency") {
+        true => line.split(['"', '\'']).nth(1),
+        false => Some(line.strip_prefix("    ")?.split_once(" (")?.0.trim()),
+    }
 }
 
 fn is_in_test(file: &File, files: &dyn Files) -> bool {
@@ -170,7 +181,7 @@ impl Language for Ruby {
             [name, name.trim_end_matches(['?', '!'])].iter().any(|name| file.facts.has_dynamic_member(name))
                 || file.facts.defs.iter().filter(|def| !is_local(def)).any(|def| def.name == name)
         };
-        let gems = gems(from, files);
+        let gems = &*gems(from, files);
         let has_rails = gems.as_ref().is_some_and(|gems| gems.contains("rails") || gems.contains("activesupport"));
         // An extension defines its methods and constants by name.
         let is_native = |path: &&str| Lang::of_path(path).is_some_and(|lang| NATIVE.contains(&lang));
