@@ -111,11 +111,25 @@ impl<'i> Resolver<'i> {
                 || mro.ancestors.iter().any(|it| it.class == base.class)
         };
         let may_be = match (owner, other, owner.as_object().zip(other.as_object())) {
-            (.., Some(((one, _), (other, _)))) => descends(one, other) || descends(other, one),
+            (.., Some(((one, _), (other, _)))) => {
+                let is_open = |object: &Rc<Object>| object.exactness != Exactness::Exact;
+                let is_both = |subclass: &DefRef<'i>| descends(&Object::of(*subclass), other);
+                descends(one, other)
+                    || descends(other, one)
+                    || (is_open(one)
+                        && is_open(other)
+                        && self.subclasses(one.class, &other.class.get().name).iter().any(is_both))
+            }
             (Value::Module(one), Value::Module(other), _) => one.places == other.places,
-            (Value::Module(_), Value::Object(_) | Value::Type(_) | Value::Function(_), _) => false,
-            // Modules are seldom passed about.
-            (Value::Module(_), ..) => return Some(Doubt::Warn(Excuse::AssignedElsewhere)),
+            // What `sys.modules` and `import_module` give is of the language's own class for modules.
+            (Value::Module(_), Value::Object(object), _) => object.class.get().name == "ModuleType",
+            (Value::Module(_), Value::Type(_) | Value::Function(_), _) => false,
+            // A library's modules are seldom passed about.
+            (Value::Module(module), ..)
+                if module.places.iter().filter_map(|it| self.files.load(it, module.lang)).all(|it| it.is_library) =>
+            {
+                return Some(Doubt::Warn(Excuse::AssignedElsewhere));
+            }
             (Value::Object(_) | Value::Type(_), Value::Module(_), _) => false,
             _ => true,
         };

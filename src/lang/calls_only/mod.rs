@@ -57,10 +57,16 @@ impl CallsOnly {
     /// Whether a call looks like one into a framework that the file imports and guard cannot read.
     fn may_be_frameworks(&self, miss: &Miss, unread: &[&str]) -> bool {
         let (name, facts) = (miss.name, &miss.at.file.facts);
+        // A build writes `config.h`, which is no framework.
+        let unread: Vec<&str> = unread.iter().copied().filter(|import| !import.ends_with("config.h")).collect();
         // `gtk_widget_show` with `<gtk/gtk.h>`, and `evbuffer_add` with `<event2/buffer.h>`.
         let prefix = name.split_once('_').map(|(prefix, _)| prefix).filter(|prefix| prefix.len() > 1);
         let is_namesake = |word: &str| {
-            prefix.is_some_and(|prefix| word.starts_with(prefix) || (word.len() > 3 && prefix.ends_with(word)))
+            prefix.is_some_and(|prefix| {
+                word == prefix
+                    || (prefix.len() > 2 && word.starts_with(prefix))
+                    || (word.len() > 3 && prefix.ends_with(word))
+            })
         };
         // `ListTile(...)` makes a widget, and `FreeLibrary(...)` is Windows'. In C# every method has a capital.
         let is_type_like = name.starts_with(char::is_uppercase) && self.lang != Lang::CSharp;

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::manifest::{self, starred};
 use crate::lang::Files;
-use crate::project::Lang;
+use crate::project::{FileKind, Lang};
 
 /// Tools whose config is `NAME.config.*`, and names the source of each entry.
 const BUNDLERS: [&str; 8] = ["tsup", "tsdown", "vite", "rollup", "rolldown", "rslib", "webpack", "build"];
@@ -53,8 +53,11 @@ pub fn built_from(folder: &Path, stem: &str, files: &dyn Files) -> Option<String
     texts.extend(manifest::json(&folder.join("package.json"), files)["scripts"]["build"].as_str().map(String::from));
     let words = texts.iter().flat_map(|text| text.split(['"', '\'', '`', ' ']));
     let is_entry = |word: &&str| {
+        let below =
+            word.trim_start_matches("./").split_once('/').filter(|(first, _)| !matches!(*first, "scripts" | "bin"));
         Lang::of_path(word).is_some()
-            && Path::new(word).with_extension("").ends_with(stem)
+            && !FileKind::of(word).is_test()
+            && below.is_some_and(|(_, below)| Path::new(below).with_extension("") == Path::new(stem))
             && files.tree().is_file(&folder.join(word))
     };
     let mut named: Vec<String> = words.filter(is_entry).map(|word| word.trim_start_matches("./").to_owned()).collect();

@@ -211,7 +211,9 @@ fn conditions(import: &str, from: &File, files: &dyn Files) -> Vec<String> {
     let style = if is_required || from.path.extension().is_some_and(|it| it == "cts") { "require" } else { "import" };
     // A library's own imports are resolved as the project's are.
     let settings = manifest::settings(if from.is_library { files.tree().root() } else { from.folder() }, files);
-    let standard = ["types", style].into_iter().chain((!settings.is_for_bundler).then_some("node"));
+    // Plain JavaScript beside a bundled application is as likely a script for Node.
+    let is_bundled = settings.is_for_bundler && from.lang == Lang::TypeScript && style == "import";
+    let standard = ["types", style].into_iter().chain((!is_bundled).then_some("node"));
     standard.map(String::from).chain(settings.conditions.iter().cloned()).collect()
 }
 
@@ -259,9 +261,7 @@ fn source_of(folder: &Path, import: &str, from: &File, files: &dyn Files) -> Tar
         };
         let stem = built.split('.').next()?;
         let configured = entry_points::built_from(folder, stem, files).and_then(|path| source(&path));
-        configured
-            .map(Target::File)
-            .or_else(|| Some(Target::Guessed { file: source(&format!("src/{stem}"))?, package: folder.into() }))
+        Some(Target::Guessed { file: configured.or_else(|| source(&format!("src/{stem}")))?, package: folder.into() })
     };
     entries.iter().find_map(target).unwrap_or(Target::Unknown)
 }

@@ -113,9 +113,11 @@ impl Settings {
             .extend(listed.filter(|name| name.ends_with(".d.ts") && !name.contains('*')).map(|it| joined(folder, it)));
         // Only the configs beside it share its files; the others have folders of their own.
         let references = config["references"].as_array().into_iter().flatten().filter_map(|it| it["path"].as_str());
+        let mut is_any_for_node = false;
         for other in references.map(|other| joined(folder, other)).filter(|other| other.parent() == Some(folder)) {
-            self.read_config(&other, depth.min(3) - 1, files);
+            is_any_for_node |= self.read_config(&other, depth.min(3) - 1, files) && !self.is_for_bundler;
         }
+        self.is_for_bundler &= !is_any_for_node;
         true
     }
 

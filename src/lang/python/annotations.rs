@@ -6,7 +6,6 @@ use ruff_python_parser::typing::parse_type_annotation;
 use super::guards::Excused;
 use super::lower::{Lowering, last_name, span};
 use crate::lang::facts::{Def, DefKind, ExprId, Namespaces, Node, ScopeKind};
-use ruff_python_ast::helpers::any_over_expr;
 
 const BUILTIN_GENERICS: [&str; 6] = ["list", "dict", "set", "frozenset", "tuple", "type"];
 
@@ -37,8 +36,15 @@ impl Lowering<'_> {
     pub fn type_in_value(&mut self, expr: &Expr) -> ExprId {
         let Expr::Subscript(subscript) = expr else { return self.annotation(expr) };
         // `Table[["rooms", "area"]]` and `Grid[1:, "x"]` take items.
-        let is_key = |part: &Expr| part.is_string_literal_expr() || part.is_slice_expr();
-        if self.typing_name(&subscript.value).is_some() || !any_over_expr(&subscript.slice, &is_key) {
+        fn is_key(part: &Expr) -> bool {
+            match part {
+                Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
+                    elts.iter().any(is_key)
+                }
+                _ => part.is_string_literal_expr() || part.is_slice_expr(),
+            }
+        }
+        if self.typing_name(&subscript.value).is_some() || !is_key(&subscript.slice) {
             return self.annotation(expr);
         }
         self.values([&*subscript.value, &*subscript.slice]);

@@ -49,10 +49,12 @@ impl Excused {
 
 /// `pytest.raises`, `assertRaisesRegex`, `assert_raises` and the like.
 pub fn expects_exception(callee: &str) -> bool {
-    let name = callee.trim_start_matches('_');
-    name.starts_with("assertRaises")
-        || name.starts_with("failUnlessRaises")
-        || name.split('_').any(|word| word == "raises")
+    callee.contains("Raises") || callee.split('_').any(|word| word == "raises")
+}
+
+/// `module`, `this_module` or `sys.modules[…]`, which may be this one.
+fn names_module(code: &str) -> bool {
+    code.split(|c: char| !c.is_alphanumeric()).any(|word| matches!(word, "module" | "modules" | "getmodule"))
 }
 
 fn is_named_as_version(word: &str) -> bool {
@@ -60,7 +62,7 @@ fn is_named_as_version(word: &str) -> bool {
     ["PY2", "PY3", "PY_3", "py2", "py3", "PYPY", "pypy", "JYTHON"].iter().any(|flag| bare.starts_with(flag))
         || matches!(word, "hexversion" | "__version__")
         || word.trim_matches('_').ends_with("version_info")
-        || matches!(word.rsplit('_').next(), Some("VERSION" | "V1" | "V2"))
+        || matches!(word.rsplit('_').next(), Some("VERSION" | "PYVERSION" | "V1" | "V2"))
 }
 
 /// `a.b.c` as text.
@@ -174,7 +176,7 @@ impl Lowering<'_> {
             if let Some(body) = self.frame.class.and_then(|class| self.out[class].body) {
                 self.out.doubt(body, Doubt::DYNAMIC);
             }
-        } else if self.is_this_module(object) {
+        } else if self.is_this_module(object) || names_module(text) {
             self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
         } else {
             self.narrow(object);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
 use super::typeshed;
-use crate::lang::facts::{Doubt, Excuse, Name, Node};
+use crate::lang::facts::{Doubt, Excuse, Expr, Name, Node};
 use crate::lang::{File, Files, Located, LookupScopes, Module};
 use crate::project::{FileKind, Lang, Tree};
 
@@ -76,8 +76,22 @@ fn missing_child(parent: Module, name: &str, is_relative: bool, files: &dyn File
     let is_namespace = parent.places.iter().all(|place| !is_source(place));
     // A script has no submodules, so `statsforecast.models` beside a `statsforecast.py` means an installed package.
     let is_script = |place: &PathBuf| is_source(place) && !is_init(place) && typeshed::split(place).is_none();
-    if !is_relative && !parent.name.contains('.') && parent.places.iter().all(is_script) {
-        return Outcome::Unknown;
+    let is_rewired = |place: &PathBuf| {
+        files
+            .load(place, Lang::Python)
+            .is_none_or(|file| file.is_library || file.facts.noted(super::REWIRES_IMPORTS).next().is_some())
+    };
+    if !is_relative
+        && !parent.name.contains('.')
+        && !parent.places.iter().any(is_rewired)
+        && parent.places.iter().all(is_script)
+    {
+        return match is_declared(&parent.name, files) {
+            true => Outcome::Unknown,
+            false => {
+                Outcome::Absent { missing: name.to_owned(), parent, doubt: Some(Doubt::Warn(Excuse::Environment)) }
+            }
+        };
     }
     // `os.path` and `six.moves` are attributes, and some packages extend their own path.
     let may_supply = |file: &File| {
@@ -170,13 +184,19 @@ fn in_packages_above(name: &str, from: &File, files: &dyn Files) -> Option<Place
     let folders = from.folder().ancestors().take_while(|folder| !from.is_library && folder.starts_with(tree.root()));
     let (root, places) = folders
         .map(|folder| (folder, places_in(tree, folder, name)))
-        .find(|(_, places)| places.iter().any(|it| is_source(it)))?;
+        .find(|(_, places)| places.iter().any(|it| is_init(it)))?;
     let package = root.file_name()?.to_str()?;
     let imports_package = |file: &&File| {
         let is_package = |import: &str| import.split('.').any(|part| part == package);
         file.facts.exprs.iter().any(|expr| matches!(&expr.node, Node::Module(import) if is_package(import)))
     };
+    // `from .jwt import make` works only in a package.
+    let imports_relatively = |path: &PathBuf| {
+        let is_relative = |expr: &Expr| matches!(&expr.node, Node::Module(import) if import.starts_with('.'));
+        is_source(path) && files.load(path, Lang::Python).is_some_and(|file| file.facts.exprs.iter().any(is_relative))
+    };
     let is_root = !places.contains(&from.path)
+        && !tree.entries(root).iter().any(imports_relatively)
         && !files.mentioning(package, Lang::Python).iter().any(imports_package)
         && !is_declared(name, files);
     is_root.then_some(places)

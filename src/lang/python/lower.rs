@@ -201,6 +201,9 @@ impl<'a> Lowering<'a> {
     /// Binds a name in the present scope, or in the one that `global` or `nonlocal` names.
     pub fn bind(&mut self, mut def: Def) -> DefId {
         if let Some(&(_, scope)) = self.frame.redirected.iter().find(|(name, _)| *name == def.name) {
+            if let Some(Origin::Variable { is_constant }) = self.origins.get_mut(&def.name) {
+                *is_constant = false;
+            }
             return self.out.define_in(scope, def);
         }
         let kind = self.scope_kind();

@@ -168,7 +168,7 @@ fn reconsider_name(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     {
         return Some(Doubt::DYNAMIC);
     }
-    miss.doubt
+    miss.doubt.max(supplied::by_loader(miss.name, miss.at.file, files))
 }
 
 fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option<Doubt> {

@@ -23,15 +23,15 @@ pub enum Origin<'a> {
 }
 
 impl Origin<'_> {
-    /// Whether one is a relative import and the other its absolute spelling.
-    pub fn is_other_route_to(self, other: Self) -> bool {
+    /// Whether this is a relative import, and `other` an absolute one of the same name.
+    pub fn is_relative_spelling_of(self, other: Self) -> bool {
         match (self, other) {
             (
                 Self::Import { module, name, is_relative },
                 Self::Import { module: second, name: same, is_relative: too },
             ) => {
                 let is_same_module = module.rsplit('.').zip(second.rsplit('.')).all(|(a, b)| a == b);
-                name == same && is_relative != too && is_same_module
+                name == same && is_relative && !too && is_same_module
             }
             _ => false,
         }

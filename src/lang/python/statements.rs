@@ -426,16 +426,13 @@ impl<'a> Lowering<'a> {
             }
             self.quiet_if(self.excused.imports || path == "__future__", member);
             // `from .rounds import Round`, and `from rounds import Round` should that fail, are one class.
-            match earlier.filter(|earlier| self.excused.imports && earlier.is_other_route_to(origin)) {
-                None => self.bind_import(alias, name, member),
-                Some(_) if import.level == 0 => {}
-                Some(_) => self
-                    .out
-                    .defs
-                    .iter_mut()
-                    .rfind(|def| def.name == name)
-                    .into_iter()
-                    .for_each(|def| def.value = Some(member)),
+            let is_bound_here =
+                || self.out.defs.iter().rfind(|def| def.name == name).is_some_and(|def| def.scope == self.out.scope);
+            if !(self.excused.imports
+                && earlier.is_some_and(|it| it.is_relative_spelling_of(origin))
+                && is_bound_here())
+            {
+                self.bind_import(alias, name, member);
             }
         }
     }

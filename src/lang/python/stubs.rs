@@ -39,7 +39,15 @@ fn is_undocumented(stub: &File) -> bool {
 pub fn doubt_about_export(stub: &File, name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
     match source_of(stub, from, files) {
         _ if name.starts_with('_') => Some(Doubt::UNREAD),
-        Some(source) => (!source.facts.named(ScopeId::FILE, name).is_empty()).then_some(Doubt::UNREAD),
+        Some(source) => {
+            // A name that a wildcard brings still stands in `__all__`.
+            let is_listed = || {
+                files
+                    .text(source)
+                    .is_some_and(|text| ['"', '\''].iter().any(|mark| text.contains(&format!("{mark}{name}{mark}"))))
+            };
+            (!source.facts.named(ScopeId::FILE, name).is_empty() || is_listed()).then_some(Doubt::UNREAD)
+        }
         // A stub does not list what its module imports.
         None => {
             (is_undocumented(stub) || super::imports::is_standard_anywhere(name)).then_some(Doubt::Warn(Excuse::Unread))

@@ -1,8 +1,11 @@
-//! Names that a host puts in reach of a file, as the file or its linter's config says.
+//! Names that a host puts in reach of a file, as the file, its linter's config or its loader shows.
 
 use std::path::Path;
 
+use super::libraries::mentions;
+use crate::lang::facts::{Doubt, Excuse, Expr, Node};
 use crate::lang::{File, Files};
+use crate::project::{Lang, relative_to};
 
 const DATABRICKS_HEADER: &str = "# Databricks notebook source";
 const DATABRICKS: [&str; 10] =
@@ -19,6 +22,26 @@ pub fn by_host(name: &str, from: &File, files: &dyn Files) -> bool {
         listed.iter().any(|listed| listed == name)
     };
     (DATABRICKS.contains(&name) && is_databricks()) || folders.any(lists_it)
+}
+
+/// A loader may set names on the modules that it loads: `engine = import_module(name); engine.logger = …`.
+pub fn by_loader(name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
+    let sets_it = |file: &File| {
+        let Some(text) = files.text(file) else { return false };
+        let is_quoted = ['"', '\''].iter().any(|mark| text.contains(&format!("{mark}{name}{mark}")));
+        ["ModuleType", "import_module", "exec_module"].iter().any(|word| mentions(&text, word))
+            && (file.facts.has_dynamic_member(name) || (is_quoted && mentions(&text, "setattr")))
+    };
+    files.mentioning_where("loads", name, Lang::Python, sets_it).first()?;
+    let leans_on_it = |file: &File| {
+        let uses = |expr: &Expr| matches!(&expr.node, Node::Name { name: used, .. } if used == name);
+        file.facts.exprs.iter().any(uses) && file.facts.defs.iter().all(|def| def.name != name)
+    };
+    let users = files.mentioning_where("leans on", name, Lang::Python, leans_on_it);
+    let is_old =
+        |file: &File| relative_to(files.tree().root(), &file.path).is_some_and(|path| !files.is_new_in(&path, name));
+    let siblings = users.iter().filter(|file| file.folder() == from.folder() && file.path != from.path && is_old(file));
+    Some(if siblings.count() > 1 { Doubt::DYNAMIC } else { Doubt::Warn(Excuse::Dynamic) })
 }
 
 /// The `builtins` of ruff's and flake8's configs in a folder.
