@@ -492,10 +492,11 @@ impl Facts {
         self.noted(PACKAGE).filter_map(|note| note.split(' ').next_back())
     }
 
-    /// Each note's key, alone and with each of its words. Numbers are places in the file, and are left out.
+    /// Each note's key, alone and with each of its words, or with `-`. Numbers are places in the file, and are left out.
     pub fn noted_words(&self) -> BTreeSet<(&str, &str)> {
-        let words =
-            self.notes.iter().flat_map(|(key, value)| value.split(' ').chain([""]).map(|word| (key.as_str(), word)));
+        let words = self.notes.iter().flat_map(|(key, value)| {
+            if value.is_empty() { "-" } else { value }.split(' ').chain([""]).map(|word| (key.as_str(), word))
+        });
         words.filter(|(_, word)| word.parse::<u32>().is_err()).collect()
     }
 

@@ -142,8 +142,12 @@ impl dyn Files + '_ {
     /// Whether a file keeps using a name that it had before the change. That is likelier a library's than a slip.
     pub fn is_habit(&self, file: &File, name: &str) -> bool {
         let mut uses = file.facts.exprs.iter().filter(|expr| expr.name() == Some(name) && expr.span.end > 0);
-        let is_new = |path: String| self.is_new_in(&path, name);
-        uses.nth(1).is_some() && !relative_to(self.tree().root(), &file.path).is_some_and(is_new)
+        uses.nth(1).is_some() && !self.is_new_to(file, name)
+    }
+
+    /// `is_new_in`, for a file that is loaded.
+    pub fn is_new_to(&self, file: &File, word: &str) -> bool {
+        relative_to(self.tree().root(), &file.path).is_some_and(|path| self.is_new_in(&path, word))
     }
 
     /// Those of `paths` whose last part is `name`.

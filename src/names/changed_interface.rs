@@ -13,6 +13,7 @@ use crate::index::Index;
 use crate::lang::facts::{Def, DefKind, Expr, ExprId, Facts, Flags, Node, ScopeId, ScopeKind};
 use crate::lang::{DefRef, File, Files};
 use crate::parallel;
+use crate::project::Lang;
 use crate::project::text::identifiers;
 use crate::project::workspace::manifests::Manifest;
 
@@ -187,7 +188,11 @@ impl Altered {
 
     fn depth_at(&self, expr: &Expr) -> Option<Depth> {
         match &expr.node {
-            Node::Module(import) => identifiers(import).any(|word| self.modules.contains(word)).then_some(Depth::Value),
+            Node::Module(import) => {
+                // Ruby looks a constant up as it would an import.
+                let is_constant = |word: &str| word.starts_with(char::is_uppercase) && self.names.contains_key(word);
+                identifiers(import).any(|word| self.modules.contains(word) || is_constant(word)).then_some(Depth::Value)
+            }
             _ if self.modules.contains(expr.name()?) => Some(Depth::Value),
             _ => self.names.get(expr.name()?).copied(),
         }
@@ -195,7 +200,10 @@ impl Altered {
 
     /// Whether any name in a file may now mean something else.
     pub fn unsettles(&self, file: &File) -> bool {
+        // An `#include` is a note, and no expression.
+        let mut noted = file.facts.notes.iter().flat_map(|(_, note)| identifiers(note));
         self.folders.contains(file.folder())
+            || (matches!(file.lang, Lang::C | Lang::Cpp) && noted.any(|word| self.modules.contains(word)))
     }
 
     /// The project's files that may feel the change. The names under which they hand it on are added.

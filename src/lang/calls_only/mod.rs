@@ -178,7 +178,10 @@ impl Language for CallsOnly {
 
         Some(match () {
             () if is_macro || is_pasted => Doubt::Silent(Excuse::Macro),
-            () if !is_member && self.may_be_frameworks(miss, &unread) => Doubt::UNREAD,
+            // Only code that stood before gets this benefit: most inventions look like a framework's names too.
+            () if !is_member && self.may_be_frameworks(miss, &unread) && !files.is_new_to(from, miss.name) => {
+                Doubt::UNREAD
+            }
             () if files.is_habit(from, miss.name) => Doubt::Silent(Excuse::UsedElsewhere),
             () if miss.doubt == Some(Doubt::WarnIfNowhere(Excuse::Environment)) => Doubt::Silent(Excuse::Environment),
             () => Doubt::WarnIfNowhere(Excuse::Unread),

@@ -63,6 +63,15 @@ pub fn doubt_about_member(class: DefRef, name: &str, from: &File, files: &dyn Fi
             let bodies = source.facts.named(ScopeId::FILE, class_name).iter().filter_map(|def| source.facts[*def].body);
             { bodies }.any(|body| !source.facts.named(body, name).is_empty()).then_some(Doubt::UNREAD)
         }
-        None => (class_name.starts_with('_') || is_undocumented(class.file)).then_some(Doubt::Warn(Excuse::Unread)),
+        None => {
+            // `unittest.case.TestCase` is documented as `unittest.TestCase`.
+            let is_handed_on = |(_, inside): (_, String)| {
+                let package = typeshed::text(&format!("{}/__init__.pyi", inside.split('/').next().unwrap_or_default()));
+                package.is_some_and(|text| super::libraries::mentions(text, class_name))
+            };
+            let is_internal =
+                is_undocumented(class.file) && !typeshed::split(&class.file.path).is_some_and(is_handed_on);
+            (class_name.starts_with('_') || is_internal).then_some(Doubt::Warn(Excuse::Unread))
+        }
     }
 }

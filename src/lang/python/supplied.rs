@@ -5,7 +5,7 @@ use std::path::Path;
 use super::libraries::mentions;
 use crate::lang::facts::{Doubt, Excuse, Expr, Node};
 use crate::lang::{File, Files};
-use crate::project::{Lang, relative_to};
+use crate::project::Lang;
 
 const DATABRICKS_HEADER: &str = "# Databricks notebook source";
 const DATABRICKS: [&str; 10] =
@@ -38,9 +38,10 @@ pub fn by_loader(name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
         file.facts.exprs.iter().any(uses) && file.facts.defs.iter().all(|def| def.name != name)
     };
     let users = files.mentioning_where("leans on", name, Lang::Python, leans_on_it);
-    let is_old =
-        |file: &File| relative_to(files.tree().root(), &file.path).is_some_and(|path| !files.is_new_in(&path, name));
-    let siblings = users.iter().filter(|file| file.folder() == from.folder() && file.path != from.path && is_old(file));
+
+    let siblings = users
+        .iter()
+        .filter(|file| file.folder() == from.folder() && file.path != from.path && !files.is_new_to(file, name));
     Some(if siblings.count() > 1 { Doubt::DYNAMIC } else { Doubt::Warn(Excuse::Dynamic) })
 }
 

@@ -265,7 +265,15 @@ fn may_come_from_elsewhere(name: &str, spaces: Namespaces, from: &File, package:
     }
     let stem = from.path.file_stem().unwrap_or_default().to_string_lossy();
     let is_included = |before: &str| before.rsplit(';').next().is_some_and(|item| item.contains("include"));
-    let is_unbuilt = || package.has_manifest && !from.path.starts_with(package.folder.join("src"));
+    // `automod::dir!("tests/regression")` declares a module for each file there.
+    let is_declared_by_macro = || {
+        let quoted = crate::project::relative_to(&package.folder, from.folder()).map(|folder| format!("\"{folder}\")"));
+        let declares =
+            |file: &&File| files.text(file).zip(quoted.as_ref()).is_some_and(|(text, quoted)| text.contains(quoted));
+        package.mentioning("automod", files).iter().any(declares)
+    };
+    let is_unbuilt =
+        || package.has_manifest && !from.path.starts_with(package.folder.join("src")) && !is_declared_by_macro();
     match modules::ancestry(from, files) {
         Some(parents) if !parents.is_empty() => false,
         Some(_) => {
