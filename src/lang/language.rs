@@ -241,8 +241,10 @@ pub struct Policy {
     pub overloads_inherit: bool,
     /// Whether a value may use members that only a subclass has, so that a subclass in reach excuses a miss.
     pub duck_typed: bool,
-    /// Whether its facts may hold `Extension`s. Without them, a class's MRO is worked out only once.
+    /// Whether its facts may hold `Extension`s. With them, a class's MRO depends on the member that is sought.
     pub has_extensions: bool,
+    /// Whether a file takes in all of another by naming it in a note, as `#include "a.h"` does.
+    pub includes_text: bool,
     /// Whether an interface that is in reach may give its members to a value of any class.
     pub has_trait_methods: bool,
     /// Whether names of functions, classes and methods match in any case. The extractor then defines them as written.
@@ -254,6 +256,8 @@ pub struct Policy {
     pub root_class: Option<&'static str>,
     /// The built-in class whose members every class has.
     pub class_class: Option<&'static str>,
+    /// The built-in class of modules, such as `sys.modules[name]` gives.
+    pub module_class: Option<&'static str>,
     /// The built-in class of tuples, where they are objects. Any sequence can then be unpacked, so `Item` of a value
     /// that is no tuple is unknown.
     pub tuple_class: Option<&'static str>,
@@ -286,6 +290,8 @@ impl Policy {
         constructors_inherit: false,
         root_class: None,
         class_class: None,
+        module_class: None,
+        includes_text: false,
         tuple_class: None,
         call_operator: None,
         descriptor: None,

@@ -13,7 +13,6 @@ use crate::index::Index;
 use crate::lang::facts::{Def, DefKind, Expr, ExprId, Facts, Flags, Node, ScopeId, ScopeKind};
 use crate::lang::{DefRef, File, Files};
 use crate::parallel;
-use crate::project::Lang;
 use crate::project::text::identifiers;
 use crate::project::workspace::manifests::Manifest;
 
@@ -200,10 +199,9 @@ impl Altered {
 
     /// Whether any name in a file may now mean something else.
     pub fn unsettles(&self, file: &File) -> bool {
-        // An `#include` is a note, and no expression.
         let mut noted = file.facts.notes.iter().flat_map(|(_, note)| identifiers(note));
         self.folders.contains(file.folder())
-            || (matches!(file.lang, Lang::C | Lang::Cpp) && noted.any(|word| self.modules.contains(word)))
+            || (policy(file).includes_text && noted.any(|word| self.modules.contains(word)))
     }
 
     /// The project's files that may feel the change. The names under which they hand it on are added.

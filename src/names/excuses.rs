@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::suspects::{Fault, Suspect};
 use super::value::{Exactness, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Excuse, Flags, Marks, Name, Namespaces, Node, ScopeKind};
+use crate::lang::facts::{DefKind, Doubt, Excuse, Extension, Flags, Marks, Name, Namespaces, Node, ScopeKind};
 use crate::lang::{DefRef, File, Miss};
 use crate::project::Lang;
 
@@ -74,19 +74,24 @@ impl<'i> Resolver<'i> {
         let assigns = |file: &File| file.facts.has_dynamic_member(member);
         let others: Vec<_> = sharing_names(from)
             .flat_map(|lang| self.files.mentioning_where("assigns", member, lang, assigns))
+            .filter(|file| !std::ptr::eq(*file, from))
             .collect();
         assigns(from).then_some(from).into_iter().chain(others)
     }
 
-    /// Those of `related` in which an extension defines the member.
-    fn extending(&self, member: &str, from: &File) -> Vec<&'i File> {
-        let extends =
-            |file: &File| file.facts.extensions.iter().any(|it| !file.facts.named(it.body, member).is_empty());
-        sharing_names(from).flat_map(|lang| self.files.mentioning_where("extends", member, lang, extends)).collect()
+    /// The extensions in `related` that define the member.
+    fn extending(&self, member: &str, from: &File) -> Vec<(&'i File, &'i Extension)> {
+        let defines = |file: &File, extension: &Extension| !file.facts.named(extension.body, member).is_empty();
+        let extends = |file: &File| file.facts.extensions.iter().any(|extension| defines(file, extension));
+        sharing_names(from)
+            .flat_map(|lang| self.files.mentioning_where("extends", member, lang, extends))
+            .flat_map(|file| file.facts.extensions.iter().map(move |extension| (file, extension)))
+            .filter(|(file, extension)| defines(file, extension))
+            .collect()
     }
 
     fn is_dynamic_member(&self, name: &str, from: &'i File) -> bool {
-        from.facts.has_dynamic_member(name) || self.assigning(name, from).next().is_some()
+        self.assigning(name, from).next().is_some()
     }
 
     /// How likely it is that code assigns this member on `owner`, or tests for it. `box.parse = 1` is not about `json`.
@@ -106,9 +111,7 @@ impl<'i> Resolver<'i> {
     fn may_be_same(&self, owner: &Value<'i>, other: &Value<'i>) -> Option<Doubt> {
         let descends = |object: &Rc<Object<'i>>, base: &Rc<Object<'i>>| {
             let mro = self.mro(object, None);
-            mro.has_unread_base
-                || base.class.get().flags.has(Flags::INTERFACE)
-                || mro.ancestors.iter().any(|it| it.class == base.class)
+            mro.has_unread_base || base.class.get().flags.has(Flags::INTERFACE) || mro.includes(base.class)
         };
         let may_be = match (owner, other, owner.as_object().zip(other.as_object())) {
             (.., Some(((one, _), (other, _)))) => {
@@ -121,8 +124,10 @@ impl<'i> Resolver<'i> {
                         && self.subclasses(one.class, &other.class.get().name).iter().any(is_both))
             }
             (Value::Module(one), Value::Module(other), _) => one.places == other.places,
-            // What `sys.modules` and `import_module` give is of the language's own class for modules.
-            (Value::Module(_), Value::Object(object), _) => object.class.get().name == "ModuleType",
+            (Value::Module(_), Value::Object(object), _) => {
+                let class = object.class;
+                Some(&*class.get().name) == policy(class.file).module_class
+            }
             (Value::Module(_), Value::Type(_) | Value::Function(_), _) => false,
             // A library's modules are seldom passed about.
             (Value::Module(module), ..)
@@ -213,14 +218,12 @@ impl<'i> Resolver<'i> {
     fn is_extended(&self, object: &Rc<Object<'i>>, name: &str, from: &'i File) -> bool {
         let mro = self.mro(object, Some(name));
         let may_be_ours = |target: &Value<'i>| match target.as_object() {
-            Some((target, _)) => mro.ancestors.iter().any(|ancestor| ancestor.class == target.class),
+            Some((target, _)) => mro.includes(target.class),
             None => true,
         };
-        self.extending(name, from).into_iter().any(|file| {
-            let mut defining =
-                file.facts.extensions.iter().filter(|extension| !file.facts.named(extension.body, name).is_empty());
-            defining.any(|extension| self.value(file, extension.target).alternatives().iter().any(may_be_ours))
-        })
+        self.extending(name, from)
+            .into_iter()
+            .any(|(file, extension)| self.value(file, extension.target).alternatives().iter().any(may_be_ours))
     }
 
     /// Whether other code assigns a field or a global too: from outside, or in a subclass.
@@ -287,10 +290,8 @@ impl<'i> Resolver<'i> {
     /// Whether an extension that the lookup did not pass through defines the name too.
     fn has_unseen_overload(&self, callee: &Value<'i>, name: &str, from: &'i File) -> bool {
         let seen = if let Value::Function(function) = callee { &function.defs[..] } else { &[] };
-        self.extending(name, from).into_iter().any(|file| {
-            let mut overloads =
-                file.facts.extensions.iter().flat_map(|extension| file.facts.named(extension.body, name));
-            overloads.any(|&def| !seen.contains(&file.def(def)))
+        self.extending(name, from).into_iter().any(|(file, extension)| {
+            file.facts.named(extension.body, name).iter().any(|&def| !seen.contains(&file.def(def)))
         })
     }
 
@@ -318,8 +319,7 @@ impl<'i> Resolver<'i> {
             }
             for candidate in file.facts.def_ids().map(|id| file.def(id)) {
                 let has_bases = candidate.get().kind == DefKind::Class && !candidate.get().detail().bases.is_empty();
-                let descends =
-                    || self.mro(&Object::of(candidate), None).ancestors.iter().any(|ancestor| ancestor.class == class);
+                let descends = || self.mro(&Object::of(candidate), None).includes(class);
                 if has_bases && candidate != class && descends() {
                     found.push(candidate);
                     files.extend(self.related(&candidate.get().name, file).iter());

@@ -35,7 +35,11 @@ pub struct Mro<'i> {
     pub metaclass: Option<Value<'i>>,
 }
 
-impl Mro<'_> {
+impl<'i> Mro<'i> {
+    pub fn includes(&self, class: DefRef<'i>) -> bool {
+        self.ancestors.iter().any(|ancestor| ancestor.class == class)
+    }
+
     pub fn any_has(&self, flags: Flags) -> bool {
         self.ancestors.iter().any(|ancestor| ancestor.class.get().flags.has(flags))
     }

@@ -60,6 +60,10 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+pub fn joined(folder: &Path, relative: &str) -> PathBuf {
+    normalize(&folder.join(relative))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

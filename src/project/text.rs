@@ -170,3 +170,7 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     identifiers(text).filter(|word| !word.starts_with(char::is_numeric))
 }
+/// Whether the text holds a string that is just this name, as `__all__ = ["name"]` does.
+pub fn quotes(text: &str, name: &str) -> bool {
+    ['"', '\'', '`'].iter().any(|mark| text.contains(&format!("{mark}{name}{mark}")))
+}

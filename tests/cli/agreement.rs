@@ -13,19 +13,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::cases;
-use crate::sandbox::{GUARD, Sandbox, run};
+use crate::sandbox::{GUARD, NAME_RULES, Sandbox, run};
 
-const NAME_RULES: [&str; 9] = [
-    "undefined-name",
-    "missing-import",
-    "unknown-member",
-    "unknown-module",
-    "unknown-argument",
-    "argument-count",
-    "not-callable",
-    "not-iterable",
-    "syntax-error",
-];
 const SOURCE_SUFFIXES: [&str; 22] = [
     "py", "js", "ts", "tsx", "go", "rs", "java", "c", "h", "cc", "cpp", "cs", "php", "rb", "kt", "swift", "dart",
     "lua", "R", "zig", "sh", "ex",

@@ -4,20 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::sandbox::Sandbox;
-
-/// Code in a case is a fragment, so its names need not resolve.
-const NAME_RULES: [&str; 9] = [
-    "undefined-name",
-    "missing-import",
-    "unknown-member",
-    "unknown-module",
-    "unknown-argument",
-    "argument-count",
-    "not-callable",
-    "not-iterable",
-    "syntax-error",
-];
+use crate::sandbox::{NAME_RULES, Sandbox};
 
 /// One side of a file: the lines that both share, and those marked `own`.
 fn side(lines: &str, own: char) -> Option<String> {
@@ -41,6 +28,7 @@ fn failure(case: &str) -> Option<String> {
     }
     let report = sandbox.json(&["gate", "--base", "HEAD"]);
     let findings = report["findings"].as_array().unwrap().iter();
+    // Code in a case is a fragment, so its names need not resolve.
     let findings: Vec<_> = findings.filter(|finding| !NAME_RULES.iter().any(|rule| finding["rule"] == *rule)).collect();
     let rule = |finding: &&serde_json::Value| {
         if finding["severity"] == "info" { "info".to_owned() } else { finding["rule"].as_str().unwrap().to_owned() }

@@ -7,6 +7,17 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 
 pub const GUARD: &str = env!("CARGO_BIN_EXE_guard");
+pub const NAME_RULES: [&str; 9] = [
+    "undefined-name",
+    "missing-import",
+    "unknown-member",
+    "unknown-module",
+    "unknown-argument",
+    "argument-count",
+    "not-callable",
+    "not-iterable",
+    "syntax-error",
+];
 
 /// Variables of the machine that would change what guard or git does.
 const FOREIGN: [&str; 12] = [

@@ -10,7 +10,7 @@ const WITH_OVERLOADS: Policy = Policy { overloads_inherit: true, constructors: &
 
 pub const C: CallsOnly = CallsOnly {
     lang: Lang::C,
-    policy: &Policy { interop_languages: &[Lang::C, Lang::Cpp], ..Policy::STATIC },
+    policy: &Policy { interop_languages: &[Lang::C, Lang::Cpp], includes_text: true, ..Policy::STATIC },
     library: Table::lines(include_str!("../../../config/calls_only/c.txt")),
     import: |node| {
         let path = node.is("preproc_include").then(|| node.field("path").text())?;

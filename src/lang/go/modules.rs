@@ -7,6 +7,8 @@ use super::standard::{self, Release, TOOLCHAIN};
 use super::{RELEASE, TAGGED, packages};
 use crate::lang::facts::{Doubt, Excuse};
 use crate::lang::{BUNDLED, File, Files, Located, Module};
+use crate::project::paths::joined;
+use crate::project::workspace::manifests::{GoDirective, go_directives};
 use crate::project::{Lang, environment};
 
 /// Folders whose packages a build step commonly writes and git commonly ignores.
@@ -55,19 +57,15 @@ struct Manifest {
 impl Manifest {
     fn read(folder: &Path, name: &str, files: &dyn Files) -> Option<Self> {
         let text = files.tree().read(&folder.join(name)).ok()?;
-        let (mut manifest, mut block) = (Self::default(), None);
-        for line in text.lines() {
-            let code = line.split("//").next().unwrap_or_default();
-            let words = code.split_whitespace().map(|word| word.trim_matches(['"', '`']));
-            match block.into_iter().chain(words).collect::<Vec<_>>()[..] {
-                [verb, "("] => block = Some(verb),
-                [_, ")"] => block = None,
+        let mut manifest = Self::default();
+        for GoDirective { verb, words, .. } in go_directives(&text) {
+            match [&[verb], &words[..]].concat()[..] {
                 ["module", path] => manifest.module = Some(path.into()),
                 ["go" | "toolchain", version] => {
                     manifest.release = manifest.release.max(standard::release(version).unwrap_or_default());
                 }
                 ["require", path, version] => manifest.requires.push((path.into(), version.into())),
-                ["use", path] => manifest.uses.push(join(folder, path)),
+                ["use", path] => manifest.uses.push(joined(folder, path)),
                 ["replace", old, ref rest @ ..] => {
                     let (only, new) = match rest {
                         ["=>", new @ ..] => (None, new),
@@ -75,7 +73,7 @@ impl Manifest {
                         _ => continue,
                     };
                     let origin = match new {
-                        [path] => Origin::Folder(join(folder, path)),
+                        [path] => Origin::Folder(joined(folder, path)),
                         [module, version] => Origin::Download(module.to_string(), version.to_string()),
                         _ => continue,
                     };
@@ -86,10 +84,6 @@ impl Manifest {
         }
         Some(manifest)
     }
-}
-
-fn join(folder: &Path, relative: &str) -> PathBuf {
-    crate::project::normalize(&folder.join(relative))
 }
 
 /// The modules that take part in building one folder.
@@ -210,7 +204,7 @@ pub fn locate<'i>(import: &str, from: &File, files: &dyn Files) -> Located<'i> {
         return Located::Unknown;
     }
     if import.starts_with('.') {
-        return Some(join(from.folder(), import)).filter(has_code).map_or(Located::Unknown, found);
+        return Some(joined(from.folder(), import)).filter(has_code).map_or(Located::Unknown, found);
     }
     if from.path.starts_with(BUNDLED) {
         return if standard::has_package(import) { found(standard::stub_path(import)) } else { Located::Unknown };
@@ -238,7 +232,7 @@ pub fn locate<'i>(import: &str, from: &File, files: &dyn Files) -> Located<'i> {
     owners.sort_by_key(|(rest, _)| rest.len());
     let is_local = matches!(owners.first(), Some((_, Origin::Folder(_))));
     let vendored = build.vendor.as_ref().filter(|_| !is_local).map(|vendor| vendor.join(import));
-    let in_modules = owners.iter().filter_map(|(rest, origin)| Some(join(&origin.folder()?, rest)));
+    let in_modules = owners.iter().filter_map(|(rest, origin)| Some(joined(&origin.folder()?, rest)));
     if let Some(folder) = vendored.into_iter().chain(in_modules).find(has_code) {
         return found(folder);
     }
@@ -280,7 +274,7 @@ fn absent_from_module<'i>(
     if packages::is_ignored(from) {
         return Located::Unknown;
     }
-    let folder = join(home, rest);
+    let folder = joined(home, rest);
     if files.tree().is_in_absent_submodule(&folder) {
         return Located::InAbsentSubmodule;
     }

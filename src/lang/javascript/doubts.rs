@@ -9,6 +9,7 @@ use super::manifest::{self, installed, package_of, types_package};
 use super::{auto_imports, bundled, has_trait, holds_word, libraries, load, locate, mentioning, suggest};
 use crate::lang::facts::{DefKind, Doubt, Excuse, Expr, Flags, Marks, Namespaces, Node, ScopeKind};
 use crate::lang::{BUNDLED, DefRef, File, Files, Miss};
+use crate::project::text::quotes;
 use crate::project::{FileKind, Text, relative_to};
 
 const SUPPLIED: Doubt = Doubt::Silent(Excuse::Environment);
@@ -195,10 +196,7 @@ fn of_own_object(miss: &Miss, home: &File, files: &dyn Files) -> Option<Doubt> {
         return None;
     }
     let mentioning = mentioning(name, files);
-    let quotes = |file: &&File| {
-        files.text(file).is_some_and(|text| ['"', '\'', '`'].iter().any(|it| text.contains(&format!("{it}{name}{it}"))))
-    };
-    if mentioning.iter().any(quotes) {
+    if mentioning.iter().filter_map(|file| files.text(file)).any(|text| quotes(&text, name)) {
         return Some(Doubt::DYNAMIC);
     }
     if is_checked || miss.at.get().marks.has(Marks::IMPORTED) {

@@ -7,11 +7,12 @@ use oxc_resolver::{ResolveOptions, Resolver};
 use rustc_hash::FxHashMap;
 
 use super::extract::{ASSIGNED, EXPORTS, note};
-use super::manifest::{self, Settings, installed, joined, package_of, starred, types_package};
+use super::manifest::{self, Settings, installed, package_of, starred, types_package};
 use super::{bundled, entry_points, load, mentioning};
 use crate::lang::facts::{Doubt, Excuse};
 use crate::lang::{File, Files, Located, Module};
 use crate::project::Lang;
+use crate::project::paths::joined;
 use std::sync::Arc;
 
 const TYPED_FIRST: [&str; 6] = ["ts", "tsx", "d.ts", "js", "jsx", "json"];

@@ -1,13 +1,14 @@
 //! What `package.json` and `tsconfig.json` say about a folder.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::lang::Files;
 use crate::project::Checkout;
+use crate::project::paths::joined;
 
 const DEPENDENCY_KEYS: [&str; 4] = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 /// Configs that extend or refer to one another further than this form a cycle.
@@ -126,19 +127,6 @@ impl Settings {
             || self.dependencies.contains(&types_package(package))
             || self.types.iter().any(|listed| package_of(listed) == package)
     }
-}
-
-/// `folder.join(relative)` with `.` and `..` worked out.
-pub fn joined(folder: &Path, relative: &str) -> PathBuf {
-    let mut path = PathBuf::new();
-    for part in folder.join(relative).components() {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            Component::CurDir => {}
-            part => path.push(part),
-        }
-    }
-    path
 }
 
 /// `@scope/name` or `name`, without the path below it.

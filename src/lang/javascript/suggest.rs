@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::extract::{EXPORTS, note};
-use super::manifest::{self, joined};
-use super::{DECLARATIONS, bundled, has_trait, mentioning};
+use super::{DECLARATIONS, bundled, has_trait, manifest, mentioning};
 use crate::lang::facts::{DefId, DefKind, Expr, Flags, Node, ScopeId};
 use crate::lang::{DefRef, File, Files};
 use crate::project::Lang;
+use crate::project::paths::joined;
 
 /// Node's modules whose functions people import one by one.
 const NODE_FUNCTIONS: [&str; 7] = ["fs", "path", "child_process", "util", "events", "url", "crypto"];

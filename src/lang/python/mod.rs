@@ -25,6 +25,7 @@ use ruff_python_stdlib::builtins::{is_python_builtin, python_builtins, python_ma
 
 use super::facts::{DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Name, Node, ScopeId};
 use super::{Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::project::text::quotes;
 use crate::project::{FileKind, Lang, Text, relative_to};
 use crate::syntax::Refusal;
 use environment::Environment;
@@ -52,6 +53,7 @@ impl Language for Python {
             constructors: &["__init__", "__new__"],
             constructors_inherit: true,
             root_class: Some("object"),
+            module_class: Some("ModuleType"),
             class_class: Some("type"),
             tuple_class: Some("tuple"),
             call_operator: Some("__call__"),
@@ -253,7 +255,7 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
         }
         // A `__getattr__` beside a list of exports serves that list, or a few old names. Alone, it may serve anything.
         let has_list = file.facts.noted(LISTS_EXPORTS).next().is_some();
-        let is_quoted = |text: Text| text.contains(&format!("\"{name}\"")) || text.contains(&format!("'{name}'"));
+        let is_quoted = |text: Text| quotes(&text, name);
         doubt = match file.facts.noted(LAZY).next() {
             None => doubt,
             Some(SPELT_OUT) => files.text(file).is_none_or(is_quoted).then_some(Doubt::DYNAMIC),

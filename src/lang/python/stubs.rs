@@ -7,6 +7,7 @@ use super::typeshed;
 use crate::lang::facts::{Doubt, Excuse, ScopeId};
 use crate::lang::{DefRef, File, Files};
 use crate::project::Lang;
+use crate::project::text::quotes;
 use crate::table::Table;
 
 /// The standard library's submodules that have a page in its manual. Their stubs are tested against Python itself.
@@ -41,11 +42,7 @@ pub fn doubt_about_export(stub: &File, name: &str, from: &File, files: &dyn File
         _ if name.starts_with('_') => Some(Doubt::UNREAD),
         Some(source) => {
             // A name that a wildcard brings still stands in `__all__`.
-            let is_listed = || {
-                files
-                    .text(source)
-                    .is_some_and(|text| ['"', '\''].iter().any(|mark| text.contains(&format!("{mark}{name}{mark}"))))
-            };
+            let is_listed = || files.text(source).is_some_and(|text| quotes(&text, name));
             (!source.facts.named(ScopeId::FILE, name).is_empty() || is_listed()).then_some(Doubt::UNREAD)
         }
         // A stub does not list what its module imports.

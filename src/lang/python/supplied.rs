@@ -6,6 +6,7 @@ use super::libraries::mentions;
 use crate::lang::facts::{Doubt, Excuse, Expr, Node};
 use crate::lang::{File, Files};
 use crate::project::Lang;
+use crate::project::text::quotes;
 
 const DATABRICKS_HEADER: &str = "# Databricks notebook source";
 const DATABRICKS: [&str; 10] =
@@ -21,16 +22,17 @@ pub fn by_host(name: &str, from: &File, files: &dyn Files) -> bool {
         let listed = files.remember(&format!("builtins in {}", folder.display()), || declared_builtins(folder, files));
         listed.iter().any(|listed| listed == name)
     };
-    (DATABRICKS.contains(&name) && is_databricks()) || folders.any(lists_it)
+    (DATABRICKS.contains(&name) && *files.remember(&format!("databricks {}", from.path.display()), is_databricks))
+        || folders.any(lists_it)
 }
 
 /// A loader may set names on the modules that it loads: `engine = import_module(name); engine.logger = …`.
 pub fn by_loader(name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
     let sets_it = |file: &File| {
         let Some(text) = files.text(file) else { return false };
-        let is_quoted = ['"', '\''].iter().any(|mark| text.contains(&format!("{mark}{name}{mark}")));
+
         ["ModuleType", "import_module", "exec_module"].iter().any(|word| mentions(&text, word))
-            && (file.facts.has_dynamic_member(name) || (is_quoted && mentions(&text, "setattr")))
+            && (file.facts.has_dynamic_member(name) || (quotes(&text, name) && mentions(&text, "setattr")))
     };
     files.mentioning_where("loads", name, Lang::Python, sets_it).first()?;
     let leans_on_it = |file: &File| {

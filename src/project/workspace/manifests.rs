@@ -209,7 +209,7 @@ pub fn go_directives(text: &str) -> Vec<GoDirective<'_>> {
     let (mut found, mut block) = (Vec::new(), None);
     for line in text.lines() {
         let (code, comment) = line.split_once("//").unwrap_or((line, ""));
-        let words: Vec<&str> = code.split_whitespace().map(|word| word.trim_matches('"')).collect();
+        let words: Vec<&str> = code.split_whitespace().map(|word| word.trim_matches(['"', '`'])).collect();
         let is_indirect = comment.trim_start().starts_with("indirect");
         match (block, &words[..]) {
             (_, []) => {}
