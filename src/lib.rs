@@ -17,6 +17,7 @@ mod audit;
 mod claims;
 mod cli;
 mod compat;
+mod evidence;
 mod facade;
 mod gate;
 mod graph;

@@ -145,6 +145,12 @@ pub struct Observation {
     /// What narrowed the run to a part of the package.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subset: Option<String>,
+    /// The files and folders, from the root, all of whose tests a subset ran. Empty if it picked tests by name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reach: Vec<String>,
+    /// The ids of tests that failed, as the runner writes them. There may have been more.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing: Vec<String>,
     /// Present only if the whole summary was seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counts: Option<Counts>,

@@ -2,9 +2,9 @@
 
 use super::Task;
 use super::find::Claimed;
-use super::layout::is_leftover;
-use super::record::CommandLine;
 use super::verdict::Ruling;
+use crate::evidence::CommandLine;
+use crate::evidence::layout::is_leftover;
 use crate::project::{Git, Project};
 use crate::report::Verdict;
 use crate::report::text::listed;

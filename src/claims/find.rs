@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::lexicon::Lexicon;
 use super::message;
-use super::program::{Program, classify};
-use super::runners::{Runners, TABLE};
+use crate::evidence::reading::program::{Program, classify};
+use crate::evidence::reading::runners::{Runners, TABLE};
 use crate::report::ClaimKind;
 use crate::syntax::shell;
 

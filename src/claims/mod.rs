@@ -2,19 +2,9 @@
 
 mod committed;
 mod find;
-mod layout;
 mod lexicon;
 mod message;
-mod observe;
-mod program;
-mod record;
 mod reference;
-mod runners;
-mod scripts;
-mod selection;
-mod status;
-mod summary;
-mod usual;
 mod verdict;
 
 use std::cell::OnceCell;
@@ -23,14 +13,14 @@ use std::collections::BTreeSet;
 use crate::audit::entry::{Attested, Basis, Entry, Event, Observation, Outcome, Run, Status};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, COMMAND_LINE, log};
+use crate::evidence::layout::Layout;
+use crate::evidence::reading::runners::Runners;
+use crate::evidence::usual;
 use crate::project::paths::{self, is_within};
 use crate::project::{Change, Lang, Project, environment};
 use crate::report::text::listed;
 use crate::report::{Claim, ClaimKind, Finding, Rule, Severity, Verdict};
 use find::Claimed;
-use layout::Layout;
-pub use record::{CommandLine, Ended, Recorded, Surroundings, log_run, run_and_record};
-use runners::Runners;
 use verdict::{ClaimJudge, Ruling};
 
 /// Evidence comes from this many of the log's newest files, so that its cost does not grow with the log.
@@ -293,5 +283,5 @@ fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
 
 /// The command that most likely runs the project's tests.
 pub fn usual_test_command(project: &Project) -> Option<String> {
-    usual::command(project, &layout::Layout::of(project, &Snapshot::take(&project.root)?), ClaimKind::Tests)
+    usual::command(project, &Layout::of(project, &Snapshot::take(&project.root)?), ClaimKind::Tests)
 }

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::find::{Claimed, Extent};
-use super::layout::Layout;
-use super::runners::Runners;
 use crate::audit::entry::{Observation, Outcome, Run};
 use crate::audit::snapshot::Snapshot;
+use crate::evidence::layout::Layout;
+use crate::evidence::reading::runners::Runners;
 use crate::project::paths::is_within;
 use crate::project::{Lang, Project};
 use crate::report::{ClaimKind, Verdict};
@@ -294,7 +294,7 @@ impl<'s> ClaimJudge<'s> {
             .first()
             .map(|one| one.seen.rerun.clone())
             .or_else(named)
-            .or_else(|| super::usual::command(self.project, self.layout, claim.kind))
+            .or_else(|| crate::evidence::usual::command(self.project, self.layout, claim.kind))
     }
 }
 

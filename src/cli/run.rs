@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::context::{Context, Exit, Format, read_input};
 use crate::audit::COMMAND_LINE;
-use crate::claims::{self, Recorded};
+use crate::evidence::{self, Recorded};
 use crate::project::Lang;
 use crate::project::config::SandboxEnv;
 use crate::report::text::printable;
@@ -101,7 +101,7 @@ fn execute(context: &Context, args: Args, as_sandbox: bool) -> Result<Recorded> 
     request.sought = args.expect_output;
     (request.foreground, request.stream) = (true, context.format != Format::Json);
 
-    let recorded = claims::run_and_record(&project, COMMAND_LINE, &request, args.expect_exit);
+    let recorded = evidence::run_and_record(&project, COMMAND_LINE, &request, args.expect_exit);
     if let Some(cause) = recorded.as_ref().err().filter(|_| !request.stream) {
         let answer = json!({"exit_code": cause.code(), "stdout": "", "stderr": cause.to_string(), "timed_out": false});
         context.answer(false, &answer, Vec::new)?;

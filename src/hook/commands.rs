@@ -11,7 +11,7 @@ use super::{Session, wording};
 use crate::audit::entry::Event;
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{log, redact};
-use crate::claims::{self, CommandLine, Ended, Surroundings};
+use crate::evidence::{self, CommandLine, Ended, Surroundings};
 use crate::project::Change;
 use crate::project::config::{Level, Profile};
 use crate::report::{Draft, Finding, Severity, Threshold};
@@ -106,7 +106,7 @@ impl Session<'_> {
             }
         }
         self.unlogged =
-            run.and_then(|run| claims::log_run(self.project, self.actor, run)).err().or(self.unlogged.take());
+            run.and_then(|run| evidence::log_run(self.project, self.actor, run)).err().or(self.unlogged.take());
     }
 
     /// A command that ended at some time in the past counts for the tree that it started on.
@@ -116,7 +116,7 @@ impl Session<'_> {
         let run =
             CommandLine::parse(self.project, &pending.line).entry(self.project, pending.folder.clone(), ended, around);
         self.unlogged =
-            run.and_then(|run| claims::log_run(self.project, self.actor, run)).err().or(self.unlogged.take());
+            run.and_then(|run| evidence::log_run(self.project, self.actor, run)).err().or(self.unlogged.take());
     }
 
     /// The files that edit tools, or other agents' commands, have changed or set out to change since then.

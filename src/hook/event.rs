@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Client;
 use super::tool_input::Edit;
-use crate::claims::Ended;
+use crate::evidence::Ended;
 
 pub struct Message {
     pub client: Client,

@@ -13,7 +13,7 @@ use super::call::Call;
 use super::reply;
 use crate::audit::COMMAND_LINE;
 use crate::audit::entry::{Attested, Basis, Status};
-use crate::claims;
+use crate::evidence;
 use crate::gate::policy::Policy;
 use crate::gate::receipt::{self, Issued};
 use crate::project::scope::Scope;
@@ -46,7 +46,7 @@ pub fn sandbox_run(call: &Call) -> Result<Value> {
     let mut request = request(call, &project, command)?;
     request.folder.extend(call.word("cwd")?);
     request.sought = call.word("expect_output")?;
-    Ok(match claims::run_and_record(&project, COMMAND_LINE, &request, call.optional("expected_exit")?) {
+    Ok(match evidence::run_and_record(&project, COMMAND_LINE, &request, call.optional("expected_exit")?) {
         Ok(recorded) => reply::merged(json!({"ok": recorded.passed(), "root": project.root}), json!(recorded)),
         Err(cause) => not_run(&cause),
     })

@@ -117,7 +117,7 @@ impl std::fmt::Display for NotRun {
 
 impl std::error::Error for NotRun {}
 
-/// Runs a command to its end or its time limit. Nothing is logged: `claims::run_and_record` does that.
+/// Runs a command to its end or its time limit. Nothing is logged: `evidence::run_and_record` does that.
 pub fn bounded(request: &Request) -> Result<Finished, NotRun> {
     if !request.folder.is_dir() {
         return Err(NotRun::Failed(io::Error::other(format!("{} is not a folder", request.folder.display()))));

@@ -6,10 +6,11 @@ use std::path::Path;
 use regex::Regex;
 
 /// A module may use those of its own row and below.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 9] = [
     &["cli", "hook", "mcp", "setup", "compat", "facade"],
     &["gate"],
     CHECKS,
+    &["evidence"],
     &["index"],
     &["lang"],
     &["syntax"],

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Call, ended, number_after, path, read_end, specific, text};
-use crate::claims::Ended;
+use crate::evidence::Ended;
 use crate::hook::event::{Answer, Command, Event, Reply, Stop};
 
 /// Output is cut at these lengths, and loses its end.

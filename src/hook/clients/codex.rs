@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{Call, claude, ended, last_in_transcript, path, text};
-use crate::claims::Ended;
+use crate::evidence::Ended;
 use crate::hook::event::{Event, Stop};
 
 pub fn event(name: &str, payload: &Value) -> Event {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Call, claude, ended, last_in_transcript, number_after, path, read_end, text};
-use crate::claims::Ended;
+use crate::evidence::Ended;
 use crate::hook::event::{Answer, Command, Event, Reply, Stop};
 
 const MOST_LAG: Duration = Duration::from_millis(1500);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Call, claude, ended, number_after, text};
-use crate::claims::Ended;
+use crate::evidence::Ended;
 use crate::hook::event::{Answer, Event, Reply, Stop};
 
 pub fn event(name: &str, payload: &Value) -> Event {

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 use super::event::{Answer, Command, Event, Message, Reply};
 use super::tool_input;
-use crate::claims::Ended;
+use crate::evidence::Ended;
 use crate::project::environment;
 
 /// How much of the end of a transcript or an output file is read.

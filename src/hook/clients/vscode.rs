@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Call, claude, copilot, ended, number_after, specific, text};
-use crate::claims::Ended;
+use crate::evidence::Ended;
 use crate::hook::event::{Answer, Event, Reply};
 
 pub fn event(name: &str, payload: &Value) -> Event {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::text;
-use crate::claims::Ended;
+use crate::evidence::Ended;
 use crate::hook::event::{Answer, Command, Event, Reply, Stop};
 use crate::hook::tool_input;
 

@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::path::Path;
 
-use super::layout::Layout;
 use super::program::{Invocation, Program, classify, program_name};
 use super::runners::{Runner, Runners, TABLE};
 use super::selection::select;
 use super::status::{self, Ending, PriorOutcome};
 use super::summary::{self, Reading};
 use crate::audit::entry::{Observation, Outcome};
+use crate::evidence::layout::Layout;
 use crate::project::Project;
 use crate::report::ClaimKind;
 use crate::syntax::shell::{self, Sink, Step};
@@ -41,7 +41,7 @@ pub struct Seen {
 }
 
 impl Seen {
-    pub(super) fn opaque() -> Self {
+    pub fn opaque() -> Self {
         Self { shows: Vec::new(), opaque: true }
     }
 
@@ -279,6 +279,8 @@ impl<'o> Observer<'o> {
             package: package.to_owned(),
             rerun: rerun.to_owned(),
             subset: subset.clone().filter(|_| !implied),
+            reach: Vec::new(),
+            failing: Vec::new(),
             counts: reading.counts.filter(|_| kind == ClaimKind::Tests),
             implied,
         };

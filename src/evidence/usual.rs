@@ -1,7 +1,7 @@
 //! The command that a project would most likely run for a check, when the log has none to repeat.
 
 use super::layout::Layout;
-use super::runners::TABLE;
+use super::reading::runners::TABLE;
 use crate::project::{Project, text};
 use crate::report::ClaimKind;
 

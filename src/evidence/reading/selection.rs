@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::layout::Layout;
 use super::program::{Invocation, is_among};
 use super::runners::{Operands, Runner, TABLE};
+use crate::evidence::layout::Layout;
 use crate::project::paths::is_within;
 use crate::project::{FileKind, Project};
 use crate::syntax::shell;

@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::layout::{Layout, is_leftover};
-use super::observe::{Frame, Observer, OutputVisibility, Seen};
-use super::program::{Invocation, Program, classify};
-use super::runners::{Runners, TABLE};
-use super::summary;
+use super::reading::observe::{Frame, Observer, OutputVisibility, Seen};
+use super::reading::program::{Invocation, Program, classify};
+use super::reading::runners::{Runners, TABLE};
+use super::reading::summary;
 use crate::audit::entry::{Event, Outcome, Run};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, log, redact};

@@ -224,6 +224,17 @@ impl Observer<'_> {
     fn by_name(&self, kind: ClaimKind, outcome: Outcome, frame: &Frame) -> Observation {
         let package = self.layout.workspace.package_of(frame.folder.as_deref().unwrap_or_default()).to_owned();
         let (runner, rerun) = (String::new(), String::new());
-        Observation { kind, runner, outcome, package, rerun, subset: None, counts: None, implied: false }
+        Observation {
+            kind,
+            runner,
+            outcome,
+            package,
+            rerun,
+            subset: None,
+            reach: Vec::new(),
+            failing: Vec::new(),
+            counts: None,
+            implied: false,
+        }
     }
 }
