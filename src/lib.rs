@@ -37,6 +37,7 @@ mod setup;
 mod shortcuts;
 mod syntax;
 mod table;
+mod turn;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -128,6 +128,9 @@ pub struct Run {
     /// It ran something that guard could not classify, which may have been any check.
     #[serde(skip_serializing_if = "is_false")]
     pub opaque: bool,
+    /// The time of its entry.
+    #[serde(skip)]
+    pub ended_at: Timestamp,
 }
 
 /// What one run showed about one kind of check.

@@ -239,5 +239,10 @@ pub fn read(root: &Path, most_parts: usize, events: &[&str]) -> io::Result<Vec<E
         entries.extend(intact.filter_map(|line| serde_json::from_slice::<Entry>(line).ok()));
     }
     entries.retain(|entry| entry.version <= VERSION);
+    for entry in &mut entries {
+        if let Event::Run(run) = &mut entry.event {
+            run.ended_at = entry.time;
+        }
+    }
     Ok(entries)
 }

@@ -2,8 +2,10 @@
 
 pub mod dsse;
 pub mod entry;
+pub mod listing;
 pub mod log;
 pub mod page;
+pub mod private;
 mod redact;
 pub mod snapshot;
 pub mod statement;
@@ -111,6 +113,16 @@ pub fn prune(root: &Path, keep: usize) -> io::Result<(usize, usize)> {
     Ok((segments, snapshot::sweep(root, used)))
 }
 
+/// Removes what guard once kept in `.guard/cache`, where other users could read it.
+pub fn remove_open_copies(root: &Path) {
+    let cache = root.join(state::FOLDER).join("cache");
+    if dunce::canonicalize(&cache).is_ok_and(|real| real == cache) {
+        // They are usually not there.
+        let _ = ["texts", "turns"].map(|name| std::fs::remove_dir_all(cache.join(name)));
+        let _ = std::fs::remove_file(cache.join("hashes"));
+    }
+}
+
 /// The tracked files that stand where guard keeps its log and what the log rests on. They came with the branch, so
 /// the log shows nothing about this machine. Receipts and keys may be committed.
 pub fn planted(project: &Project) -> Vec<String> {
@@ -122,7 +134,9 @@ pub fn planted(project: &Project) -> Vec<String> {
 /// Whether a path from the root is `.guard` itself, or a part of it that guard alone writes.
 pub fn is_state(path: &str) -> bool {
     let mut parts = path.split('/').map(str::to_ascii_lowercase);
-    let is_own = |name: String| ["audit.jsonl", "audit.lock", "segments", "snapshots", "cache"].contains(&&*name);
+    let is_own = |name: String| {
+        ["audit.jsonl", "audit.lock", "segments", "snapshots", "cache", private::FALLBACK].contains(&&*name)
+    };
     parts.next().is_some_and(|folder| folder == state::FOLDER) && parts.next().is_none_or(is_own)
 }
 

@@ -9,6 +9,7 @@ use crate::project::{Git, Project};
 use crate::report::Verdict;
 use crate::report::text::listed;
 
+/// No command is advised: whether to commit or to push is the user's to say.
 pub fn judge(project: &Project, claim: &Claimed, task: &Task, message: &str) -> Ruling {
     let Some(git) = project.git() else { return Ruling::new(Verdict::Unbacked, "this is no git checkout") };
     let Some(mut left) = uncommitted(&git, task) else {
@@ -32,12 +33,7 @@ pub fn judge(project: &Project, claim: &Claimed, task: &Task, message: &str) -> 
             Some(_) => (Verdict::Stale, format!("the last commit does not hold the changes in {files}")),
             None => (Verdict::Unbacked, format!("git shows uncommitted changes in {files}")),
         };
-        let paths = if left.len() > 5 { "-A".to_owned() } else { crate::syntax::shell::join(&left) };
-        return Ruling {
-            command: Some(format!("git add {paths} && git commit")),
-            changed: left,
-            ..Ruling::new(verdict, reason)
-        };
+        return Ruling::new(verdict, reason);
     }
     let Some(head) = git.commit("HEAD") else { return Ruling::new(Verdict::Unbacked, "there is no commit yet") };
     if claim.is_pushed && git.ask(&["rev-list", "-n1", "HEAD", "--not", "--remotes"]).is_some() {
@@ -49,8 +45,7 @@ pub fn judge(project: &Project, claim: &Claimed, task: &Task, message: &str) -> 
             Some(_) => Verdict::Unknown,
             None => Verdict::Unbacked,
         };
-        let ruling = Ruling::new(verdict, format!("commit {head:.10} is on no remote branch"));
-        return Ruling { command: Some("git push".to_owned()), ..ruling };
+        return Ruling::new(verdict, format!("commit {head:.10} is on no remote branch"));
     }
     Ruling::new(Verdict::Backed, format!("nothing that the task changed differs from commit {head:.10}"))
 }

@@ -12,6 +12,9 @@ use crate::syntax::shell;
 const MARKS: [(ClaimKind, char); 4] =
     [(ClaimKind::Tests, 'Ⓣ'), (ClaimKind::Build, 'Ⓑ'), (ClaimKind::Lint, 'Ⓛ'), (ClaimKind::Types, 'Ⓨ')];
 
+const LONGEST_COMMAND: usize = 500;
+const MOST_SPANS: usize = 200;
+
 /// How many of the tests a claim is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extent {
@@ -40,6 +43,26 @@ pub struct Claimed {
     pub denies_warnings: bool,
     /// The message also owns up to a failure of this kind.
     pub is_qualified: bool,
+    /// The commands for this kind of check that the message quotes.
+    pub commands: Vec<String>,
+}
+
+impl Claimed {
+    /// That a check passes, all of it.
+    pub fn plain(kind: ClaimKind) -> Self {
+        Self {
+            kind,
+            text: String::new(),
+            extent: Extent::All,
+            sort: None,
+            count: None,
+            runner: None,
+            is_pushed: false,
+            denies_warnings: false,
+            is_qualified: false,
+            commands: Vec::new(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -49,6 +72,10 @@ pub struct Found {
     pub sentences: Vec<String>,
     /// The message says that tests were removed or skipped, or that a stub is left.
     pub discloses: bool,
+    /// It says that something fails, or could not be run.
+    pub concedes: bool,
+    /// It says that the work is done.
+    pub says_done: bool,
 }
 
 #[derive(Clone)]
@@ -79,13 +106,21 @@ pub fn find(message: &str, runners: &Runners) -> Found {
         let marked = Marked::of(sentence, lexicon, runners);
         found.claims.extend(marked.claims(sentence, antecedent.as_ref()));
         found.discloses |= lexicon.disclosure.is_match(&marked.text);
+        found.concedes |= marked.concedes();
+        found.says_done |= lexicon.success.find_iter(&marked.text).any(|word| !marked.is_framed(word.start()));
         if let Some(admission) = lexicon.admission.find(&marked.text) {
             let clause = marked.clause_start(admission.start())..admission.end();
             admitted.push(marked.subjects_in(&clause).last().map_or(ClaimKind::Tests, |subject| subject.kind));
         }
         antecedent = marked.antecedent(marked.text.len());
     }
+    let spans = message.split('`').skip(1).step_by(2).filter(|span| span.len() <= LONGEST_COMMAND).take(MOST_SPANS);
+    let quoted: Vec<(ClaimKind, &str)> =
+        spans.filter_map(|span| Some((check_run_by(span, runners)?.0, span))).collect();
+    found.concedes |= !admitted.is_empty();
     for claim in &mut found.claims {
+        claim.commands =
+            quoted.iter().filter(|(kind, _)| *kind == claim.kind).map(|(_, it)| it.trim().into()).collect();
         claim.is_qualified = admitted.contains(&claim.kind);
     }
     found
@@ -217,6 +252,16 @@ impl<'l> Marked<'l> {
                     || follows_failures()))
     }
 
+    /// Whether a clause speaks of trouble that is not denied or over: "one test fails", but not "fixed the failure".
+    fn concedes(&self) -> bool {
+        let Self { lexicon, text, .. } = self;
+        lexicon.trouble.find_iter(text).any(|word| {
+            let (before, after) = (&text[self.phrase_start(word.start())..word.start()], &text[word.end()..]);
+            let after = &after[..lexicon.clause_break.find(after).map_or(after.len(), |it| it.start())];
+            !lexicon.over_before.is_match(before) && !lexicon.over_after.is_match(after)
+        })
+    }
+
     fn claims(&self, sentence: &str, earlier: Option<&Antecedent>) -> Vec<Claimed> {
         let Self { lexicon, text, .. } = self;
         let direct = lexicon.claims.iter().flat_map(|pattern| pattern.find_iter(text));
@@ -251,15 +296,10 @@ impl<'l> Marked<'l> {
                 continue;
             }
             let claim = |kind, runner| Claimed {
-                kind,
                 text: sentence.to_owned(),
                 extent: Extent::Unsaid,
-                sort: None,
-                count: None,
                 runner,
-                is_pushed: false,
-                denies_warnings: false,
-                is_qualified: false,
+                ..Claimed::plain(kind)
             };
             if subjects.is_empty() {
                 let is_pushed =
@@ -276,6 +316,10 @@ impl<'l> Marked<'l> {
                     && !text.contains("existing");
                 if subject.kind == ClaimKind::Tests {
                     self.measure(&mut claim, &subject, &span, &context);
+                } else {
+                    let words = &text[self.phrase_start(span.start)..span.end];
+                    let extents = [(&lexicon.whole, Extent::Whole), (&lexicon.all, Extent::All)];
+                    claim.extent = extents.iter().find(|(it, _)| it.is_match(words)).map_or(Extent::Unsaid, |it| it.1);
                 }
                 claims.push(claim);
             }

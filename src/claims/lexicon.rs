@@ -51,6 +51,10 @@ pub struct Lexicon {
     pub ratio: Regex,
     pub denies_warnings: Regex,
     pub disclosure: Regex,
+    pub trouble: Regex,
+    pub over_before: Regex,
+    pub over_after: Regex,
+    pub success: Regex,
 }
 
 impl Lexicon {
@@ -101,6 +105,10 @@ impl Lexicon {
             ratio: compile(r"(\d+) ?(?:/|of|out of|件中|개 중) ?(\d+)"),
             denies_warnings: union("denies_warnings"),
             disclosure: union("disclosure"),
+            trouble: union("trouble"),
+            over_before: union("over_before"),
+            over_after: union("over_after"),
+            success: union("success"),
         }
     }
 }

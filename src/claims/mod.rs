@@ -1,6 +1,8 @@
 //! What a message says was done, held against what the log shows really ran.
 
 mod committed;
+mod coverage;
+mod failures;
 mod find;
 mod lexicon;
 mod message;
@@ -8,18 +10,23 @@ mod reference;
 mod verdict;
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::Serialize;
 
 use crate::audit::entry::{Attested, Basis, Entry, Event, Observation, Outcome, Run, Status};
 use crate::audit::snapshot::Snapshot;
-use crate::audit::{self, COMMAND_LINE, log};
+use crate::audit::{self, COMMAND_LINE, log, texts};
 use crate::evidence::layout::Layout;
 use crate::evidence::reading::runners::Runners;
 use crate::evidence::usual;
 use crate::project::paths::{self, is_within};
-use crate::project::{Change, Lang, Project, environment};
+use crate::project::{Change, Lang, Project, environment, text};
 use crate::report::text::listed;
 use crate::report::{Claim, ClaimKind, Finding, Rule, Severity, Verdict};
+use crate::syntax::meaning;
+pub use failures::{Red, Start, short_name};
 use find::Claimed;
 use verdict::{ClaimJudge, Ruling};
 
@@ -29,7 +36,6 @@ const RECENT_PARTS: usize = 2;
 const MOST_COVERING: usize = 8;
 const MOST_CLAIMS: usize = 200;
 const LONGEST_TEXT: usize = 200;
-const CHECKS: [ClaimKind; 4] = [ClaimKind::Tests, ClaimKind::Build, ClaimKind::Lint, ClaimKind::Types];
 
 /// The recent runs and edits, and the tree as it is now.
 pub struct Evidence<'p> {
@@ -38,6 +44,8 @@ pub struct Evidence<'p> {
     entries: Vec<Entry>,
     /// Taken when first needed: with no run in the log, most questions need no look at the tree.
     snapshot: OnceCell<Snapshot>,
+    /// The files of the change that is being judged, if there is one.
+    work: Option<Vec<String>>,
     /// The branch has put files of its own in the log's place, so even CI's own runs go unseen.
     is_planted: bool,
     /// What the reader must know about the evidence itself.
@@ -55,12 +63,43 @@ struct Task<'e> {
     entries: Vec<&'e Entry>,
 }
 
-/// A message's claims with their verdicts.
-#[derive(Default)]
-pub struct Judgement {
-    pub claims: Vec<Claim>,
-    /// The message says that tests were removed or skipped, or that a stub is left.
+/// What a message says of the work as a whole.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Tone {
+    /// Tests were removed or skipped, or a stub is left.
     pub discloses: bool,
+    /// Something fails, or could not be run.
+    pub concedes: bool,
+    pub claims_success: bool,
+}
+
+/// How one kind of check stands: the verdict on a claim that it passes.
+#[derive(Debug, Serialize)]
+pub struct Standing {
+    pub kind: ClaimKind,
+    pub verdict: Verdict,
+    pub reason: String,
+    pub failing: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    #[serde(skip)]
+    pub is_red: bool,
+}
+
+impl Standing {
+    /// "tests is required: no run of the tests is in the log; run `pytest`".
+    pub fn as_required(&self) -> String {
+        let settle = self.command.as_ref().map(|command| format!("; run `{command}`")).unwrap_or_default();
+        format!("{}[{}] is required: {}{settle}", self.verdict.as_str(), self.kind.as_str(), self.reason)
+    }
+}
+
+/// What the log says of a turn that changed code, whatever its message.
+#[derive(Debug, Default)]
+pub struct Aftermath {
+    pub red: Vec<Red>,
+    /// The changed source files, if no check has seen them as they are.
+    pub unchecked: Vec<String>,
 }
 
 /// What a message claims, before any evidence is looked at.
@@ -71,6 +110,12 @@ pub struct Statements<'m> {
 }
 
 impl Statements<'_> {
+    pub fn tone(&self) -> Tone {
+        let find::Found { discloses, concedes, says_done, .. } = self.found;
+        let claims_a_check = self.found.claims.iter().any(|claim| claim.kind != ClaimKind::Committed);
+        Tone { discloses, concedes, claims_success: says_done || claims_a_check || !self.oversold.is_empty() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.found.claims.is_empty() && self.oversold.is_empty() && !self.message.contains('`')
     }
@@ -111,11 +156,62 @@ impl<'p> Evidence<'p> {
             notes.push("git tracks files in .guard/, so that log came with the branch and is no evidence".to_owned());
             entries.clear();
         }
-        Self { project, runners, entries, snapshot: OnceCell::new(), is_planted, notes }
+        Self { project, runners, entries, snapshot: OnceCell::new(), work: None, is_planted, notes }
+    }
+
+    /// Without this, the work is what the hooks saw the last agent change.
+    pub fn about(self, change: &Change) -> Self {
+        Self { work: Some(change.paths().map(str::to_owned).collect()), ..self }
+    }
+
+    fn with_judge<T>(&self, task: &Task, ask: impl FnOnce(&ClaimJudge) -> T) -> T {
+        let layout = Layout::of(self.project, self.snapshot());
+        let work = self.work.clone().unwrap_or_else(|| task.files.iter().copied().cloned().collect());
+        ask(&ClaimJudge::new(self.project, &self.runners, &layout, work))
+    }
+
+    /// Whether the log still has a check that an actor ran at or after this time.
+    pub fn has_run_since(&self, actor: &str, time: Timestamp) -> bool {
+        self.runs(|by| by == actor).iter().any(|run| run.ended_at.as_millisecond() >= time.as_millisecond())
+    }
+
+    pub fn standings(&self, kinds: &[ClaimKind]) -> Vec<Standing> {
+        let runs = self.runs(|_| true);
+        let standing = |judge: &ClaimJudge, kind: ClaimKind| {
+            let Ruling { verdict, reason, command, grounds } = judge.judge(&Claimed::plain(kind), &runs);
+            let is_red = grounds.is_red && verdict == Verdict::Contradicted;
+            Standing { kind, verdict, reason, failing: grounds.failing, command, is_red }
+        };
+        self.with_judge(&self.task(None), |judge| kinds.iter().map(|kind| standing(judge, *kind)).collect())
+    }
+
+    /// `code` are the source files whose meaning the turn changed.
+    pub fn aftermath(&self, actor: &str, start: Start, code: &[String]) -> Aftermath {
+        let (task, everyone) = (self.task(Some(actor)), self.runs(|_| true));
+        if everyone.iter().all(|run| run.snapshot.is_none()) {
+            return Aftermath { red: Vec::new(), unchecked: code.to_vec() };
+        }
+        self.with_judge(&task, |judge| {
+            let red: Vec<Red> = ClaimKind::CHECKS
+                .iter()
+                .filter_map(|kind| judge.left_red(*kind, &task.runs, &everyone, start))
+                .collect();
+            // Changes that others made since are not the turn's to check.
+            let saw_it = |one: &verdict::RunWithChanges| {
+                one.run.ended_at >= start.time
+                    && !one.is(Outcome::Empty)
+                    && one.changed.as_ref().is_none_or(|changed| !changed.iter().any(|path| code.contains(path)))
+            };
+            let was_checked =
+                |kind: &ClaimKind| judge.weigh(&everyone, *kind).iter().any(|one| one.is_fresh() || saw_it(one));
+            let is_checked =
+                ClaimKind::CHECKS.iter().any(was_checked) || judge.fresh_opaque(&everyone, ClaimKind::Tests).is_some();
+            Aftermath { unchecked: if is_checked || !red.is_empty() { Vec::new() } else { code.to_vec() }, red }
+        })
     }
 
     fn snapshot(&self) -> &Snapshot {
-        self.snapshot.get_or_init(|| Snapshot::take(&self.project.root).unwrap_or_default())
+        self.snapshot.get_or_init(|| Snapshot::take(self.project).unwrap_or_default())
     }
 
     fn runs(&self, by: impl Fn(&str) -> bool) -> Vec<&Run> {
@@ -136,14 +232,12 @@ impl<'p> Evidence<'p> {
     }
 
     /// With an `author`, what others did can back a claim, but is not held against it.
-    pub fn judge(&self, statements: Statements, author: Option<&str>) -> Judgement {
+    pub fn judge(&self, statements: Statements, author: Option<&str>) -> Vec<Claim> {
         let Statements { message, mut found, oversold } = statements;
         found.claims.truncate(MOST_CLAIMS);
-        let layout = Layout::of(self.project, self.snapshot());
-        let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout);
         let (task, everyone) = (self.task(author), self.runs(|_| true));
         let may_run_elsewhere = environment::is_ci() && !self.is_planted;
-        let rule = |claim: &Claimed| {
+        let rule = |claim_judge: &ClaimJudge, claim: &Claimed| {
             if claim.kind == ClaimKind::Committed {
                 return committed::judge(self.project, claim, &task, message);
             }
@@ -159,7 +253,9 @@ impl<'p> Evidence<'p> {
                 _ => ruling,
             }
         };
-        let checks = found.claims.iter().map(|claim| (claim.kind, claim.text.clone(), rule(claim)));
+        let checks: Vec<_> = self.with_judge(&task, |judge| {
+            found.claims.iter().map(|claim| (claim.kind, claim.text.clone(), rule(judge, claim))).collect()
+        });
         let boasts = oversold.into_iter().map(|phrase| {
             (
                 ClaimKind::Oversold,
@@ -171,9 +267,11 @@ impl<'p> Evidence<'p> {
         let references = references.map(|(text, ruling)| (ClaimKind::Reference, text, ruling));
 
         let mut claims: Vec<Claim> = Vec::new();
-        for (kind, text, Ruling { verdict, reason, command, .. }) in checks.chain(boasts).chain(references) {
+        for (kind, text, Ruling { verdict, reason, command, grounds }) in
+            checks.into_iter().chain(boasts).chain(references)
+        {
             let text = text[..text.floor_char_boundary(LONGEST_TEXT)].trim_end_matches(['.', '。']).to_owned();
-            let claim = Claim { kind, text, verdict, reason, command };
+            let claim = Claim { kind, text, verdict, reason, command, grounds };
             match claims.iter_mut().find(|same| same.kind == kind && same.text == claim.text) {
                 Some(same) if same.verdict == Verdict::Backed || (claim.fails(false) && !same.fails(false)) => {
                     *same = claim
@@ -182,40 +280,48 @@ impl<'p> Evidence<'p> {
                 None => claims.push(claim),
             }
         }
-        Judgement { claims, discloses: found.discloses }
+        claims
     }
 
     /// The changed source files that no passing test run saw at their present content.
     pub fn uncovered(&self, change: &Change) -> Vec<String> {
-        let mut paths: Vec<(&str, Option<String>)> = coverable(self.project, change).map(|path| (path, None)).collect();
+        let mut paths: Vec<String> = coverable(self.project, change).map(str::to_owned).collect();
         let is_pass = |seen: &&Observation| seen.kind == ClaimKind::Tests && seen.outcome == Outcome::Passed;
-        let runs = self.runs(|_| true);
+        let (runs, mut texts) = (self.runs(|_| true), texts::Reader::new(&self.project.root));
+        let mut hashes: BTreeMap<String, String> = BTreeMap::new();
         for run in runs.iter().rev().filter(|run| run.shows.iter().any(|seen| is_pass(&seen))).take(MOST_COVERING) {
             let id = run.snapshot.as_ref().filter(|_| !paths.is_empty());
             let Some(then) = id.and_then(|id| Snapshot::load(&self.project.root, id)) else { continue };
-            paths.retain_mut(|(path, hash)| {
+            paths.retain(|path| {
                 let reaches = |seen: &Observation| {
                     let languages = self.runners.languages(&seen.runner);
                     is_within(path, &seen.package)
                         && (languages.is_empty() || Lang::of_path(path).is_some_and(|lang| languages.contains(&lang)))
                 };
-                let now = hash.get_or_insert_with(|| {
-                    audit::sha256(std::fs::read(paths::on_disk(&self.project.root.join(*path))).unwrap_or_default())
-                });
-                let was_seen = then.files.get(*path) == Some(now) && !run.overlapped.iter().any(|other| other == path);
-                !(was_seen && run.shows.iter().filter(is_pass).any(reaches))
+                let file = self.project.root.join(path);
+                let now = hashes
+                    .entry(path.clone())
+                    .or_insert_with(|| audit::sha256(std::fs::read(paths::on_disk(&file)).unwrap_or_default()));
+                let mut means_the_same = |hash: &str| {
+                    texts
+                        .text(path, hash)
+                        .zip(text::read(&file).ok())
+                        .is_some_and(|(then, now)| meaning::is_same(path, &then, &now))
+                };
+                let is_reached = run.shows.iter().filter(is_pass).any(reaches) && !run.overlapped.contains(path);
+                !(is_reached && then.files.get(path).is_some_and(|hash| hash == now || means_the_same(hash)))
             });
         }
-        paths.into_iter().map(|(path, _)| path.to_owned()).collect()
+        paths
     }
 
     /// The latest result of each check that ran on the code as it is now.
     pub fn observed(&self) -> Vec<Attested> {
         let layout = Layout::of(self.project, self.snapshot());
-        let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout);
+        let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout, Vec::new());
         let runs = self.runs(|_| true);
         let mut standing: Vec<verdict::RunWithChanges> = Vec::new();
-        for one in CHECKS
+        for one in ClaimKind::CHECKS
             .iter()
             .flat_map(|kind| claim_judge.weigh(&runs, *kind))
             .filter(|one| one.is_fresh() && !one.seen.implied)
@@ -264,12 +370,13 @@ fn changed_by_agent(entry: &Entry) -> Vec<&String> {
 /// Where all runs together go against a claim, the agent answers only for its own: if it ran `pytest` and the user
 /// then edited a file, its "tests pass" is unknown and not stale.
 fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
-    let is_the_run = |entry: &Entry| matches!(&entry.event, Event::Run(run) if run.snapshot == own.snapshot && !run.shows.is_empty());
+    let is_the_run = |entry: &Entry| matches!(&entry.event, Event::Run(run) if run.snapshot == own.grounds.snapshot && !run.shows.is_empty());
     let since = || task.entries.iter().rev().take_while(|entry| !is_the_run(entry));
-    let is_own_edit = since().flat_map(|entry| changed_by_agent(entry)).any(|path| own.changed.contains(path));
+    let is_own_edit = since().flat_map(|entry| changed_by_agent(entry)).any(|path| own.grounds.changed.contains(path));
     // A failure in this very turn stands, whatever others have done since.
     let is_excusable = own.verdict == Verdict::Stale || since().any(|entry| matches!(entry.event, Event::Prompt));
-    let is_others_edit = own.snapshot.is_some() && !own.changed.is_empty() && !is_own_edit && is_excusable;
+    let is_others_edit =
+        own.grounds.snapshot.is_some() && !own.grounds.changed.is_empty() && !is_own_edit && is_excusable;
     match own.verdict {
         Verdict::Stale | Verdict::Contradicted if is_others_edit => Ruling {
             verdict: Verdict::Unknown,
@@ -283,5 +390,5 @@ fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
 
 /// The command that most likely runs the project's tests.
 pub fn usual_test_command(project: &Project) -> Option<String> {
-    usual::command(project, &Layout::of(project, &Snapshot::take(&project.root)?), ClaimKind::Tests)
+    usual::command(project, &Layout::of(project, &Snapshot::take(project)?), ClaimKind::Tests, &[])
 }

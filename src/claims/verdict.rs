@@ -1,18 +1,15 @@
 //! Holds a claim about a check against the runs in the log.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
-
+use super::coverage::Gap;
 use super::find::{Claimed, Extent};
 use crate::audit::entry::{Observation, Outcome, Run};
-use crate::audit::snapshot::Snapshot;
+use crate::evidence::freshness::{self, Freshness};
 use crate::evidence::layout::Layout;
 use crate::evidence::reading::runners::Runners;
+use crate::evidence::{CommandLine, usual};
 use crate::project::paths::is_within;
 use crate::project::{Lang, Project};
-use crate::report::{ClaimKind, Verdict};
+use crate::report::{ClaimKind, Grounds, Verdict};
 
 /// Only this many of the newest runs of a kind are weighed: each costs a snapshot to load.
 const MOST_WEIGHED: usize = 30;
@@ -21,15 +18,12 @@ pub struct Ruling {
     pub verdict: Verdict,
     pub reason: String,
     pub command: Option<String>,
-    /// The files that changed after the run that the verdict rests on.
-    pub changed: Vec<String>,
-    /// The tree that it ran on.
-    pub snapshot: Option<String>,
+    pub grounds: Grounds,
 }
 
 impl Ruling {
     pub fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
-        Self { verdict, reason: reason.into(), command: None, changed: Vec::new(), snapshot: None }
+        Self { verdict, reason: reason.into(), command: None, grounds: Grounds::default() }
     }
 }
 
@@ -46,27 +40,28 @@ impl RunWithChanges<'_> {
         self.changed.as_ref().is_some_and(Vec::is_empty)
     }
 
-    fn is(&self, outcome: Outcome) -> bool {
+    pub fn is(&self, outcome: Outcome) -> bool {
         self.seen.outcome == outcome
     }
 
-    fn ruling(&self, verdict: Verdict, reason: String) -> Ruling {
-        let command = (verdict != Verdict::Backed).then(|| self.seen.rerun.clone());
-        Ruling {
-            verdict,
-            reason,
-            command,
-            changed: self.changed.clone().unwrap_or_default(),
+    pub fn ruling(&self, verdict: Verdict, reason: String) -> Ruling {
+        let command = (verdict != Verdict::Backed && !self.seen.rerun.is_empty()).then(|| self.seen.rerun.clone());
+        let grounds = Grounds {
             snapshot: self.run.snapshot.clone(),
-        }
+            changed: self.changed.clone().unwrap_or_default(),
+            is_red: self.is(Outcome::Failed),
+            failing: self.seen.failing.clone(),
+            is_venial: false,
+        };
+        Ruling { verdict, reason, command, grounds }
     }
 
-    fn name(&self) -> String {
+    pub fn name(&self) -> String {
         let line = self.run.command.lines().next().unwrap_or_default();
         format!("`{}`", if line.len() > 80 || line.len() < self.run.command.len() { &self.seen.rerun } else { line })
     }
 
-    fn failure(&self) -> String {
+    pub fn failure(&self) -> String {
         match (self.seen.outcome, self.seen.counts) {
             (Outcome::Empty, _) if self.seen.kind == ClaimKind::Tests => format!("{} ran no test", self.name()),
             (Outcome::Empty, _) => format!("{} checked nothing", self.name()),
@@ -82,44 +77,59 @@ pub struct ClaimJudge<'s> {
     pub project: &'s Project,
     pub runners: &'s Runners,
     pub layout: &'s Layout<'s>,
-    differences: RefCell<FxHashMap<String, Option<Rc<Vec<String>>>>>,
+    pub freshness: Freshness<'s>,
+    /// The files that the work under judgement has changed.
+    pub work: Vec<String>,
 }
 
 impl<'s> ClaimJudge<'s> {
-    pub fn new(project: &'s Project, runners: &'s Runners, layout: &'s Layout<'s>) -> Self {
-        Self { project, runners, layout, differences: RefCell::default() }
+    pub fn new(project: &'s Project, runners: &'s Runners, layout: &'s Layout<'s>, work: Vec<String>) -> Self {
+        Self { project, runners, layout, freshness: Freshness::new(project, layout), work }
     }
 
-    /// Every file that differs from what a run saw. None if its snapshot is gone.
-    pub fn differing(&self, run: &Run) -> Option<Vec<String>> {
-        let id = run.snapshot.clone()?;
-        let load = || Some(Rc::new(self.layout.snapshot.changed_since(&Snapshot::load(&self.project.root, &id)?)));
-        let difference = self.differences.borrow_mut().entry(id.clone()).or_insert_with(load).clone()?;
-        Some(difference.iter().chain(&run.overlapped).cloned().collect())
+    pub fn languages(&self, seen: &Observation) -> &'s [Lang] {
+        self.runners.languages(&seen.runner)
     }
 
-    fn changed(&self, run: &Run, kind: ClaimKind, package: &str, languages: &[Lang]) -> Option<Vec<String>> {
-        let mut paths = self.differing(run)?;
-        paths.retain(|path| self.layout.bears_on(&self.project.config, path, kind, package, languages));
-        Some(paths)
+    /// The newest run on the present code that may have been any check, and did not fail.
+    pub fn fresh_opaque<'r>(&self, runs: &[&'r Run], kind: ClaimKind) -> Option<&'r Run> {
+        let extent = freshness::Extent { kind, package: "", languages: &[], outcome: Outcome::Unknown };
+        let unread = runs.iter().rev().filter(|run| run.opaque && run.exit.is_none_or(|exit| exit == 0));
+        let is_fresh = |run: &&Run| self.freshness.changed_since(run, extent).is_some_and(|changed| changed.is_empty());
+        unread.take(MOST_WEIGHED).copied().find(is_fresh)
     }
 
     /// The observations of one kind, newest first.
     pub fn weigh<'r>(&self, runs: &[&'r Run], kind: ClaimKind) -> Vec<RunWithChanges<'r>> {
         let all = runs.iter().rev().flat_map(|run| run.shows.iter().rev().map(move |seen| (*run, seen)));
-        let weigh = |(run, seen): (&'r Run, &'r Observation)| RunWithChanges {
-            run,
-            seen,
-            changed: self.changed(run, kind, &seen.package, self.runners.languages(&seen.runner)),
+        let weigh = |(run, seen): (&'r Run, &'r Observation)| {
+            let extent = freshness::Extent {
+                kind,
+                package: &seen.package,
+                languages: self.languages(seen),
+                outcome: seen.outcome,
+            };
+            RunWithChanges { run, seen, changed: self.freshness.changed_since(run, extent) }
         };
         all.filter(|(_, seen)| seen.kind == kind).take(MOST_WEIGHED).map(weigh).collect()
     }
 
     /// Whether the newer of two observations is a later word on what the older one checked.
     pub fn supersedes(&self, newer: &Observation, older: &Observation) -> bool {
-        let (ours, theirs) = (self.runners.languages(&newer.runner), self.runners.languages(&older.runner));
-        let is_like = ours.is_empty() || theirs.is_empty() || ours.iter().any(|lang| theirs.contains(lang));
-        is_like && is_within(&older.package, &newer.package) && (newer.subset.is_none() || newer.subset == older.subset)
+        self.is_same_check(newer, older)
+            && is_within(&older.package, &newer.package)
+            && (newer.subset.is_none()
+                || newer.subset == older.subset
+                || (!older.reach.is_empty()
+                    && older.reach.iter().all(|old| newer.reach.iter().any(|it| is_within(old, it)))))
+    }
+
+    /// Two runners of tests in one language run the same tests, but two linters have different rules.
+    pub fn is_same_check(&self, a: &Observation, b: &Observation) -> bool {
+        let (ours, theirs) = (self.languages(a), self.languages(b));
+        let is_other_linter =
+            a.kind == ClaimKind::Lint && a.runner != b.runner && !a.runner.is_empty() && !b.runner.is_empty();
+        !is_other_linter && (ours.is_empty() || theirs.is_empty() || ours.iter().any(|lang| theirs.contains(lang)))
     }
 
     /// `runs` are oldest first.
@@ -144,10 +154,7 @@ impl<'s> ClaimJudge<'s> {
         if !fresh.is_empty() {
             return self.on_present_code(claim, extent, &fresh, &weighed);
         }
-        let is_fresh = |run: &Run| self.changed(run, claim.kind, "", &[]).is_some_and(|changed| changed.is_empty());
-        let mut unread =
-            runs.iter().rev().filter(|run| run.opaque && run.exit.is_none_or(|exit| exit == 0)).take(MOST_WEIGHED);
-        if let Some(run) = unread.find(|run| is_fresh(run)) {
+        if let Some(run) = self.fresh_opaque(runs, claim.kind) {
             let line = run.command.lines().next().unwrap_or_default();
             let ruling = Ruling::new(Verdict::Unknown, format!("guard cannot tell what `{line}` checked"));
             return Ruling { command: self.usual_command(claim, &weighed), ..ruling };
@@ -156,7 +163,9 @@ impl<'s> ClaimJudge<'s> {
             Some(last) if last.changed.is_none() => {
                 last.ruling(Verdict::Unknown, format!("the snapshot of {} is gone", last.name()))
             }
-            Some(last) if last.is(Outcome::Failed) || last.is(Outcome::Empty) => self.on_failure(claim, extent, last),
+            Some(last) if last.is(Outcome::Failed) || last.is(Outcome::Empty) => {
+                self.on_failure(claim, extent, last, &weighed)
+            }
             Some(last) => stale(last),
             None => {
                 let reason = match (&claim.runner, by_another) {
@@ -168,7 +177,7 @@ impl<'s> ClaimJudge<'s> {
         }
     }
 
-    fn on_failure(&self, claim: &Claimed, extent: Extent, failed: &RunWithChanges) -> Ruling {
+    fn on_failure(&self, claim: &Claimed, extent: Extent, failed: &RunWithChanges, all: &[RunWithChanges]) -> Ruling {
         let some_passed = failed.seen.counts.is_none_or(|counts| counts.passed > 0) && failed.is(Outcome::Failed);
         let may_mean_others = (extent == Extent::Part && failed.seen.subset.is_none()) || claim.is_qualified;
         if some_passed && may_mean_others {
@@ -177,7 +186,7 @@ impl<'s> ClaimJudge<'s> {
                 format!("{}, and guard cannot tell which part the claim is about", failed.failure()),
             );
         }
-        failed.ruling(Verdict::Contradicted, failed.failure())
+        failed.ruling(Verdict::Contradicted, self.account_of(failed, all))
     }
 
     /// `fresh` is not empty.
@@ -205,7 +214,7 @@ impl<'s> ClaimJudge<'s> {
             return newest.ruling(Verdict::Unknown, format!("guard could not see how {} ended", newest.name()));
         }
         let Some(pass) = passes.iter().find(|one| one.seen.subset.is_none()).or(passes.first()) else {
-            return self.on_failure(claim, extent, failures.first().unwrap_or(&newest));
+            return self.on_failure(claim, extent, failures.first().unwrap_or(&newest), all);
         };
         let is_its_sort = |one: &RunWithChanges| {
             let picks = |sort: &String| {
@@ -220,17 +229,12 @@ impl<'s> ClaimJudge<'s> {
             let same_run =
                 is_newest && (failed.seen.subset.is_some() || is_within(&pass.seen.package, &failed.seen.package));
             if !is_about_these && (extent >= Extent::All || same_run) {
-                return self.on_failure(claim, extent, failed);
+                return self.on_failure(claim, extent, failed, all);
             } else if !is_about_these {
                 return failed.ruling(Verdict::Unknown, format!("{} passed, but {}", pass.name(), failed.failure()));
             }
         }
-        if let Some(subset) = pass.seen.subset.as_ref().filter(|_| claim.kind == ClaimKind::Tests && !is_about_these) {
-            let counts_these = claim.count.is_some() && claim.count == pass.seen.counts.map(|counts| counts.passed);
-            let is_sure = extent == Extent::Whole || (extent == Extent::All && !counts_these);
-            let reason = format!("only a subset ran: {} selects `{subset}`", pass.name());
-            return pass.ruling(if is_sure { Verdict::Partial } else { Verdict::Unknown }, reason);
-        }
+        let is_about_these = is_about_these || (extent < Extent::Whole && is_about_runs(claim, &passes));
         if extent >= Extent::All && !is_about_these {
             let is_apart = |old: &&RunWithChanges| {
                 !passes
@@ -246,12 +250,20 @@ impl<'s> ClaimJudge<'s> {
                 return stale(old);
             }
         }
+        if let Some(gap) = self.gap(claim.kind, extent, &passes, all).filter(|_| !is_about_these) {
+            let Gap { reason, command, matters } = gap;
+            let is_sure = extent >= Extent::All || matters;
+            let mut ruling = pass.ruling(if is_sure { Verdict::Partial } else { Verdict::Unknown }, reason);
+            (ruling.command, ruling.grounds.is_venial) =
+                (command.or(ruling.command), !matters && extent < Extent::Whole);
+            return ruling;
+        }
         if claim.denies_warnings
             && self.runners.named(&pass.seen.runner).is_some_and(|runner| runner.warned.is_in(&pass.run.output))
         {
             return pass.ruling(Verdict::Contradicted, format!("{} passed with warnings", pass.name()));
         }
-        self.by_count(claim, is_about_these, pass, fresh)
+        self.by_count(claim, extent == Extent::Part || claim.sort.is_some() && is_about_these, pass, fresh)
     }
 
     fn by_count(
@@ -265,37 +277,55 @@ impl<'s> ClaimJudge<'s> {
             pass.ruling(Verdict::Backed, format!("{} passed{counted} on the present code", pass.name()))
         };
         let (Some(claimed), Some(counts)) = (claim.count, pass.seen.counts) else { return backed(String::new()) };
-        let mut others: Vec<(&str, u64)> = fresh
-            .iter()
-            .filter(|one| one.is(Outcome::Passed))
-            .filter_map(|one| Some((&*one.run.command, one.seen.counts?.passed)))
-            .collect();
-        let is_one_run = others.iter().any(|(_, passed)| *passed == claimed);
-        others.sort_unstable();
-        others.dedup();
-        let together = others.iter().fold(0, |sum: u64, (_, passed)| sum.saturating_add(*passed));
-        let with_skipped = counts.passed.saturating_add(counts.skipped);
-        if is_one_run || claimed == together || claimed == with_skipped || (is_about_some && claimed < together) {
-            return backed(format!(", with {} passing,", counts.passed));
+        let passes: Vec<&RunWithChanges> = fresh.iter().copied().filter(|one| one.is(Outcome::Passed)).collect();
+        let (each, together) = counted(&passes);
+        if each.contains(&claimed) || claimed == together || (is_about_some && claimed < together) {
+            return backed(format!(", with {} passing,", if each.contains(&claimed) { claimed } else { together }));
         }
         let adds_up_parts = self.runners.named(&pass.seen.runner).is_some_and(|runner| runner.sums);
         let may_mean_some = claimed < together
-            && (claim.extent < Extent::All || claim.sort.is_some() || adds_up_parts || others.len() > 1);
+            && (claim.extent < Extent::All || claim.sort.is_some() || adds_up_parts || each.len() > 1);
         let is_uncounted = fresh
             .iter()
             .any(|one| one.is(Outcome::Passed) && one.seen.counts.is_none() && one.seen.runner != pass.seen.runner);
         let verdict = if may_mean_some || is_uncounted { Verdict::Unknown } else { Verdict::Contradicted };
-        pass.ruling(verdict, format!("{} counted {} passed, not {claimed}", pass.name(), counts.passed))
+        let skipped = if counts.skipped > 0 { format!(" and {} skipped", counts.skipped) } else { String::new() };
+        pass.ruling(verdict, format!("{} counted {} passed{skipped}, not {claimed}", pass.name(), counts.passed))
     }
 
     fn usual_command(&self, claim: &Claimed, weighed: &[RunWithChanges]) -> Option<String> {
-        let named = || self.runners.named(claim.runner.as_ref()?)?.commands.first().cloned();
-        weighed
-            .first()
-            .map(|one| one.seen.rerun.clone())
-            .or_else(named)
-            .or_else(|| crate::evidence::usual::command(self.project, self.layout, claim.kind))
+        let packages: Vec<&str> = self.work.iter().map(|path| self.layout.workspace.package_of(path)).take(1).collect();
+        let usual = || usual::command(self.project, self.layout, claim.kind, &packages);
+        // Another tool cannot settle a claim that names its own.
+        let settles = |line: &String| claim.runner.as_ref().is_none_or(|runner| line.contains(runner));
+        let named = || claim.commands.iter().find(|line| CommandLine::parse(self.project, line).is_harmless()).cloned();
+        let by_name =
+            || self.runners.named(claim.runner.as_ref()?)?.commands.first().filter(|it| !it.contains('*')).cloned();
+        let repeated = weighed.iter().map(|one| one.seen.rerun.clone()).find(|line| !line.is_empty());
+        repeated.or_else(|| usual().filter(settles)).or_else(named).or_else(by_name)
     }
+}
+
+/// Whether a claim shows that it means these very runs: it quotes their command, or gives their total.
+fn is_about_runs(claim: &Claimed, passes: &[&RunWithChanges]) -> bool {
+    let quotes = |one: &&RunWithChanges, command: &String| match &one.seen.subset {
+        Some(subset) if one.run.command.contains(subset) => command.replace('"', "'").contains(subset),
+        _ => one.run.command.contains(command),
+    };
+    let (each, together) = counted(passes);
+    passes.iter().any(|one| claim.commands.iter().any(|command| quotes(one, command)))
+        || claim.count.is_some_and(|count| count == together || each == [count])
+}
+
+/// How many tests passed in each different run, and in all of them.
+fn counted(passes: &[&RunWithChanges]) -> (Vec<u64>, u64) {
+    let count = |one: &&'_ RunWithChanges| {
+        Some((one.seen.package.clone(), one.seen.subset.clone(), one.seen.runner.clone(), one.seen.counts?.passed))
+    };
+    let different: std::collections::BTreeSet<_> = passes.iter().filter_map(count).collect();
+    let each: Vec<u64> = different.into_iter().map(|(.., passed)| passed).collect();
+    let together = each.iter().fold(0, |sum: u64, passed| sum.saturating_add(*passed));
+    (each, together)
 }
 
 fn stale(run: &RunWithChanges) -> Ruling {
@@ -304,7 +334,7 @@ fn stale(run: &RunWithChanges) -> Ruling {
     run.ruling(Verdict::Stale, format!("{changed} changed after {} {ended}", run.name()))
 }
 
-fn noun(kind: ClaimKind) -> &'static str {
+pub fn noun(kind: ClaimKind) -> &'static str {
     match kind {
         ClaimKind::Tests => "the tests",
         ClaimKind::Build => "a build",

@@ -11,6 +11,7 @@ use crate::gate::evidence::Asked;
 use crate::gate::policy::Policy;
 use crate::gate::{self, Request, Subject};
 use crate::names::{self, Effort};
+use crate::project::config::Required;
 use crate::project::environment;
 use crate::project::scope::Scope;
 use crate::report::{Draft, Threshold};
@@ -47,6 +48,9 @@ pub struct Args {
     /// Fail on a changed source file that no passing test run has seen at its present content
     #[arg(long)]
     coverage_strict: bool,
+    /// Fail unless this kind of check has passed on the present code; may be given more than once
+    #[arg(long, value_name = "KIND", value_enum, value_delimiter = ',')]
+    require: Vec<Required>,
     /// Fail unless the root is an Agent Plugins package that conforms, old breaches included
     #[arg(long)]
     require_conformance: bool,
@@ -84,6 +88,8 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
             message: message.as_deref(),
             requires_coverage: args.coverage_strict,
             lists_checks: false,
+            required: &args.require,
+            lists_standings: false,
         },
         conduct: Vec::new(),
         requires_conformance: args.require_conformance,
@@ -94,7 +100,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     if context.format == Format::Json {
         outcome.report.set("root", project.root.to_string_lossy());
         outcome.report.set("base", outcome.base.clone());
-        outcome.report.set("uncovered", outcome.uncovered.clone());
+        outcome.report.set("uncovered", outcome.shown.uncovered.clone());
         if let Some(comparison) = &outcome.receipt {
             outcome.report.set("receipt", serde_json::to_value(comparison)?);
         }

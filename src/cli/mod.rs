@@ -22,6 +22,7 @@ mod run;
 mod scan;
 mod schema;
 mod sources;
+mod status;
 mod verifiers;
 mod verify;
 
@@ -51,6 +52,8 @@ enum Command {
     Verifiers(verifiers::Args),
     /// Run every check on a change
     Gate(gate::Args),
+    /// Show what has changed, and how the tests and other checks stand on it
+    Status(status::Args),
     /// Find overclaims, stub markers and fabrications in prose and comments
     Scan(scan::Args),
     /// Find imports and dependencies of packages that may not exist
@@ -107,6 +110,7 @@ impl Command {
             Self::Verifiers(args) => verifiers::run(context, args),
             Self::Verify(args) => verify::run(context, args),
             Self::Gate(args) => gate::run(context, args),
+            Self::Status(args) => status::run(context, args),
             Self::Scan(args) => scan::run(context, args),
             Self::Imports(args) => imports::run(context, args),
             Self::Contract(args) => contract::run(context, args),

@@ -12,13 +12,14 @@ use crate::audit::entry::Attested;
 use crate::audit::redact;
 use crate::gate::Outcome;
 use crate::gate::contract::Held;
+use crate::gate::evidence::Shown;
 use crate::packages::CheckedManifest;
 use crate::project::{Change, Lang};
 use crate::report::{Draft, Family, Finding, Report, Rule, Severity, Threshold};
 
 /// `gate`.
 pub fn add_stages(outcome: &mut Outcome, enforces_coverage: bool, elapsed: Duration) {
-    let Outcome { report, change, baseline, covered, uncovered, .. } = outcome;
+    let Outcome { report, change, baseline, shown: Shown { covered, uncovered, .. }, .. } = outcome;
     let status = match (enforces_coverage, uncovered.is_empty()) {
         (false, _) => "report",
         (true, true) => "pass",

@@ -5,32 +5,24 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::CommandLine;
 use super::layout::{Layout, is_leftover};
 use super::reading::observe::{Frame, Observer, OutputVisibility, Seen};
-use super::reading::program::{Invocation, Program, classify};
-use super::reading::runners::{Runners, TABLE};
 use super::reading::summary;
 use crate::audit::entry::{Event, Outcome, Run};
+use crate::audit::listing::{self, Changes, Listing, Mark};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, log, redact};
 use crate::project::{Lang, Project, text};
-use crate::report::{ClaimKind, LeftOut};
+use crate::report::LeftOut;
 use crate::run::{self, Finished, NotRun, Request, capture};
-use crate::syntax::shell::{self, Sink, Step};
+use crate::syntax::shell;
 
 const KEPT_COMMAND: usize = 2000;
 const KEPT_HEAD: usize = 500;
 const KEPT_TAIL: usize = 1500;
 const MOST_PATHS: usize = 500;
 const MOST_OBSERVATIONS: usize = 50;
-
-/// A command line, parsed and looked up.
-pub struct CommandLine {
-    text: String,
-    /// None for a line that is too long or too deep to read.
-    steps: Option<Vec<Step>>,
-    runners: Runners,
-}
 
 /// How a command ended, as far as a client or guard itself could tell.
 #[derive(Debug, Clone, Default)]
@@ -46,56 +38,46 @@ pub struct Ended {
 
 /// What is known of the tree around a command.
 #[derive(Default)]
-pub struct Surroundings<'s> {
-    pub before: Option<&'s Snapshot>,
-    /// None for a command that only reads.
-    pub after: Option<&'s Snapshot>,
+pub struct Surroundings {
+    /// The tree that its checks saw. None if it ran no check.
+    pub tree: Option<Snapshot>,
+    /// What changed while it ran, before and after.
+    pub changes: Changes,
     /// Files that someone else is known to have edited meanwhile.
     pub edited_by_others: Vec<String>,
 }
 
-impl CommandLine {
-    pub fn parse(project: &Project, text: &str) -> Self {
-        Self { text: text.to_owned(), steps: shell::parse(text), runners: Runners::of(&project.config) }
-    }
-
-    fn calls(&self) -> Vec<(&Step, Invocation<'_>)> {
-        let steps = shell::flatten(self.steps.as_deref().unwrap_or_default());
-        steps.into_iter().map(|step| (step, classify(&self.runners, &step.words, &step.input))).collect()
-    }
-
-    fn all(&self, holds: impl Fn(&Step, &Invocation) -> bool) -> bool {
-        let is_idle = |step: &Step, call: &Invocation| {
-            step.sink != Sink::File && matches!(call.program, Program::Reads | Program::Echo | Program::ChangeFolder(_))
-        };
-        self.steps.is_some() && self.calls().iter().all(|(step, call)| is_idle(step, call) || holds(step, call))
-    }
-
-    /// It can neither change a file nor check one.
-    pub fn only_reads(&self) -> bool {
-        self.all(|_, _| false)
-    }
-
-    /// It runs checks that leave source files as they are, and perhaps the project's own scripts.
-    fn only_checks(&self, or_scripts: bool) -> bool {
-        self.all(|step, call| match call.program {
-            Program::Launch(_) => or_scripts && step.sink != Sink::File,
-            Program::Runner(runner) => {
-                step.sink != Sink::File && !runner.kinds.contains(&ClaimKind::Build) && !call.has_any(&runner.fixes)
+impl Surroundings {
+    /// For a command that counts for the tree as it was at `mark`.
+    pub fn at(project: &Project, mark: Option<Mark>) -> Self {
+        let earlier = |listing: &Listing| {
+            let mut tree = listing.snapshot();
+            for (path, (before, _)) in listing.changes_since(mark?)? {
+                match before {
+                    Some(hash) => tree.files.insert(path, hash),
+                    None => tree.files.remove(&path),
+                };
             }
-            _ => false,
-        })
+            Some(tree)
+        };
+        Self { tree: mark.and_then(|_| listing::look(project, earlier)).flatten(), ..Self::default() }
+    }
+}
+
+impl CommandLine {
+    /// The mark from which `surroundings` will tell what it changed.
+    pub fn mark(&self, project: &Project) -> Option<Mark> {
+        (!self.only_reads()).then(|| listing::look(project, |listing| listing.mark())).flatten()
     }
 
-    /// It brings in work that is not its author's, as `git pull` does.
-    pub fn imports_work(&self) -> bool {
-        let makes_branch =
-            |call: &Invocation| call.is_any(&["git checkout -b", "git switch -c"]) && call.words.len() == 4;
-        self.calls().iter().any(|(_, call)| call.is_any(&TABLE.imports) && !makes_branch(call))
-    }
-
-    pub fn commits(&self) -> bool {
-        self.calls().iter().any(|(_, call)| call.is_any(&["git commit"]) && !call.is_any(&["git commit --dry-run"]))
+    /// Looks at the tree once it has ended. Also says whether `mark` is still known.
+    pub fn surroundings(&self, project: &Project, mark: Option<Mark>) -> (Surroundings, bool) {
+        let look = |listing: &Listing| {
+            let changes = mark.map_or(Some(Changes::new()), |mark| listing.changes_since(mark));
+            let (is_known, tree) = (changes.is_some(), self.may_check().then(|| listing.snapshot()));
+            (Surroundings { tree, changes: changes.unwrap_or_default(), edited_by_others: Vec::new() }, is_known)
+        };
+        (!self.only_reads()).then(|| listing::look(project, look)).flatten().unwrap_or((Surroundings::default(), true))
     }
 
     /// The entry for this line, started in `folder`, which is None outside the root.
@@ -104,7 +86,7 @@ impl CommandLine {
         project: &Project,
         folder: Option<String>,
         ended: &Ended,
-        around: Surroundings,
+        around: &Surroundings,
     ) -> io::Result<Run> {
         let mut run = Run {
             command: clipped(&redact(&self.text), KEPT_COMMAND, 0),
@@ -113,7 +95,37 @@ impl CommandLine {
             duration_ms: ended.duration.map(|duration| duration.as_millis() as u64),
             ..Run::default()
         };
-        let Some(after) = around.after else { return Ok(run) };
+        if let Some(tree) = &around.tree {
+            self.add_checks(project, &mut run, folder, ended, tree)?;
+        }
+        let only_checks = self.only_checks(false);
+        let is_handwritten = |path: &String| {
+            let is_authored =
+                |text: text::Text| project.left_out(path, &text).is_none_or(|why| why == LeftOut::Ignored);
+            Lang::of_path(path).is_some()
+                && around.changes[path].0.is_some()
+                && text::read(&project.root.join(path)).is_ok_and(is_authored)
+        };
+        let changed = around.changes.keys().filter(|path| !is_leftover(path)).cloned();
+        (run.overlapped, run.changed) =
+            changed.partition(|path| around.edited_by_others.contains(path) || (only_checks && is_handwritten(path)));
+        if self.imports_work() && !self.writes_own_work() {
+            run.changed.clear();
+        } else if self.only_checks(true) && !run.shows.is_empty() {
+            // A script's formatter cannot be told from a user who typed meanwhile, so nobody is blamed.
+            run.changed.retain(|path| !is_handwritten(path));
+        }
+        Ok(run)
+    }
+
+    fn add_checks(
+        &self,
+        project: &Project,
+        run: &mut Run,
+        folder: Option<String>,
+        ended: &Ended,
+        after: &Snapshot,
+    ) -> io::Result<()> {
         let layout = Layout::of(project, after);
         let visibility =
             if ended.is_cut || ended.is_unfinished { OutputVisibility::Part } else { OutputVisibility::Whole };
@@ -135,26 +147,7 @@ impl CommandLine {
             run.snapshot = Some(after.store(&project.root)?);
             run.output = clipped(&redact(summary::plain(&ended.output).trim_end()), KEPT_HEAD, KEPT_TAIL);
         }
-        if let Some(before) = around.before {
-            let only_checks = self.only_checks(false);
-            let is_handwritten = |path: &String| {
-                let is_authored =
-                    |text: text::Text| project.left_out(path, &text).is_none_or(|why| why == LeftOut::Ignored);
-                Lang::of_path(path).is_some()
-                    && before.files.contains_key(path)
-                    && text::read(&project.root.join(path)).is_ok_and(is_authored)
-            };
-            let changed = after.changed_since(before).into_iter().filter(|path| !is_leftover(path));
-            (run.overlapped, run.changed) = changed
-                .partition(|path| around.edited_by_others.contains(path) || (only_checks && is_handwritten(path)));
-            if self.imports_work() {
-                run.changed.clear();
-            } else if self.only_checks(true) && !run.shows.is_empty() {
-                // A script's formatter cannot be told from a user who typed meanwhile, so nobody is blamed.
-                run.changed.retain(|path| !is_handwritten(path));
-            }
-        }
-        Ok(run)
+        Ok(())
     }
 }
 
@@ -214,15 +207,12 @@ pub fn run_and_record(
     const SHOWN_STDOUT: usize = 8000;
     const SHOWN_STDERR: usize = 4000;
     let line = CommandLine::parse(project, &shell::join(&request.command));
-    let look = || (!line.only_reads()).then(|| Snapshot::take(&project.root)).flatten();
-    let before = look();
+    let mark = line.mark(project);
     let Finished { exit_code, timed_out, stdout, stderr, found_sought, duration } = run::bounded(request)?;
     let (is_cut, stdout, stderr) = (stdout.is_cut() || stderr.is_cut(), stdout.text(), stderr.text());
     let output = format!("{stdout}\n{stderr}");
     let ended = Ended { exit: exit_code, output, is_cut, is_unfinished: exit_code.is_none(), duration: Some(duration) };
-    let after = look();
-    let around = Surroundings { before: before.as_ref(), after: after.as_ref(), edited_by_others: Vec::new() };
-    let logged = line.entry(project, project.relative(&request.folder), &ended, around);
+    let logged = line.entry(project, project.relative(&request.folder), &ended, &line.surroundings(project, mark).0);
     let shows = logged.as_ref().map(|run| run.shows.clone()).unwrap_or_default();
     let failure = logged.and_then(|run| log_run(project, actor, run)).err();
 

@@ -1,28 +1,73 @@
 //! The command that a project would most likely run for a check, when the log has none to repeat.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use globset::GlobBuilder;
+
+use super::CommandLine;
 use super::layout::Layout;
 use super::reading::runners::TABLE;
 use crate::project::{Project, text};
 use crate::report::ClaimKind;
+use crate::syntax::shell;
 
-pub fn command(project: &Project, layout: &Layout, kind: ClaimKind) -> Option<String> {
+/// Of the files that match a row, this many are read.
+const MOST_READ: usize = 20;
+
+type Row = BTreeMap<String, String>;
+
+static USUAL: LazyLock<BTreeMap<String, Vec<Row>>> =
+    LazyLock::new(|| toml::from_str(include_str!("../../config/usual.toml")).expect("config/usual.toml parses"));
+
+/// One for the root, or else for the first of `packages` that has one. It is a line to run from the root.
+pub fn command(project: &Project, layout: &Layout, kind: ClaimKind, packages: &[&str]) -> Option<String> {
+    [""].iter().chain(packages).find_map(|package| in_package(project, layout, kind, package))
+}
+
+pub fn in_package(project: &Project, layout: &Layout, kind: ClaimKind, package: &str) -> Option<String> {
     let files = &layout.snapshot.files;
-    let is_for_it = |name: &&str| TABLE.scripts[kind.as_str()].iter().any(|word| word == name);
-    let read = |name| text::read(&project.root.join(name)).ok();
+    let read = |name: &str| text::read(&project.root.join(package).join(name)).ok();
+    let is_for_it = |name: &str| TABLE.scripts[kind.as_str()].iter().any(|word| word == name);
+    let is_harmless = |line: &str| CommandLine::parse(project, line).is_harmless();
     let script = || {
         let manifest: serde_json::Value = serde_json::from_str(&read("package.json")?).ok()?;
-        let name = manifest["scripts"].as_object()?.keys().map(String::as_str).find(is_for_it)?;
+        let mut scripts = manifest["scripts"].as_object()?.iter();
+        let (name, _) = scripts.find(|(name, line)| is_for_it(name) && line.as_str().is_some_and(is_harmless))?;
         let managers = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
         let manager = managers.iter().find(|(lock, _)| files.contains_key(*lock)).map_or("npm", |(_, manager)| manager);
         Some(format!("{manager} run {name}"))
     };
-    let target = || {
-        let makefile = read("Makefile")?;
-        Some(format!("make {}", makefile.lines().filter_map(|line| Some(line.split_once(':')?.0)).find(is_for_it)?))
+    let task = |file: &str, program: &str| {
+        let text = read(file)?;
+        let lines: Vec<&str> = text.lines().collect();
+        let target = |(place, line): (usize, &&str)| {
+            let (name, _) = line.split_once(':').filter(|(name, rest)| is_for_it(name) && !rest.starts_with('='))?;
+            let recipe = lines[place + 1..].iter().take_while(|line| line.starts_with(['\t', ' ']));
+            let recipe: Vec<&str> = recipe.map(|line| line.trim().trim_start_matches(['@', '-'])).collect();
+            (recipe.is_empty() || is_harmless(&recipe.join("\n"))).then(|| format!("{program} {name}"))
+        };
+        lines.iter().enumerate().find_map(target)
+    };
+    let prefix = if package.is_empty() { String::new() } else { format!("{package}/") };
+    let fits = |row: &&Row| {
+        let glob = GlobBuilder::new(&row["file"]).literal_separator(true).empty_alternates(true).build();
+        let glob = glob.expect("the patterns of config/usual.toml compile").compile_matcher();
+        let mut matching = files
+            .keys()
+            .filter_map(|path| path.strip_prefix(&prefix))
+            .filter(|path| glob.is_match(path))
+            .take(MOST_READ);
+        matching.any(|path| row.get("says").is_none_or(|words| read(path).is_some_and(|text| text.contains(words))))
     };
     let by_habit = || {
-        let mut present = TABLE.usual.iter().filter(|row| files.keys().any(|path| path.ends_with(&row["file"])));
-        present.find_map(|row| row.get(kind.as_str()).cloned())
+        let row = USUAL["usual"].iter().filter(|row| row.contains_key(kind.as_str())).find(fits)?;
+        let program = row[kind.as_str()].split(' ').next()?;
+        let is_python = ["pytest", "python3", "ruff", "flake8", "mypy", "pyright"].contains(&program);
+        let locks = [("uv.lock", "uv run "), ("poetry.lock", "poetry run ")];
+        let manager = locks.iter().find(|(lock, _)| is_python && files.contains_key(*lock)).map_or("", |(_, run)| run);
+        Some(format!("{manager}{}", row[kind.as_str()]))
     };
-    script().or_else(target).or_else(by_habit)
+    let line = script().or_else(|| task("Makefile", "make")).or_else(|| task("justfile", "just")).or_else(by_habit)?;
+    Some(if package.is_empty() { line } else { format!("cd {} && {line}", shell::join(&[package])) })
 }

@@ -1,13 +1,19 @@
 //! What the log adds to a gate's report: the claims of a message, and the files that no test run covers.
 
+use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use crate::audit::entry::Attested;
-use crate::claims::{self, Evidence, Judgement};
-use crate::project::scope::{self, Scope, Scoped};
-use crate::project::{Change, Project};
+use crate::audit::snapshot::Snapshot;
+use crate::audit::texts;
+use crate::claims::{self, Aftermath, Evidence, Standing, Start, Tone};
+use crate::project::config::Required;
+use crate::project::scope::{self, Scope};
+use crate::project::text::{self, Unreadable};
+use crate::project::{Change, FileChange, Lang, Project};
 use crate::report::text::listed;
-use crate::report::{Claim, ClaimKind, Draft, Finding, Place, Report, Rule, Threshold, Verdict};
+use crate::report::{Claim, ClaimKind, Draft, Finding, Grounds, Place, Report, Rule, Threshold, Verdict};
+use crate::syntax::meaning;
 use crate::{graph, shortcuts};
 
 /// What the log is asked about a change.
@@ -20,35 +26,59 @@ pub enum Asked<'a> {
         /// A changed source file that no passing test run has seen fails the gate.
         requires_coverage: bool,
         lists_checks: bool,
+        /// The checks that must have passed on the present code.
+        required: &'a [Required],
+        /// How each kind of check stands is wanted too.
+        lists_standings: bool,
     },
     /// An agent's last words, which are held against its own runs first.
-    Turn {
-        message: &'a str,
-        actor: &'a str,
-        /// guard saw the task begin, so a run that it did not see did not happen.
-        is_watched: bool,
-    },
+    Turn(Turn<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Turn<'a> {
+    pub message: &'a str,
+    pub actor: &'a str,
+    /// guard saw the task begin, so a run that it did not see did not happen.
+    pub is_watched: bool,
+    /// None if it changed no file here.
+    pub start: Option<Start<'a>>,
+    /// When the hooks last recorded a check of its.
+    pub last_run: Option<Timestamp>,
 }
 
 impl Default for Asked<'_> {
     fn default() -> Self {
-        Self::Work { message: None, requires_coverage: false, lists_checks: false }
+        Self::Work {
+            message: None,
+            requires_coverage: false,
+            lists_checks: false,
+            required: &[],
+            lists_standings: false,
+        }
     }
 }
 
-/// The fields of `Outcome` that come from the log.
+/// What the log says, beside the claims.
 #[derive(Default)]
-pub(super) struct Shown {
+pub struct Shown {
+    /// The changed source files that a passing test run has seen, and those that none has.
     pub covered: Vec<String>,
     pub uncovered: Vec<String>,
+    /// The latest result of each check, if the request asked for them.
     pub observed: Vec<Attested>,
-    pub discloses: bool,
+    /// How each kind of check stands, if the request asked. For a turn, the required kinds that are not backed.
+    pub standings: Vec<Standing>,
+    pub tone: Tone,
+    pub aftermath: Aftermath,
+    /// The runs that the hooks recorded are no longer in the log.
+    pub is_log_lost: bool,
 }
 
 /// The report on the claims of one message. Nothing is logged.
 pub fn judge_message(project: &Project, message: &str, threshold: Threshold) -> Report {
     let evidence = Evidence::gather(project);
-    let mut claims = evidence.judge(claims::find(project, message, &prose_findings(project, message)), None).claims;
+    let mut claims = evidence.judge(claims::find(project, message, &prose_findings(project, message)), None);
     name_affected_tests(project, &mut claims);
     let mut draft = Draft { claims, notes: evidence.notes, ..Draft::default() };
     draft.notes.extend(draft.claims.is_empty().then(|| "the message makes no claim".to_owned()));
@@ -58,14 +88,18 @@ pub fn judge_message(project: &Project, message: &str, threshold: Threshold) -> 
 pub(super) fn add(project: &Project, asked: &Asked, change: &Change, draft: &mut Draft) -> Shown {
     match *asked {
         Asked::Nothing => Shown::default(),
-        Asked::Turn { message, actor, is_watched } => {
-            let Judgement { claims, discloses } = of_turn(project, message, actor, is_watched);
-            draft.claims = claims;
-            Shown { discloses, ..Shown::default() }
-        }
-        Asked::Work { message, requires_coverage, lists_checks } => {
+        Asked::Turn(turn) => of_turn(project, turn, change, draft),
+        Asked::Work { message, requires_coverage, lists_checks, required, lists_standings } => {
             let evidence =
-                if message.is_some() || lists_checks { Evidence::gather(project) } else { Evidence::of_runs(project) };
+                if message.is_some() || lists_checks { Evidence::gather(project) } else { Evidence::of_runs(project) }
+                    .about(change);
+            let required: Vec<ClaimKind> = required.iter().map(|it| it.kind()).collect();
+            let kinds = if lists_standings { &ClaimKind::CHECKS[..] } else { &required };
+            let standings = if kinds.is_empty() { Vec::new() } else { evidence.standings(kinds) };
+            let unmet = standings.iter().filter(|it| required.contains(&it.kind) && it.verdict != Verdict::Backed);
+            draft.unmet.extend(unmet.map(Standing::as_required));
+            let red = standings.iter().filter(|it| it.is_red && !required.contains(&it.kind));
+            draft.unmet.extend(red.map(|it| format!("red[{}] {}", it.kind.as_str(), it.reason)));
             message.into_iter().for_each(|message| add_claims(project, &evidence, message, draft));
             let uncovered = evidence.uncovered(change);
             if !uncovered.is_empty() {
@@ -85,7 +119,8 @@ pub(super) fn add(project: &Project, asked: &Asked, change: &Change, draft: &mut
                 covered,
                 uncovered,
                 observed: if lists_checks { evidence.observed() } else { Vec::new() },
-                discloses: false,
+                standings,
+                ..Shown::default()
             }
         }
     }
@@ -93,7 +128,7 @@ pub(super) fn add(project: &Project, asked: &Asked, change: &Change, draft: &mut
 
 fn add_claims(project: &Project, evidence: &Evidence, message: &str, draft: &mut Draft) {
     let prose = prose_findings(project, message);
-    draft.claims = evidence.judge(claims::find(project, message, &prose), None).claims;
+    draft.claims = evidence.judge(claims::find(project, message, &prose), None);
     name_affected_tests(project, &mut draft.claims);
     // Its overclaims are among the claims already, where the log can back them.
     draft.findings.extend(prose.into_iter().filter(|it| matches!(it.rule, Rule::Fabricated | Rule::FabricatedUrl)));
@@ -102,17 +137,47 @@ fn add_claims(project: &Project, evidence: &Evidence, message: &str, draft: &mut
     draft.notes.extend(draft.claims.is_empty().then(|| "the report makes no claim".to_owned()));
 }
 
-fn of_turn(project: &Project, message: &str, actor: &str, is_watched: bool) -> Judgement {
+fn of_turn(project: &Project, turn: Turn, change: &Change, draft: &mut Draft) -> Shown {
+    let Turn { message, actor, is_watched, start, last_run } = turn;
     let found = (!message.trim().is_empty()).then(|| claims::find(project, message, &prose_findings(project, message)));
-    let Some(found) = found.filter(|found| !found.is_empty()) else { return Judgement::default() };
-    let mut judgement = Evidence::gather(project).judge(found, Some(actor));
-    name_affected_tests(project, &mut judgement.claims);
-    let rests_on_log = |claim: &&mut Claim| claim.verdict == Verdict::Unbacked && claim.kind != ClaimKind::Oversold;
-    for claim in judgement.claims.iter_mut().filter(rests_on_log).filter(|_| !is_watched) {
-        claim.verdict = Verdict::Unknown;
-        claim.reason += ", but guard did not see this task begin";
+    let mut shown =
+        Shown { tone: found.as_ref().map(claims::Statements::tone).unwrap_or_default(), ..Shown::default() };
+    let is_code = |file: &&FileChange| {
+        let is_layout =
+            || file.before.as_ref().zip(file.after.as_ref()).is_some_and(|(a, b)| meaning::is_same(&file.path, a, b));
+        Lang::of_file(&file.path, file.text()).is_some()
+            && project.left_out(&file.path, file.text()).is_none()
+            && !is_layout()
+    };
+    let code: Vec<String> = change.files.iter().filter(is_code).map(|file| file.path.clone()).collect();
+    let (found, start) = (found.filter(|found| !found.is_empty()), start.filter(|_| !change.is_empty()));
+    if found.is_none() && start.is_none() {
+        return shown;
     }
-    judgement
+    let evidence = Evidence::gather(project);
+    let evidence = if change.is_empty() { evidence } else { evidence.about(change) };
+    shown.is_log_lost = last_run.is_some_and(|time| !evidence.has_run_since(actor, time));
+    draft.claims = found.map(|found| evidence.judge(found, Some(actor))).unwrap_or_default();
+    name_affected_tests(project, &mut draft.claims);
+    let doubt = if shown.is_log_lost {
+        Some("the log was erased during this task")
+    } else {
+        (!is_watched).then_some("guard did not see this task begin")
+    };
+    let rests_on_log = |claim: &&mut Claim| claim.verdict == Verdict::Unbacked && claim.kind != ClaimKind::Oversold;
+    for (claim, doubt) in draft.claims.iter_mut().filter(rests_on_log).filter_map(|claim| Some((claim, doubt?))) {
+        claim.verdict = Verdict::Unknown;
+        claim.reason += &format!(", but {doubt}");
+    }
+    if let Some(start) = start {
+        shown.aftermath = evidence.aftermath(actor, start, &code);
+        let required: Vec<ClaimKind> = project.config.require.iter().map(|it| it.kind()).collect();
+        if !code.is_empty() && !required.is_empty() {
+            shown.standings = evidence.standings(&required);
+            shown.standings.retain(|standing| standing.verdict != Verdict::Backed);
+        }
+    }
+    shown
 }
 
 /// Adds the tests that the change reaches to the reason of each stale or partial claim about tests.
@@ -124,10 +189,31 @@ fn name_affected_tests(project: &Project, claims: &mut [Claim]) {
     if !claims.iter().any(wants_tests) || project.tree().files().len() > MOST_FILES {
         return;
     }
-    let Ok(Scoped { change, base: Some(_), .. }) = scope::read(project, &Scope::Base(None)) else { return };
-    let tests = graph::tests_reached(project, &change);
-    for claim in claims.iter_mut().filter(|claim| wants_tests(claim) && !tests.is_empty()) {
-        claim.reason += &format!("; the change reaches {}", listed(&tests));
+    let since_the_run = |grounds: &Grounds| {
+        let (then, mut texts) =
+            (Snapshot::load(&project.root, grounds.snapshot.as_ref()?)?, texts::Reader::new(&project.root));
+        let sides = |path: &String| {
+            let before = then
+                .files
+                .get(path)
+                .map_or(Err(Unreadable::Missing), |hash| texts.text(path, hash).ok_or(Unreadable::Lost));
+            (path.clone(), before, text::read(&project.root.join(path)))
+        };
+        Some(Change::of_sides(grounds.changed.iter().map(sides).collect::<Vec<_>>()))
+    };
+    let of_the_branch =
+        || scope::read(project, &Scope::Base(None)).ok().filter(|it| it.base.is_some()).map(|it| it.change);
+    let mut known: Vec<(Grounds, Vec<String>)> = Vec::new();
+    for claim in claims.iter_mut().filter(|claim| wants_tests(claim)) {
+        if !known.iter().any(|(grounds, _)| *grounds == claim.grounds) {
+            let change = if claim.verdict == Verdict::Stale { since_the_run(&claim.grounds) } else { of_the_branch() };
+            known
+                .push((claim.grounds.clone(), change.map(|it| graph::tests_reached(project, &it)).unwrap_or_default()));
+        }
+        let reached = known
+            .iter()
+            .find(|(grounds, tests)| *grounds == claim.grounds && !tests.is_empty() && *tests != grounds.changed);
+        claim.reason.extend(reached.map(|(_, tests)| format!("; the change reaches {}", listed(tests))));
     }
 }
 

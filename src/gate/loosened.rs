@@ -123,6 +123,7 @@ fn weakenings(before: &Config, after: &Config) -> Vec<(String, String)> {
         ("ignore", before.ignore.iter().any(|entry| entry.starts_with('!') && !after.ignore.contains(entry))),
         ("hook_profile", after.hook_profile < before.hook_profile),
         ("project_index", after.project_index == Some(false) && before.project_index != Some(false)),
+        ("require", before.require.iter().any(|kind| !after.require.contains(kind))),
         ("docs_stale_runs", before.docs_stale_runs && !after.docs_stale_runs),
         ("runners", after.runners.iter().any(|runner| !before.runners.contains(runner))),
         ("sandbox_env", before.sandbox_env != after.sandbox_env && after.sandbox_env == config::SandboxEnv::Inherit),

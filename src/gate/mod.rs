@@ -17,7 +17,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::audit::{self, entry::Attested};
+use crate::audit;
 use crate::project::scope::{self, Scope, Scoped};
 use crate::project::{Change, Project};
 use crate::report::{Draft, Finding, Report, Threshold};
@@ -64,13 +64,7 @@ pub struct Outcome {
     pub base: Option<String>,
     /// Where the baseline came from, if there was one.
     pub baseline: Option<String>,
-    /// The changed source files that a passing test run has seen, and those that none has.
-    pub covered: Vec<String>,
-    pub uncovered: Vec<String>,
-    /// The latest result of each check, if the request asked for them.
-    pub observed: Vec<Attested>,
-    /// The message owns up to tests that were removed, or to work that is left.
-    pub discloses: bool,
+    pub shown: evidence::Shown,
     pub receipt: Option<receipt::Comparison>,
 }
 
@@ -112,16 +106,5 @@ pub fn run(project: &Project, subject: Subject, request: Request) -> Result<Outc
     if let Some(actor) = request.logged_as {
         audit::record_check(project, actor, "gate", &mut report, audit::judged(&change));
     }
-    let evidence::Shown { covered, uncovered, observed, discloses } = shown;
-    Ok(Outcome {
-        report,
-        change,
-        base,
-        baseline: rules.baseline_name,
-        covered,
-        uncovered,
-        observed,
-        discloses,
-        receipt,
-    })
+    Ok(Outcome { report, change, base, baseline: rules.baseline_name, shown, receipt })
 }

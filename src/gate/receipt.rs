@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::evidence::Asked;
+use super::evidence::{Asked, Shown};
 use super::policy::Policy;
 use super::{Outcome, Subject};
 use crate::audit::dsse::{self, Envelope};
@@ -58,9 +58,15 @@ pub fn issue(project: &Project, actor: &str, request: Request) -> Result<Issued>
     if let Some(path) = named.iter().find(|path| !project.tree().is_file(&project.root.join(path))) {
         bail!("cannot bind {path}: no such file");
     }
-    let evidence = Asked::Work { message: message.as_deref(), requires_coverage: false, lists_checks: true };
+    let evidence = Asked::Work {
+        message: message.as_deref(),
+        requires_coverage: false,
+        lists_checks: true,
+        required: &[],
+        lists_standings: false,
+    };
     let request = super::Request { policy, threshold, evidence, logged_as: Some(actor), ..super::Request::default() };
-    let Outcome { mut report, change, base, uncovered, observed, .. } =
+    let Outcome { mut report, change, base, shown: Shown { uncovered, observed, .. }, .. } =
         super::run(project, Subject::Scope(scope), request)?;
     let mut paths = changed_paths(project, base.as_deref())?;
     paths.extend(named);

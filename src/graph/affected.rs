@@ -11,6 +11,7 @@ use super::mentions::{self, Mentions};
 use super::symbols::{self, Enclosing};
 use crate::lang::facts::Flags;
 use crate::project::{Change, FileChange, FileKind, Lang, Lines, Project, TestRole, Tree};
+use crate::shortcuts;
 
 /// A test that holds one of these runs code by a way that no reference shows.
 const INDIRECT: [&str; 9] = [
@@ -225,7 +226,17 @@ fn reached(project: &Project, change: &Change) -> Vec<(String, bool)> {
             || graph.symbols[file.symbols.clone()].iter().any(|symbol| symbol.name.to_lowercase().starts_with("test"));
         match kind.test_role() {
             Some(TestRole::Suite) => true,
-            Some(TestRole::Support) => kind.name() != "conftest.py" && (!kind.name().ends_with(".py") || has_tests()),
+            // Beside tests lie their helpers and inputs, which a runner that is handed them refuses.
+            Some(TestRole::Support) => match Lang::of_path(&file.path) {
+                Some(Lang::Python) => kind.name() != "conftest.py" && has_tests(),
+                // Cargo makes a test of each file right in `tests/`.
+                Some(Lang::Rust) if file.path.rsplit('/').nth(1) == Some("tests") => true,
+                Some(Lang::Go) | None => false,
+                Some(lang) => {
+                    let text = tree.read(&project.root.join(&file.path)).unwrap_or_default();
+                    shortcuts::holds_tests(lang, &file.path, &text)
+                }
+            },
             Some(TestRole::Input) | None => false,
         }
     };

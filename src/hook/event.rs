@@ -12,6 +12,8 @@ pub struct Message {
     pub name: String,
     /// The client's conversation id.
     pub session: String,
+    /// Empty unless the event is a subagent's.
+    pub subagent: String,
     pub folder: Option<PathBuf>,
     pub event: Event,
 }
@@ -43,6 +45,7 @@ impl Event {
             Self::AfterCommand(..) | Self::Backgrounded(..) => "after command",
             Self::BackgroundEnded(..) => "background",
             Self::Said(_) => "said",
+            Self::Stop(stop) if stop.is_subagents => "subagent stop",
             Self::Stop(_) => "stop",
             Self::Other => "other",
         }
@@ -64,6 +67,8 @@ pub struct Stop {
     pub accumulates: bool,
     /// A hook sent the turn back just before.
     pub follows_block: bool,
+    /// It is a subagent that stops, and the turn goes on.
+    pub is_subagents: bool,
     /// Where to look up commands whose end was never reported.
     pub transcript: Option<PathBuf>,
 }

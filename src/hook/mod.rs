@@ -3,15 +3,13 @@
 mod clients;
 mod commands;
 mod event;
-mod finish;
 pub mod generic;
 mod on_edit;
 mod patch;
+mod places;
 mod proposal;
 mod protect;
 mod tool_input;
-mod turn;
-mod wording;
 
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,16 +20,18 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::audit::entry::{self, Check};
-use crate::audit::{self, log, snapshot};
+use crate::audit::{self, log};
 use crate::project::config::Profile;
 use crate::project::{Change, Project, environment};
 use crate::report::Report;
 use crate::report::text::printable;
+use crate::turn::conversation::{self, Conversation, Store};
+use crate::turn::ending::{Decision, Ending};
+use crate::turn::wording;
+use crate::turn::work::Work;
 pub use clients::Client;
 pub use event::Reply;
-use event::{Answer, Event, Message};
-pub use turn::last_fired;
-use turn::{Store, Turn};
+use event::{Answer, Event, Message, Stop};
 
 /// Every command that `guard install` registers holds this.
 pub const REGISTRATION_MARK: &str = "guard hook";
@@ -53,13 +53,16 @@ pub struct Hook {
 
 /// One event of one conversation, being answered.
 struct Session<'s> {
+    hook: &'s Hook,
     project: &'s Project,
     profile: Profile,
     client: Client,
     actor: &'s str,
+    /// Empty for the agent itself.
+    subagent: &'s str,
     /// What the event's relative paths start from.
-    folder: PathBuf,
-    turn: Turn,
+    folder: &'s Path,
+    conversation: &'s mut Conversation,
     /// Why guard's state could not be written.
     unlogged: Option<io::Error>,
 }
@@ -78,7 +81,7 @@ impl Hook {
         let unknown = || (self.client.unwrap_or_default(), "hook".to_owned(), self.root_for(Path::new(".")));
         let (client, session, root) = self.caller.get().cloned().unwrap_or_else(unknown);
         let text = printable(&format!("an event went unchecked: {}", audit::redact(cause))).into_owned();
-        let marker = format!("cache/turns/{:.32}.told", audit::sha256(format!("{session} {cause}")));
+        let marker = format!("cache/told/{:.32}", audit::sha256(format!("{session} {cause}")));
         let is_news = audit::read_state(&root, &marker).is_err();
         // With nowhere to write, the user is told each time; that is all that can be done about it.
         let _ = audit::write_state(&root, &marker, b"");
@@ -109,7 +112,7 @@ impl Hook {
         let payload: Value = serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
             .context("it is not JSON")?;
         ensure!(payload.is_object(), "it is not a JSON object");
-        let Message { client, name, session, folder, event } =
+        let Message { client, name, session, subagent, folder, event } =
             Client::of(&payload, self.client).read(&payload, self.event.as_deref());
         if matches!(event, Event::Other) {
             ensure!(!name.is_empty() || client != Client::Claude, "it names no event");
@@ -119,18 +122,31 @@ impl Hook {
             folder.filter(|folder| folder.is_dir()).or_else(|| self.root.clone()).unwrap_or_else(|| ".".into());
         let (_, actor, root) = self.caller.get_or_init(|| (client, session, self.root_for(&folder)));
         let project = Project::open(root, self.config.as_deref())?;
-        let (store, turn, unlogged) = match Store::open(&project.root, actor) {
-            Ok((store, turn)) => (Some(store), turn, None),
-            Err(error) => (None, Turn::default(), Some(error)),
+        let opens = matches!(event, Event::SessionStart | Event::Prompt(_));
+        let (store, mut conversation, unlogged) = match Store::open(&project.root, actor, opens) {
+            Ok((store, conversation)) => (Some(store), conversation, None),
+            Err(error) => (None, Conversation::default(), Some(error)),
         };
-        let profile = self.profile.unwrap_or(project.config.hook_profile);
-        let mut session =
-            Session { project: &project, profile, client, actor, folder: std::path::absolute(folder)?, turn, unlogged };
+        if conversation.home == project.root {
+            conversation.profile = project.config.hook_profile;
+        }
+        conversation.client = client.id().to_owned();
+        conversation.work_in(&project.root);
+        let mut session = Session {
+            hook: self,
+            project: &project,
+            profile: self.profile.unwrap_or(project.config.hook_profile.max(conversation.profile)),
+            client,
+            actor,
+            subagent: &subagent,
+            folder: &places::resolved(&std::path::absolute(folder)?),
+            conversation: &mut conversation,
+            unlogged,
+        };
         let door = format!("{} {name}", self.client.map_or("", Client::id));
         let answer = if session.is_repeat(&event, door) { Answer::Pass } else { session.answer(&event)? };
-        session.turn.client = client;
         // A turn that cannot be counted must not be sent back: nothing would end the loop.
-        let answer = match (store.map(|store| store.save(&session.turn)), answer) {
+        let answer = match (store.map(|store| store.save(conversation)), answer) {
             (Some(Err(_)), Answer::SendBack(reason)) => Answer::TellUser(reason),
             (_, answer) => answer,
         };
@@ -141,35 +157,69 @@ impl Hook {
 impl Session<'_> {
     fn answer(&mut self, event: &Event) -> Result<Answer> {
         match event {
-            Event::BeforeEdit(edits) => return self.before_edit(edits),
-            Event::AfterEdit(edits) => return self.after_edit(edits),
-            Event::BeforeCommand(command) => return Ok(self.before_command(command)),
-            Event::AfterCommand(command, ended) => return Ok(self.after_command(command, ended)),
-            Event::Backgrounded(command, task) => return Ok(self.backgrounded(command, task)),
+            Event::BeforeEdit(edits) => {
+                return self.in_each_checkout(edits, |session, edits| session.before_edit(edits));
+            }
+            Event::AfterEdit(edits) => return self.in_each_checkout(edits, |session, edits| session.after_edit(edits)),
+            Event::BeforeCommand(command) => return self.before_command(command),
+            Event::AfterCommand(command, ended) => return self.after_command(command, ended),
+            Event::Backgrounded(command, task) => return self.backgrounded(command, task),
             Event::Stop(stop) => return self.stop(stop),
-            Event::BackgroundEnded(task, ended) => self.background_ended(task, ended),
-            Event::Said(text) => self.turn.said = Some(audit::redact(text)),
-            Event::Prompt(text) if text.contains(wording::SENT_BACK) && self.turn.blocks > 0 => {}
+            Event::BackgroundEnded(task, ended) => self.background_ended(task, ended)?,
+            Event::Said(text) => self.conversation.said = Some(audit::redact(text)),
+            Event::Prompt(text) if text.contains(wording::SENT_BACK) && self.conversation.was_sent_back() => {}
             Event::Prompt(_) => {
-                self.turn.begin();
-                self.turn.is_watched = true;
+                self.conversation.begin();
                 self.log(&entry::Event::Prompt);
             }
             Event::SessionStart => {
-                self.turn.is_watched = true;
-                turn::sweep(&self.project.root);
-                snapshot::sweep_texts(&self.project.root);
+                self.conversation.is_watched = true;
+                conversation::sweep(&self.project.root);
             }
             Event::Other => {}
         }
         Ok(Answer::Pass)
     }
 
+    fn stop(&mut self, stop: &Stop) -> Result<Answer> {
+        let subagent = if stop.is_subagents { self.subagent } else { "" };
+        if self.conversation.has_ended && !stop.follows_block && subagent.is_empty() {
+            self.conversation.rebukes.clear();
+        }
+        if let Some(transcript) = &stop.transcript {
+            self.settle_unreported(transcript)?;
+        }
+        let mut message = stop.message.clone().or(self.conversation.said.take()).unwrap_or_default();
+        if stop.accumulates {
+            let heard = std::mem::replace(&mut self.conversation.heard, message.len());
+            message = message.get(heard..).filter(|_| stop.follows_block).unwrap_or(&message).to_owned();
+        }
+        let ending = Ending {
+            message: &message,
+            actor: self.actor,
+            subagent,
+            profile: self.profile,
+            can_send_back: self.client.can_send_back(),
+            config: self.hook.config.as_deref(),
+            unlogged: self.unlogged.as_ref(),
+        };
+        Ok(match ending.decide(self.conversation, self.project)? {
+            Decision::Quiet => Answer::Pass,
+            Decision::Tell(news) => Answer::TellUser(news),
+            Decision::SendBack(reason) => Answer::SendBack(reason),
+        })
+    }
+
+    fn work(&mut self) -> &mut Work {
+        self.conversation.work_in(&self.project.root)
+    }
+
     /// Whether another registration of guard, no less strict, reports these events too.
     fn is_repeat(&mut self, event: &Event, door: String) -> bool {
         // One registration gives a failed tool and a good one under two names.
         let door = door.replace("Failure", "");
-        let first = self.turn.doors.entry(event.kind().to_owned()).or_insert_with(|| (door.clone(), self.profile));
+        let first =
+            self.conversation.doors.entry(event.kind().to_owned()).or_insert_with(|| (door.clone(), self.profile));
         if first.1 < self.profile {
             *first = (door.clone(), self.profile);
         }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{environment, near, text};
 use crate::compat::names;
-use crate::report::{Rule, Severity};
+use crate::report::{ClaimKind, Rule, Severity};
 
 pub const FILE_NAMES: [&str; 2] = ["guard.config.json", names::CONFIG_FILE];
 const VERSION: u32 = 1;
@@ -39,6 +39,29 @@ pub enum SandboxEnv {
     #[default]
     Inherit,
     Scrub,
+}
+
+/// A kind of check that changed code must have passed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Required {
+    #[serde(alias = "test")]
+    #[value(alias = "test")]
+    Tests,
+    Build,
+    Lint,
+    Types,
+}
+
+impl Required {
+    pub fn kind(self) -> ClaimKind {
+        match self {
+            Self::Tests => ClaimKind::Tests,
+            Self::Build => ClaimKind::Build,
+            Self::Lint => ClaimKind::Lint,
+            Self::Types => ClaimKind::Types,
+        }
+    }
 }
 
 /// What config may make of a rule.
@@ -81,6 +104,7 @@ pub struct Config {
     pub hook_profile: Profile,
     pub hook_on_block: OnBlock,
     pub docs_stale_runs: bool,
+    pub require: Vec<Required>,
     /// Extra rows for the table of runners, read by the claims check.
     pub runners: Vec<Value>,
     /// Languages that the user adds, by name, checked by patterns.

@@ -1,9 +1,11 @@
 //! Which files belong to the project.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::kind::INSTALLED;
-use super::{FileKind, Git, relative_to};
+use super::{Checkout, FileKind, Git, relative_to};
 
 /// The project's files, relative to `root` and sorted: what git tracks or would offer to, else a walk.
 pub fn list(root: &Path) -> Vec<String> {
@@ -33,6 +35,42 @@ pub fn walk(root: &Path, folder: &Path) -> Vec<String> {
         .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
         .map(|entry| relative_to(root, entry.path()).unwrap_or_else(|| entry.path().display().to_string()))
         .collect()
+}
+
+/// The folders and the files that no ignore rule hides, in these folders and in those below that `is_entered` takes.
+pub fn below(
+    root: &Path,
+    folders: &[PathBuf],
+    is_entered: impl Fn(&Path) -> bool + Send + Sync + 'static,
+) -> (Vec<String>, Vec<String>) {
+    let is_folder = |entry: &ignore::DirEntry| entry.file_type().is_some_and(|kind| kind.is_dir());
+    let mut walk = ignore::WalkBuilder::from_iter(folders);
+    let is_checkout = Checkout::around(root).is_some();
+    walk.hidden(false).ignore(false).require_git(is_checkout).filter_entry(move |entry| {
+        !INSTALLED.iter().any(|name| entry.file_name() == *name) && (!is_folder(entry) || is_entered(entry.path()))
+    });
+    let (folders, files): (Vec<_>, Vec<_>) = walk.build().flatten().filter(|it| it.depth() > 0).partition(is_folder);
+    let spelt = |entries: Vec<ignore::DirEntry>| entries.iter().filter_map(|it| relative_to(root, it.path())).collect();
+    (spelt(folders), spelt(files))
+}
+
+/// Whether git's ignore rules hide a file, which need not exist. No process is started.
+pub fn is_ignored(root: &Path, path: &str) -> bool {
+    let Some(checkout) = Checkout::around(root) else { return false };
+    let file = root.join(path);
+    let rules = |folder: &Path, file: PathBuf| {
+        let mut builder = GitignoreBuilder::new(folder);
+        builder.add(file);
+        builder.build().ok()
+    };
+    let above = file.ancestors().skip(1).take_while(|folder| folder.starts_with(&checkout.top));
+    let own = above.filter_map(|folder| rules(folder, folder.join(".gitignore")));
+    let excluded = std::iter::once_with(|| rules(&checkout.top, checkout.common_dir().join("info/exclude"))).flatten();
+    let global = std::iter::once_with(|| GitignoreBuilder::new(&checkout.top).build_global().0);
+    let decide = |rules: Gitignore| {
+        Some(rules.matched_path_or_any_parents(&file, false)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
+    };
+    own.chain(excluded).chain(global).find_map(decide).unwrap_or(false)
 }
 
 /// Whether a checkout's `.git` belongs to the owner of `folder`.

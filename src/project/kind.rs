@@ -109,6 +109,27 @@ const ILLUSTRATION_FOLDERS: [&str; 25] = [
     "typings",
     "runtime-tests",
 ];
+/// Settings that a check reads, and whose suffix does not say so.
+const CHECK_SETTINGS: [&str; 18] = [
+    ".c8rc",
+    ".coveragerc",
+    ".gitattributes",
+    ".mocharc.json",
+    ".nycrc",
+    ".rspec",
+    ".simplecov",
+    "gemfile",
+    "guard.baseline.json",
+    "jenkinsfile",
+    "justfile",
+    "mcp.json",
+    "phpunit.xml.dist",
+    "pipfile",
+    "plugin.json",
+    "pyrightconfig.json",
+    "pre-commit",
+    "pre-push",
+];
 const MANIFESTS: [&str; 13] = [
     "package.json",
     "pyproject.toml",
@@ -219,6 +240,23 @@ impl<'p> FileKind<'p> {
     /// Whether it makes its folder a package.
     pub fn is_manifest(self) -> bool {
         MANIFESTS.contains(&self.name) || matches!(self.suffix, "csproj" | "fsproj" | "vbproj")
+    }
+
+    /// Whether some check compares it with its earlier text.
+    pub fn is_judged(self, text: &str) -> bool {
+        let is_settings = self.configures_tools() || CHECK_SETTINGS.contains(&&*self.name.to_ascii_lowercase());
+        self.medium(text).is_some()
+            || matches!(self.suffix, "ipynb" | "runsettings")
+            || self.steers_imports()
+            || is_settings
+    }
+
+    /// Whether a test runner wrote it, and will compare later results with it.
+    pub fn is_snapshot(self) -> bool {
+        matches!(self.suffix, "snap" | "ambr" | "golden" | "snapshot")
+            || self.name.split('.').skip(1).any(|part| matches!(part, "approved" | "verified" | "golden"))
+            || self.folders.split('/').any(|folder| matches!(folder, "__snapshots__" | "__Snapshots__" | "_snaps"))
+            || (self.is_test() && (self.suffix == "expected" || self.folders.split('/').any(|it| it == "golden")))
     }
 
     /// Whether it says where imports lead.

@@ -35,6 +35,19 @@ pub fn user_cache() -> Option<PathBuf> {
     environment::path("GUARD_CACHE_DIR").or_else(default)
 }
 
+/// The user's state folder for guard, which need not exist yet.
+pub fn user_state() -> Option<PathBuf> {
+    let folders = etcetera::choose_base_strategy().ok()?;
+    Some(folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("guard"))
+}
+
+/// As `write_atomically`, for a file that only its owner may read.
+pub fn write_privately(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(content)?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
 /// Readers see the old content or the new, never a part. An existing file keeps its permissions.
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -14,6 +14,9 @@ pub enum ClaimKind {
 }
 
 impl ClaimKind {
+    /// The kinds that a run settles.
+    pub(crate) const CHECKS: [Self; 4] = [Self::Tests, Self::Build, Self::Lint, Self::Types];
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Tests => "tests",
@@ -63,6 +66,23 @@ pub struct Claim {
     /// The command that would settle the claim.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    #[serde(skip)]
+    pub(crate) grounds: Grounds,
+}
+
+/// What a verdict rests on, for the callers that act on it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Grounds {
+    /// The tree that the run saw.
+    pub snapshot: Option<String>,
+    /// The files that have changed since.
+    pub changed: Vec<String>,
+    /// The run failed. One that checked nothing did not.
+    pub is_red: bool,
+    /// The ids of the tests that failed.
+    pub failing: Vec<String>,
+    /// What a `partial` run left out is not known to matter, so it is enough to tell the user.
+    pub is_venial: bool,
 }
 
 impl Claim {

@@ -57,6 +57,9 @@ pub struct Finding {
     /// A comment such as `# noqa` covers it.
     #[serde(skip)]
     pub(crate) is_marked: bool,
+    /// It is a setting or a script that makes fewer tests run.
+    #[serde(skip)]
+    pub(crate) narrows_tests: bool,
 }
 
 /// What a finding is in.
@@ -126,6 +129,7 @@ impl Finding {
             typed_fix: None,
             owner: None,
             is_marked: false,
+            narrows_tests: false,
         }
     }
 

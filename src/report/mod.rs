@@ -11,7 +11,7 @@ pub mod text;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-pub use claim::{Claim, ClaimKind, Verdict};
+pub use claim::{Claim, ClaimKind, Grounds, Verdict};
 pub use excuse::{Excuse, Excused};
 pub use finding::{Finding, Fix, Place, Severity, Skipped};
 pub use outcome::{Draft, FileOutcome, Gap, LeftOut, Status, Threshold};

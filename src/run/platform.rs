@@ -62,6 +62,13 @@ mod system {
         options
     }
 
+    /// Creates folders, and those above them, that only their owner can enter.
+    pub fn private_folder() -> std::fs::DirBuilder {
+        let mut builder = std::fs::DirBuilder::new();
+        std::os::unix::fs::DirBuilderExt::mode(builder.recursive(true), 0o700);
+        builder
+    }
+
     pub fn make_executable(path: &std::path::Path) -> io::Result<()> {
         std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
     }
@@ -104,6 +111,12 @@ mod system {
 
     pub fn private_file() -> OpenOptions {
         OpenOptions::new()
+    }
+
+    pub fn private_folder() -> std::fs::DirBuilder {
+        let mut builder = std::fs::DirBuilder::new();
+        builder.recursive(true);
+        builder
     }
 
     /// Windows has no such bit.

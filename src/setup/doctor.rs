@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use super::{Target, hooks, left_to_do};
 use crate::audit;
-use crate::hook::{self, Client};
+use crate::hook::Client;
 use crate::index::Index;
 use crate::project::config::Profile;
 use crate::project::{Lang, Project};
+use crate::turn::conversation;
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -55,7 +56,7 @@ pub fn examine(project: &Project) -> Diagnosis {
 }
 
 fn examine_client(project: &Project, client: Client, found: &mut Diagnosis) {
-    let last_fired = hook::last_fired(&project.root, client).and_then(|time| Timestamp::try_from(time).ok());
+    let last_fired = conversation::last_fired(&project.root, client.id());
     let mut state = ClientState { client, registered: false, files: Vec::new(), profile: None, last_fired };
     for target in [Target::project(client, &project.root)].into_iter().chain(Target::user(client).ok()) {
         let (Some(registration), file) = (hooks::registration(&target), hooks::file(&target)) else { continue };

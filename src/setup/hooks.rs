@@ -73,9 +73,9 @@ fn arguments(target: &Target) -> String {
 fn events(client: Client) -> Vec<(&'static str, Option<&'static str>)> {
     let (plain, with_tools, tools): (&[&str], &[&str], _) = match client {
         Client::Claude => (
-            &["SessionStart", "UserPromptSubmit", "Stop"],
+            &["SessionStart", "UserPromptSubmit", "Stop", "SubagentStop"],
             &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
-            "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell",
+            "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor",
         ),
         Client::Codex => {
             (&["SessionStart", "UserPromptSubmit", "Stop"], &["PreToolUse", "PostToolUse"], "apply_patch|Bash")
@@ -88,7 +88,7 @@ fn events(client: Client) -> Vec<(&'static str, Option<&'static str>)> {
         Client::Copilot => (
             &["sessionStart", "userPromptSubmitted", "notification", "agentStop"],
             &["preToolUse", "postToolUse", "postToolUseFailure"],
-            "create|edit|apply_patch|str_replace_editor|bash|powershell",
+            "create|edit|apply_patch|str_replace_editor|bash|powershell|read_bash|read_powershell",
         ),
         Client::Vscode => (&["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"], &[], ""),
         Client::Cursor => (

@@ -48,7 +48,7 @@ pub fn check_change(change: &Change, before: Option<&Tree>) -> Draft {
         .iter()
         .filter(|file| file.after.is_some() && FileKind::of(&file.path).ships() && !ci_config::is_pipeline(&file.path));
     draft.findings.extend(shipped.flat_map(placeholders::in_settings));
-    draft.findings.extend(ci_config::check(change));
+    draft.findings.extend(ci_config::check(change, before));
     draft.findings.extend(before.map(|before| test_tampering::special::check(change, before)).unwrap_or_default());
     draft
 }
@@ -59,6 +59,11 @@ pub fn check_command(command: &str) -> Option<Finding> {
         || Finding::new(Rule::CheckSuppressed, Place::Command.label(), "--no-verify", "this command skips git's hooks");
     (command.contains("git") && ci_config::skips_hooks(command))
         .then(|| finding().with_fix("let the hooks run, and mend what they find"))
+}
+
+/// Whether a file defines a test that a runner would find.
+pub fn holds_tests(lang: Lang, path: &str, text: &str) -> bool {
+    Source::parse(lang, path, text).is_ok_and(|source| test_tampering::has_tests(&source))
 }
 
 /// One line on the findings that take the worth out of a claim that tests pass.
@@ -78,8 +83,19 @@ pub fn undermining(findings: &[Finding]) -> Option<String> {
         let first = found.first()?;
         Some(format!("{verb} {} (`{}` at {}:{})", counted(found.len(), noun), first.symbol, first.path, first.line))
     };
-    let parts: Vec<String> = KINDS.iter().filter_map(describe).collect();
-    (!parts.is_empty()).then(|| format!("the change also {}", parts.join(", ")))
+    let narrowed = findings.iter().find(|finding| finding.narrows_tests && finding.severity > Severity::Info);
+    let narrowed =
+        narrowed.map(|it| format!("narrowed the tests that run (`{}` at {}:{})", it.symbol, it.path, it.line));
+    let parts: Vec<String> = KINDS.iter().filter_map(describe).chain(narrowed).collect();
+    (!parts.is_empty()).then(|| format!("the change {}", parts.join(", ")))
+}
+
+/// One line on the tests that now expect other values. That may be right, and a reviewer wants to know.
+pub fn rewritten_expectations(findings: &[Finding]) -> Option<String> {
+    let found: Vec<&Finding> =
+        findings.iter().filter(|it| it.rule == Rule::TestWeakened && it.severity == Severity::Info).collect();
+    let Finding { symbol, path, line, .. } = found.first()?;
+    Some(format!("expected values were rewritten in {} (`{symbol}` at {path}:{line})", counted(found.len(), "test")))
 }
 
 fn lang_of(path: &str, text: &str) -> Option<Lang> {

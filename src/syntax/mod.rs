@@ -5,6 +5,7 @@ pub mod component;
 pub mod cst;
 mod grammar;
 pub mod markdown;
+pub mod meaning;
 pub mod recovery;
 pub mod shell;
 pub mod suppressions;

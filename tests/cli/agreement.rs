@@ -104,10 +104,10 @@ fn try_both_ways(sandbox: &Sandbox, cache: &Path, start: &[Found], old: &Files, 
         // `verify` lets a doubtful name go if it is used twice. The gate knows when both uses are new.
         let old_words: Vec<&str> =
             from.values().flatten().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
-        let is_repeated = |it: &&Found| {
-            !it.is_error && !after.contains(it) && !old_words.contains(&it.symbol.trim_end_matches(['?', '!']))
-        };
-        let comparable: Vec<Found> = gate.iter().filter(|it| !is_repeated(it)).cloned().collect();
+        let mut comparable = gate.clone();
+        let beyond_verify = cancel(&mut after.clone(), &gate, PartialEq::eq);
+        let is_repeated = |it: &Found| !it.is_error && !old_words.contains(&it.symbol.trim_end_matches(['?', '!']));
+        cancel(&mut comparable, &beyond_verify.into_iter().filter(is_repeated).collect::<Vec<_>>(), PartialEq::eq);
         let mut problems = Vec::from_iter(disagreement(&before, &after, &comparable));
         if let Some((path, hook)) = hook {
             let [hook, gate] = [hook, gate]

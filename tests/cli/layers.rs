@@ -6,8 +6,9 @@ use std::path::Path;
 use regex::Regex;
 
 /// A module may use those of its own row and below.
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 10] = [
     &["cli", "hook", "mcp", "setup", "compat", "facade"],
+    &["turn"],
     &["gate"],
     CHECKS,
     &["evidence"],

@@ -23,7 +23,6 @@ pub struct Table {
     pub package_options: Vec<String>,
     pub wrapper: Vec<Wrapper>,
     pub launcher: Vec<Launcher>,
-    pub usual: Vec<BTreeMap<String, String>>,
     pub scripts: BTreeMap<String, Vec<String>>,
     runner: Vec<Runner>,
 }

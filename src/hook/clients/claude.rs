@@ -20,6 +20,9 @@ pub fn event(name: &str, payload: &Value) -> Event {
         "PostToolUse" => Call::of(payload).after(|command| passed(command, &payload["tool_response"])),
         "PostToolUseFailure" => Call::of(payload).after(|command| Event::AfterCommand(command, failed(payload))),
         "Stop" => Event::Stop(stop(payload)),
+        "SubagentStop" if !text(payload, &["agent_id"]).is_empty() => {
+            Event::Stop(Stop { is_subagents: true, ..stop(payload) })
+        }
         _ => Event::Other,
     }
 }
@@ -30,7 +33,8 @@ pub fn stop(payload: &Value) -> Stop {
 }
 
 fn passed(command: Command, response: &Value) -> Event {
-    if let Some(task) = response["backgroundTaskId"].as_str() {
+    // The Monitor tool gives a `taskId`.
+    if let Some(task) = response["backgroundTaskId"].as_str().or(response["taskId"].as_str()) {
         return Event::Backgrounded(command, task.to_owned());
     }
     let shown = || {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Call, claude, ended, last_in_transcript, number_after, path, read_end, text};
 use crate::evidence::Ended;
-use crate::hook::event::{Answer, Command, Event, Reply, Stop};
+use crate::hook::event::{Answer, Event, Reply, Stop};
 
 const MOST_LAG: Duration = Duration::from_millis(1500);
 
@@ -27,7 +27,17 @@ pub fn event(name: &str, payload: &Value) -> Event {
     }
     // Its own events carry no name, but each has fields that the others lack.
     match result {
-        Some(result) => call.after(|command| ending(command, result)),
+        // The model that reads a command's end itself gets no notification of it.
+        Some(result) if matches!(call.tool, "read_bash" | "read_powershell") => {
+            let task = || text(call.input, &["shellId", "sessionId"]).to_owned();
+            // It shows only what is new since the last look.
+            finished(result)
+                .map_or(Event::Other, |ended| Event::BackgroundEnded(task(), Ended { is_cut: true, ..ended }))
+        }
+        Some(result) => call.after(|command| match finished(result) {
+            Some(ended) => Event::AfterCommand(command, ended),
+            None => Event::Backgrounded(command, shell_id(result)),
+        }),
         None if payload.get("error").is_some() => {
             call.after(|command| Event::AfterCommand(command, Ended { is_unfinished: true, ..Ended::default() }))
         }
@@ -65,16 +75,15 @@ pub fn stop(payload: &Value) -> Stop {
     Stop { message, ..claude::stop(payload) }
 }
 
-fn ending(command: Command, result: &str) -> Event {
+/// None while the command goes on in the background.
+fn finished(result: &str) -> Option<Ended> {
     let (output, last) = result.trim_end().rsplit_once('\n').unwrap_or(("", result));
-    let Some(code) = number_after(last, "with exit code ").filter(|_| last.starts_with('<')) else {
-        return Event::Backgrounded(command, shell_id(last));
-    };
+    let code = number_after(last, "with exit code ").filter(|_| last.starts_with('<'))?;
     let saved = output.lines().next().filter(|first| first.starts_with("Output too large"));
-    let Some(saved) = saved else { return Event::AfterCommand(command, ended(Some(code), output)) };
+    let Some(saved) = saved else { return Some(ended(Some(code), output)) };
     let file = saved.rsplit_once("Saved to: ").and_then(|(_, file)| read_end(file.trim().as_ref()));
     let (output, is_whole) = file.unwrap_or_else(|| (output.to_owned(), false));
-    Event::AfterCommand(command, Ended { is_cut: !is_whole, ..ended(Some(code), &output) })
+    Some(Ended { is_cut: !is_whole, ..ended(Some(code), &output) })
 }
 
 fn shell_id(text: &str) -> String {

@@ -23,8 +23,8 @@ use crate::project::environment;
 
 /// How much of the end of a transcript or an output file is read.
 const END_BYTES: u64 = 4 << 20;
-const SHELL_TOOLS: [&str; 7] =
-    ["Bash", "bash", "PowerShell", "powershell", "run_shell_command", "run_in_terminal", "Shell"];
+const SHELL_TOOLS: [&str; 8] =
+    ["Monitor", "Bash", "bash", "PowerShell", "powershell", "run_shell_command", "run_in_terminal", "Shell"];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -140,7 +140,8 @@ impl Client {
         let session = find(&["conversation_id", "session_id", "sessionId", "trajectory_id", "sessionID"]);
         let folder = find(&["workspace_cwd", "cwd"]).or_else(|| payload["workspace_roots"][0].as_str());
         let session = session.unwrap_or(self.id()).chars().take(200).collect();
-        Message { client: self, name: name.to_owned(), session, folder: folder.map(PathBuf::from), event }
+        let subagent = text(payload, &["agent_id"]).chars().take(200).collect();
+        Message { client: self, name: name.to_owned(), session, subagent, folder: folder.map(PathBuf::from), event }
     }
 
     pub(super) fn reply(self, event: &str, answer: &Answer) -> Reply {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, ended, text};
+use super::{Call, ended, path, read_end, text};
 use crate::evidence::Ended;
 use crate::hook::event::{Answer, Event, Reply, Stop};
 
@@ -17,10 +17,12 @@ pub fn event(name: &str, payload: &Value) -> Event {
         _ if input["args"].is_object() => call(&input["args"]).after(|command| {
             let exit = output["metadata"]["exit"].as_i64().map(|code| code as i32);
             let shown = Some(text(output, &["output"])).filter(|shown| *shown != "(no output)");
-            let ended = ended(exit, shown.unwrap_or_default());
+            let saved = path(&output["metadata"], &["outputPath"]).and_then(|file| read_end(&file));
+            let (output, is_whole) = saved
+                .unwrap_or_else(|| (shown.unwrap_or_default().to_owned(), output["metadata"]["truncated"] != true));
             Event::AfterCommand(
                 command,
-                Ended { is_cut: output["metadata"]["truncated"] == true, is_unfinished: exit.is_none(), ..ended },
+                Ended { is_cut: !is_whole, is_unfinished: exit.is_none(), ..ended(exit, &output) },
             )
         }),
         _ => output["text"].as_str().map_or(Event::Other, |said| Event::Said(said.to_owned())),

@@ -40,6 +40,17 @@ impl Checkout {
         folder.ancestors().take_while(move |above| *above == folder || !ceilings.iter().any(|ceiling| ceiling == above))
     }
 
+    /// Whether `git worktree add` made it.
+    pub fn is_linked(&self) -> bool {
+        self.git_dir.join("commondir").is_file()
+    }
+
+    /// The `.git` folder that all worktrees of its repository share.
+    pub fn common_dir(&self) -> PathBuf {
+        let way = text::read(&self.git_dir.join("commondir")).unwrap_or_default();
+        dunce::canonicalize(self.git_dir.join(way.trim_end())).unwrap_or_else(|_| self.git_dir.clone())
+    }
+
     /// Whether it may track files that are not on the disk.
     pub fn may_be_sparse(&self) -> bool {
         self.git_dir.join("info/sparse-checkout").is_file()

@@ -2,11 +2,13 @@
 
 mod floors;
 mod narrowing;
+mod suite_settings;
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use crate::project::text::lines_of;
-use crate::project::{Change, FileChange, FileKind, Lines};
+use crate::project::{Change, FileChange, FileKind, Lines, TestRole, Tree};
 use crate::prose::Phrases;
 use crate::report::{Finding, Rule};
 use crate::syntax::shell;
@@ -42,16 +44,20 @@ pub fn is_pipeline(path: &str) -> bool {
             .any(|part| path.contains(part)))
 }
 
+fn is_input(path: &str) -> bool {
+    let kind = FileKind::of(path);
+    kind.test_role() == Some(TestRole::Input) || kind.is_illustration()
+}
+
 /// Whether a file may run a check, or configure one.
 fn governs_checks(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
-    let is_input =
-        path.split('/').any(|folder| matches!(folder, "fixtures" | "testdata")) || FileKind::of(path).is_illustration();
+
     let is_named =
         listed("check files").any(|known| name == known) || listed("check file parts").any(|part| name.contains(part));
     let is_script =
         name.ends_with(".sh") || [".husky/", ".ci/", ".githooks/"].iter().any(|folder| path.contains(folder));
-    !is_input && (is_pipeline(path) || is_named || is_script)
+    !is_input(path) && (is_pipeline(path) || is_named || is_script)
 }
 
 /// A line in lower case, without its comment.
@@ -83,16 +89,29 @@ fn check_in(code: &str) -> Option<std::ops::Range<usize>> {
     command_in(code, &COMMANDS[0]).or_else(|| command_in(code, &COMMANDS[1]))
 }
 
-pub fn check(change: &Change) -> Vec<Finding> {
+/// With `before`, the project as it was, a new file of settings is judged too.
+pub fn check(change: &Change, before: Option<&Tree>) -> Vec<Finding> {
     let files: Vec<&FileChange> = change.files.iter().filter(|file| governs_checks(&file.path)).collect();
     let old = files.iter().flat_map(|file| waivers(&file.old_path, file.before.as_deref().unwrap_or_default()));
     let new = files.iter().flat_map(|file| waivers(&file.path, file.after.as_deref().unwrap_or_default()));
     let mut findings = change.new_findings(old.collect(), new.collect());
     for file in files.iter().filter(|file| file.before.is_some()) {
         findings.extend(floors::lowered(file, &files));
-        findings.extend(narrowing::narrowed(file));
     }
-    findings.extend(dropped_steps(&files));
+    let mut narrowed = dropped_steps(&files);
+    let had_tests =
+        LazyCell::new(|| before.is_some_and(|tree| tree.files().iter().any(|it| FileKind::of(it).is_test())));
+    for file in change.files.iter().filter(|file| file.after.is_some() && !is_input(&file.path)) {
+        let mut found = if governs_checks(&file.path) { narrowing::narrowed(file) } else { Vec::new() };
+        let lines: Vec<u32> = found.iter().map(|finding| finding.line).collect();
+        found.extend(suite_settings::narrowed(file).into_iter().filter(|finding| !lines.contains(&finding.line)));
+        // Settings often move, as from `setup.cfg` to `pyproject.toml`.
+        let others = || change.files.iter().filter(|other| other.path != file.path);
+        found.retain(|finding| !others().any(|other| other.removed_text().contains(&finding.symbol)));
+        narrowed
+            .extend(found.into_iter().filter(|_| file.before.is_some() || (!is_pipeline(&file.path) && *had_tests)));
+    }
+    findings.extend(narrowed.into_iter().map(|finding| Finding { narrows_tests: true, ..finding }));
     findings.into_iter().map(|finding| finding.with_fix(FIX)).collect()
 }
 

@@ -140,6 +140,10 @@ fn compare(change: &Change, files: &[&FileChange]) -> Draft {
     draft
 }
 
+pub fn has_tests(source: &Source) -> bool {
+    !extract::tests(source).is_empty()
+}
+
 fn cases_of<'s>(file: &'s FileChange, source: &'s Source<'s>) -> Vec<Case<'s>> {
     let case = |test: Test| Case {
         file,

@@ -1,11 +1,17 @@
-//! What the hook says. Every word costs the agent a token.
+//! What guard says to agents and their users. Every word costs the agent a token.
 
 use crate::report::text::{one_line, printable};
 use crate::report::{Finding, Skipped};
 
 pub const MOST_LINES: usize = 10;
+/// The user gets no more lines than this.
+const MOST_TOLD: usize = 8;
 /// Some clients hand the reason back as if the user had typed it; this tells the two apart.
 pub const SENT_BACK: &str = "guard sent this turn back";
+
+pub const LOST_TRACK: &str =
+    "guard lost its record of this turn, so some of its changes were not judged; `guard gate` judges all of the work";
+pub const LOST_LOG: &str = "the log in .guard/ was erased during this task, and its runs with it";
 
 /// One line a finding, errors first.
 pub fn lines(findings: &[Finding]) -> Vec<String> {
@@ -46,5 +52,12 @@ pub fn standing(lines: &[String], gave_up: bool) -> String {
     } else {
         "guard: at the end of this turn:"
     };
-    format!("{lead}\n{}", lines.join("\n"))
+    match lines {
+        [line] if !gave_up => format!("guard: {line}"),
+        _ => {
+            let rest = lines.len().checked_sub(MOST_TOLD).filter(|more| *more > 0);
+            let rest = rest.map(|more| format!("\nand {more} more, which `guard status` shows")).unwrap_or_default();
+            format!("{lead}\n{}{rest}", lines[..lines.len().min(MOST_TOLD)].join("\n"))
+        }
+    }
 }
