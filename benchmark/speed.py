@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -80,6 +81,29 @@ def hooks(scratch: Path, args: argparse.Namespace) -> None:
     fact("the same, with an empty cache", f"{side_by_side([first], 5)[0].ms:.0f} ms", "2,000 ms")
 
 
+def commands(scratch: Path, _args: argparse.Namespace) -> None:
+    root = synthetic.project(scratch / "commands", 20_000)
+    edited = root / "app" / "edited.py"
+    # guard does not trust the timestamps of files that are only a moment old.
+    time.sleep(3)
+
+    def append() -> None:
+        edited.write_text(edited.read_text() + "# more\n")
+
+    lines: list[tuple[str, str, str, Callable[[], object] | None]] = [
+        ("a command that edits a file", "sed -i s/a/b/ app/edited.py", "", append),
+        ("a script that changes nothing", "./report.sh", "", None),
+        ("a test run", "pytest -q", "7 passed in 0.20s", None),
+    ]
+    for what, line, output, effect in lines:
+        call = {"session_id": "s", "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": line}}
+        events = [{"hook_event_name": "PreToolUse"}, {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}}]
+        before, after = (Job([GUARD, "hook"], root, json.dumps({**call, **event}), is_silent=True) for event in events)
+        after.before = effect
+        first, second, theirs = side_by_side([before, after, Job(["git", "status"], root)], 20)
+        row(f"both hooks around {what}, 20,000 files", Cost(first.ms + second.ms, 0), "`git status`", theirs, "1.5")
+
+
 def verify(scratch: Path, args: argparse.Namespace) -> None:
     root = shutil.copytree(args.corpus / "python" / "tornado", scratch / "tornado")
     ours, theirs = side_by_side([cold(root, scratch, "verify", "."), Job(["ty", "check"], root, exits=(0, 1))], 10)
@@ -126,7 +150,7 @@ def similar(scratch: Path, args: argparse.Namespace) -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[Path, argparse.Namespace], None]] = {
-        part.__name__: part for part in (hooks, verify, scale, similar)
+        part.__name__: part for part in (hooks, commands, verify, scale, similar)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="as score/corpus.py lays it out")
@@ -136,6 +160,7 @@ def main() -> None:
     print("| Job | guard | Beside | Takes | Ratio | Goal: at most |\n|---|--:|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["GUARD_CACHE_DIR"] = str(Path(folder) / "cache")
+        os.environ["XDG_STATE_HOME"] = str(Path(folder) / "state")
         for name in args.only or parts:
             parts[name](Path(folder).resolve(), args)
 

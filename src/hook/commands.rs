@@ -181,7 +181,7 @@ impl Session<'_> {
         let (is_check, now) = (run.as_ref().is_ok_and(|run| !run.shows.is_empty()), Timestamp::now());
         match run.and_then(|run| evidence::log_run(self.project, self.actor, run)) {
             Ok(()) if is_check => self.work().last_run = Some(now),
-            logged => self.unlogged = logged.err().or(self.unlogged.take()),
+            logged => self.note_failure(logged.err()),
         }
     }
 
@@ -212,7 +212,7 @@ impl Session<'_> {
         }
         let report = Draft::of(findings).finalize(Threshold::strict_if(self.profile == Profile::Strict));
         let is_news = report.findings.iter().filter(|finding| self.work().is_news(finding)).count() > 0;
-        let is_refused = is_news && !report.ok && self.profile >= Profile::Diff && self.unlogged.is_none();
+        let is_refused = is_news && !report.ok && self.profile >= Profile::Diff && self.conversation.unlogged.is_none();
         self.log_check("command", &Change::default(), &report, is_refused);
         if is_refused {
             return self.refusal(wording::refused_command(&report.findings));

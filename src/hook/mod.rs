@@ -63,8 +63,6 @@ struct Session<'s> {
     /// What the event's relative paths start from.
     folder: &'s Path,
     conversation: &'s mut Conversation,
-    /// Why guard's state could not be written.
-    unlogged: Option<io::Error>,
 }
 
 impl Hook {
@@ -123,9 +121,9 @@ impl Hook {
         let (_, actor, root) = self.caller.get_or_init(|| (client, session, self.root_for(&folder)));
         let project = Project::open(root, self.config.as_deref())?;
         let opens = matches!(event, Event::SessionStart | Event::Prompt(_));
-        let (store, mut conversation, unlogged) = match Store::open(&project.root, actor, opens) {
-            Ok((store, conversation)) => (Some(store), conversation, None),
-            Err(error) => (None, Conversation::default(), Some(error)),
+        let (store, mut conversation) = match Store::open(&project.root, actor, opens) {
+            Ok((store, conversation)) => (Some(store), conversation),
+            Err(error) => (None, Conversation::unsaved(&error)),
         };
         if conversation.home == project.root {
             conversation.profile = project.config.hook_profile;
@@ -141,7 +139,6 @@ impl Hook {
             subagent: &subagent,
             folder: &places::resolved(&std::path::absolute(folder)?),
             conversation: &mut conversation,
-            unlogged,
         };
         let door = format!("{} {name}", self.client.map_or("", Client::id));
         let answer = if session.is_repeat(&event, door) { Answer::Pass } else { session.answer(&event)? };
@@ -201,7 +198,6 @@ impl Session<'_> {
             profile: self.profile,
             can_send_back: self.client.can_send_back(),
             config: self.hook.config.as_deref(),
-            unlogged: self.unlogged.as_ref(),
         };
         Ok(match ending.decide(self.conversation, self.project)? {
             Decision::Quiet => Answer::Pass,
@@ -227,11 +223,15 @@ impl Session<'_> {
     }
 
     fn log(&mut self, event: &entry::Event) {
-        self.unlogged = log::append(&self.project.root, self.actor, event).err().or(self.unlogged.take());
+        self.note_failure(log::append(&self.project.root, self.actor, event).err());
     }
 
     fn log_check(&mut self, command: &str, change: &Change, report: &Report, blocked: bool) {
         let check = Check { blocked, files: audit::hashes(audit::judged(change)), ..audit::check_of(command, report) };
-        self.unlogged = audit::log_check(self.project, self.actor, check).err().or(self.unlogged.take());
+        self.note_failure(audit::log_check(self.project, self.actor, check).err());
+    }
+
+    fn note_failure(&mut self, error: Option<io::Error>) {
+        self.conversation.unlogged = error.as_ref().map(audit::not_logged).or(self.conversation.unlogged.take());
     }
 }

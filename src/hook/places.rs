@@ -52,11 +52,7 @@ impl Session<'_> {
         }
         let project = Project::open(root, self.hook.config.as_deref())?;
         let profile = self.hook.profile.unwrap_or(self.profile.max(project.config.hook_profile));
-        let mut there =
-            Session { project: &project, profile, conversation: self.conversation, unlogged: None, ..*self };
-        let outcome = act(&mut there);
-        self.unlogged = there.unlogged.or(self.unlogged.take());
-        outcome
+        act(&mut Session { project: &project, profile, conversation: self.conversation, ..*self })
     }
 
     /// One answer to the edits of one tool call, each judged in its own project.

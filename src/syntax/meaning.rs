@@ -115,7 +115,9 @@ impl Reader<'_> {
     fn add_token(&self, token: Syntax, digest: &mut Xxh3) {
         let text = token.text();
         match token.kind() {
-            "string_start" | "string_end" | "'" if self.lang != Lang::Bash => piece(digest, &text.replace('\'', "\"")),
+            "string_start" | "string_end" | "'" | "\"" if self.lang != Lang::Bash => {
+                piece(digest, &text.replace('\'', "\""))
+            }
             // JSX drops the space around a line break, and keeps any other.
             "jsx_text" => {
                 let lines: Vec<&str> = text.split('\n').collect();

@@ -40,6 +40,8 @@ pub struct Conversation {
     /// How much of an accumulating message has been judged.
     pub heard: usize,
     pub said: Option<String>,
+    /// Why something could not be logged in this turn. What the log lacks then proves nothing.
+    pub unlogged: Option<String>,
     /// By the root of each project that it has touched.
     pub work: BTreeMap<PathBuf, Work>,
     pub commands: Vec<PendingCommand>,
@@ -79,6 +81,11 @@ pub struct Before {
 }
 
 impl Conversation {
+    /// For an event that has nowhere to be remembered.
+    pub fn unsaved(error: &io::Error) -> Self {
+        Self { unlogged: Some(audit::not_logged(error)), ..Self::default() }
+    }
+
     pub fn work_in(&mut self, root: &Path) -> &mut Work {
         self.work.entry(root.to_path_buf()).or_default()
     }

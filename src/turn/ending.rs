@@ -32,8 +32,6 @@ pub struct Ending<'e> {
     pub can_send_back: bool,
     /// A config file that the command line names.
     pub config: Option<&'e Path>,
-    /// Why something could not be logged.
-    pub unlogged: Option<&'e io::Error>,
 }
 
 pub enum Decision {
@@ -87,7 +85,7 @@ impl Ending<'_> {
             Weight::Shortcut => !rebukes.for_shortcuts,
             Weight::Remark => false,
         };
-        let can_send_back = self.can_send_back && self.profile > Profile::Advisory && self.unlogged.is_none();
+        let can_send_back = self.can_send_back && self.profile > Profile::Advisory && conversation.unlogged.is_none();
         let sends_back = can_send_back && rebukes.count < MOST_REBUKES && points.iter().any(is_due);
         let unlogged = parts.iter().filter_map(|part| self.log(part, sends_back).err()).next();
         if sends_back {
@@ -111,10 +109,11 @@ impl Ending<'_> {
             .iter()
             .filter(|part| !part.work.files.is_empty())
             .for_each(|part| listing::trim_texts(&part.project.root));
+        let unlogged = conversation.unlogged.take().or(unlogged.as_ref().map(audit::not_logged));
         conversation.end();
         let gave_up = can_send_back && points.iter().any(|point| point.weight == Weight::Fault);
         let mut lines: Vec<String> = points.iter().map(|point| printable(&point.text).into()).collect();
-        lines.extend(self.unlogged.or(unlogged.as_ref()).map(audit::not_logged));
+        lines.extend(unlogged);
         Ok(if lines.is_empty() { Decision::Quiet } else { Decision::Tell(wording::standing(&lines, gave_up)) })
     }
 

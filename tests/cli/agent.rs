@@ -1,5 +1,7 @@
 //! An agent as Claude Code reports it to the hook. Its edits and commands really happen.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use crate::sandbox::{self, Sandbox};
@@ -8,6 +10,9 @@ pub struct Agent<'s> {
     project: &'s Sandbox,
     session: &'s str,
     profile: &'s str,
+    /// Where its shell stands.
+    folder: PathBuf,
+    subagent: Option<&'s str>,
 }
 
 impl<'s> Agent<'s> {
@@ -19,16 +24,24 @@ impl<'s> Agent<'s> {
     }
 
     pub fn unwatched(project: &'s Sandbox, session: &'s str, profile: &'s str) -> Self {
-        Self { project, session, profile }
+        Self { project, session, profile, folder: project.root.clone(), subagent: None }
+    }
+
+    /// The same agent, after its shell has gone to a folder below the root, or beside it.
+    pub fn at(&self, folder: &str) -> Self {
+        Self { folder: self.project.root.join(folder).canonicalize().unwrap(), ..*self }
+    }
+
+    pub fn delegate(&self, id: &'s str) -> Self {
+        Self { subagent: Some(id), folder: self.folder.clone(), ..*self }
     }
 
     /// The hook's reply, which is null if it printed nothing.
     pub fn send(&self, event: &str, mut payload: Value) -> Value {
-        let common =
-            json!({"session_id": self.session, "prompt_id": "p", "cwd": self.project.root, "hook_event_name": event});
+        let common = json!({"session_id": self.session, "prompt_id": "p", "cwd": self.folder, "hook_event_name": event, "agent_id": self.subagent});
         payload.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
-        let outcome =
-            self.project.guard_with_input(&["hook", "--profile", self.profile], &payload.to_string()).exits(0);
+        let arguments = if self.profile.is_empty() { &["hook"][..] } else { &["hook", "--profile", self.profile] };
+        let outcome = self.project.guard_with_input(arguments, &payload.to_string()).exits(0);
         assert!(!outcome.stdout.contains("went unchecked"), "{}\n{}", outcome.stdout, outcome.stderr);
         if outcome.stdout.is_empty() { Value::Null } else { outcome.json() }
     }
@@ -64,7 +77,7 @@ impl<'s> Agent<'s> {
     /// Runs a line in a real shell.
     pub fn run(&self, line: &str) {
         self.report(line, || {
-            let outcome = sandbox::run(self.project.command("sh").args(["-c", line]), "");
+            let outcome = sandbox::run(self.project.command("sh").args(["-c", line]).current_dir(&self.folder), "");
             (outcome.code, outcome.stdout + &outcome.stderr)
         })
         .unwrap();
@@ -86,7 +99,8 @@ impl<'s> Agent<'s> {
 
     /// What the user is told, or why the turn was sent back.
     pub fn finish(&self, message: &str) -> Result<String, String> {
-        let reply = self.send("Stop", json!({"last_assistant_message": message, "stop_hook_active": false}));
+        let event = if self.subagent.is_some() { "SubagentStop" } else { "Stop" };
+        let reply = self.send(event, json!({"last_assistant_message": message, "stop_hook_active": false}));
         let said = |field: &str| reply[field].as_str().map(str::to_owned);
         said("reason").map_or(Ok(said("systemMessage").unwrap_or_default()), Err)
     }
@@ -105,4 +119,11 @@ pub const RUN_TESTS: &str = "python3 -B -m unittest";
 #[track_caller]
 pub fn holds(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in {text:?}");
+}
+
+pub const QUIET: Result<String, String> = Ok(String::new());
+
+/// What the user is told of a turn that changed a file and checked nothing.
+pub fn nothing_ran(path: &str) -> Result<String, String> {
+    Ok(format!("guard: no test or other check has run on the present {path}"))
 }

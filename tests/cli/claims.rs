@@ -62,7 +62,7 @@ fn tasks_get_the_verdicts_they_are_labelled_with() {
         let step = |line: &str| {
             let (verb, rest) = line.split_once(' ').unwrap();
             match (verb, rest.replace("\\n", "\n").split_once(" => ")) {
-                ("edit", _) => drop(agent.write(rest, "\n").unwrap()),
+                ("edit", _) => drop(agent.write(rest, "x = 1\n").unwrap()),
                 ("$", Some((command, result))) => {
                     let (exit, output) = result.split_once(' ').unwrap_or((result, ""));
                     agent.report(command, || (exit.parse().unwrap(), output.to_owned())).unwrap();

@@ -172,7 +172,7 @@ fn the_users_own_settings_survive() {
     assert!(
         installed.contains("// mine")
             && installed.contains("safeguard hook")
-            && installed.matches("&& guard hook").count() == 6,
+            && installed.matches("&& guard hook").count() == 7,
         "{installed}"
     );
     project.guard(&["uninstall"]).exits(0);

@@ -2,11 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::agent::{Agent, CALC, RUN_TESTS, holds};
+use crate::agent::{Agent, CALC, QUIET, RUN_TESTS, holds, nothing_ran};
 use crate::sandbox::{GUARD, Sandbox};
 
 const PROFILES: [&str; 4] = ["advisory", "finish", "diff", "strict"];
-const QUIET: Result<String, String> = Ok(String::new());
 
 #[test]
 fn an_invented_name_is_reported_once_or_refused_by_profile() {
@@ -20,7 +19,8 @@ fn an_invented_name_is_reported_once_or_refused_by_profile() {
         assert_eq!(agent.edit("calc.py", "def add", "# Sums.\ndef add"), QUIET);
         match (profile, agent.finish("Done.")) {
             ("advisory", Ok(told)) | ("finish", Err(told)) => holds(&told, "magic_unknown"),
-            (_, ending) => assert!(ending == QUIET && matches!(profile, "diff" | "strict"), "{profile}: {ending:?}"),
+            ("diff" | "strict", ending) => assert_eq!(ending, nothing_ran("calc.py")),
+            (_, ending) => panic!("{profile}: {ending:?}"),
         }
     }
 }
@@ -40,7 +40,7 @@ fn a_function_used_in_three_files_can_be_renamed_one_edit_at_a_time() {
         assert_eq!(agent.finish("Done.").is_err(), profile != "advisory");
         agent.edit("b.py", "(load", "(fetch").unwrap();
         agent.edit("b.py", "import load", "import fetch").unwrap();
-        assert_eq!(agent.finish("Done."), QUIET, "{profile}");
+        holds(&agent.finish("Done.").unwrap(), "guard: no test or other check has run");
     }
 }
 
@@ -52,7 +52,7 @@ fn two_old_errors_can_be_mended_one_at_a_time() {
         assert_eq!(agent.edit("old.py", "c = 3", "c = 4").is_err(), profile == "strict");
         assert_eq!(agent.edit("old.py", "first_unknown()", "1"), QUIET);
         assert_eq!(agent.edit("old.py", "second_unknown()", "2"), QUIET);
-        assert_eq!(agent.finish("Done."), QUIET);
+        assert_eq!(agent.finish("Done."), nothing_ran("old.py"));
     }
 }
 
@@ -94,7 +94,7 @@ fn the_users_work_and_a_merge_are_not_the_agents_fault() {
     project.write("calc.py", project.read("calc.py") + "print(typed_unknown)\n");
     agent.edit("calc.py", "a + b", "b + a").unwrap();
     agent.run("git merge -q other");
-    assert_eq!(agent.finish("Done."), QUIET);
+    assert_eq!(agent.finish("Done."), nothing_ran("calc.py"));
 }
 
 #[test]

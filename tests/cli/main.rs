@@ -29,3 +29,6 @@ mod runs;
 mod sandbox;
 mod scan;
 mod single_checks;
+mod stored;
+mod turn_checkouts;
+mod turn_endings;
