@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::layout::{Layout, is_leftover};
-use super::reading::observe::{Frame, Observer, OutputVisibility, Seen};
+use super::reading::observe::{Observer, OutputVisibility, Seen};
 use super::reading::program::{Invocation, Program, classify};
 use super::reading::runners::{Runners, TABLE};
 use super::reading::summary;
@@ -118,8 +118,8 @@ impl CommandLine {
         let visibility =
             if ended.is_cut || ended.is_unfinished { OutputVisibility::Part } else { OutputVisibility::Whole };
         let seen = self.steps.as_ref().map_or_else(Seen::opaque, |steps| {
-            let observer = Observer::new(project, &self.runners, &layout, steps, &ended.output);
-            observer.list(steps, &Frame { folder, exit: ended.exit, visibility, depth: 0 })
+            let observer = Observer::new(project, &self.runners, &layout, ended);
+            observer.line(steps, folder, visibility)
         });
         (run.shows, run.opaque) = (seen.shows, seen.opaque);
         run.shows.dedup();

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 const MOST_DEPTH: usize = 24;
 const MOST_STEPS: usize = 500;
+const MOST_EXPORTED: usize = 32;
 /// A longer value is not expanded, so that a line cannot double itself again and again.
 const LONGEST_VALUE: usize = 512;
 
@@ -32,6 +33,8 @@ pub struct Step {
     pub join: Join,
     /// Without leading assignments and redirections. Empty for a group.
     pub words: Vec<String>,
+    /// `NAME=value` for each variable that the line exported before it, or set for it alone.
+    pub environment: Vec<String>,
     /// The commands of a group, or those substituted into `words`.
     pub inner: Vec<Step>,
     /// A condition, a loop or a negation: its status does not tell how its commands ended.
@@ -44,7 +47,7 @@ pub struct Step {
 
 /// None for a line that is past the limits of depth and length.
 pub fn parse(line: &str) -> Option<Vec<Step>> {
-    Parser { rest: line, variables: FxHashMap::default(), steps: 0, after_documents: None }.list("", 0)
+    Parser { rest: line, variables: FxHashMap::default(), exported: Vec::new(), steps: 0, after_documents: None }.list("", 0)
 }
 
 /// Every step of the tree, outermost first.
@@ -76,6 +79,7 @@ fn ends_word(c: char) -> bool {
 struct Parser<'l> {
     rest: &'l str,
     variables: FxHashMap<String, String>,
+    exported: Vec<String>,
     steps: usize,
     /// Where to go on after the next line break, once its here-documents have been read.
     after_documents: Option<&'l str>,
@@ -179,6 +183,17 @@ impl Parser<'_> {
         if step.words.iter().all(|word| word == "export") {
             let pairs = assigned.iter().filter_map(|word| word.split_once('=')).filter(|p| p.1.len() <= LONGEST_VALUE);
             self.variables.extend(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        }
+        match step.words.split_first() {
+            Some((name, _)) if name == "export" => {
+                self.exported.extend(assigned.into_iter().filter(|word| word.len() <= LONGEST_VALUE));
+                self.exported.drain(..self.exported.len().saturating_sub(MOST_EXPORTED));
+            }
+            Some((name, names)) if name == "unset" => {
+                self.exported.retain(|word| !names.iter().any(|name| word.split('=').next() == Some(name)));
+            }
+            Some(_) => step.environment = [self.exported.clone(), assigned].concat(),
+            None => {}
         }
         Some(step)
     }

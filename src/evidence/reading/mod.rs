@@ -1,9 +1,21 @@
 //! From a command line and its output to the checks that it ran.
 
+mod arguments;
+mod check;
+mod git_hooks;
+mod junit;
+mod launch;
+mod members;
 pub mod observe;
 pub mod program;
+mod rerun;
 pub mod runners;
 mod scripts;
 mod selection;
 mod status;
 pub mod summary;
+mod tasks;
+mod typescript;
+mod visibility;
+
+pub use typescript::is_solution_config;

@@ -2,47 +2,49 @@
 
 use std::cell::Cell;
 use std::path::Path;
+use std::rc::Rc;
+use std::time::SystemTime;
 
-use super::program::{Invocation, Program, classify, program_name};
-use super::runners::{Runner, Runners, TABLE};
-use super::selection::select;
+use super::program::{Program, classify};
+use super::rerun::{self, Typed};
+use super::runners::{Launcher, Runners, TABLE};
 use super::status::{self, Ending, PriorOutcome};
-use super::summary::{self, Reading};
+use super::summary;
+pub use super::visibility::OutputVisibility;
+use super::visibility::sight_of;
 use crate::audit::entry::{Observation, Outcome};
+use crate::evidence::Ended;
 use crate::evidence::layout::Layout;
 use crate::project::Project;
-use crate::report::ClaimKind;
 use crate::syntax::shell::{self, Sink, Step};
 
 /// How many commands are read, those of nested scripts included, before the rest counts as unknown.
 const MOST_LOOKS: usize = 2000;
-const MOST_DEPTH: usize = 8;
-const NOT_FOUND: i32 = 127;
-
-/// How much of a command's output is in what guard saw.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum OutputVisibility {
-    Nothing,
-    /// Some lines, which need not hold a failure.
-    Part,
-    /// The lines that a search for failures lets through.
-    Filtered,
-    /// The start, so that no output means that there was none.
-    Start,
-    /// The end, where a failure would show.
-    End,
-    Whole,
-}
+const MOST_DEPTH: usize = 12;
+/// At the start of a pipeline these print a file, which may be the log of any run.
+const SHOW_FILES: [&str; 7] = ["cat", "tail", "head", "grep", "rg", "sed", "awk"];
 
 #[derive(Debug, Default)]
 pub struct Seen {
     pub shows: Vec<Observation>,
     pub opaque: bool,
+    /// No one should be told to repeat it as it stands: it rewrites, deletes, publishes, never ends or checks nothing.
+    pub is_bad_advice: bool,
 }
 
 impl Seen {
     pub fn opaque() -> Self {
-        Self { shows: Vec::new(), opaque: true }
+        Self { opaque: true, ..Self::default() }
+    }
+
+    pub(super) fn nothing(is_bad_advice: bool) -> Self {
+        Self { is_bad_advice, ..Self::default() }
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.shows.extend(other.shows);
+        self.opaque |= other.opaque;
+        self.is_bad_advice |= other.is_bad_advice;
     }
 
     fn sign(&self) -> PriorOutcome {
@@ -63,55 +65,114 @@ pub struct Observer<'o> {
     pub(super) project: &'o Project,
     pub(super) runners: &'o Runners,
     pub(super) layout: &'o Layout<'o>,
-    /// Without colours, and without the lines that the command line merely echoed.
-    pub(super) output: String,
+    pub(super) began: Option<SystemTime>,
+    exit: Option<i32>,
     with_echoes: String,
     looks: Cell<usize>,
 }
 
 /// Where a command ran, and what is known of it from outside.
 #[derive(Clone)]
-pub struct Frame {
+pub(super) struct Frame {
     /// Relative to the root; None outside it.
     pub folder: Option<String>,
     pub exit: Option<i32>,
+    /// Without colours, and without the lines that the command line merely echoed.
+    pub output: Rc<str>,
     pub visibility: OutputVisibility,
-    pub depth: usize,
+    /// No other command of the line can have printed a check's output.
+    pub is_alone: bool,
+    /// It ran once for each member of a workspace, so that its summaries add up.
+    pub repeats: bool,
+    pub environment: Vec<String>,
+    /// What started the script that it stands in.
+    pub launcher: Option<&'static Launcher>,
+    depth: usize,
+}
+
+impl Frame {
+    pub fn visible(&self) -> &str {
+        if self.visibility == OutputVisibility::Nothing { "" } else { &self.output }
+    }
+
+    pub fn place(&self) -> &str {
+        self.folder.as_deref().unwrap_or_default()
+    }
+
+    pub fn at(&self, folder: &str) -> Self {
+        Self { folder: Some(folder.to_owned()), ..self.clone() }
+    }
+
+    pub fn ending(&self, exit: Option<i32>) -> Self {
+        Self { exit, ..self.clone() }
+    }
+
+    /// The last value that the line gave a variable.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.environment.iter().rev().find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
+    }
 }
 
 impl<'o> Observer<'o> {
-    pub fn new(
-        project: &'o Project,
-        runners: &'o Runners,
-        layout: &'o Layout<'o>,
-        steps: &[Step],
-        output: &str,
-    ) -> Self {
-        let with_echoes = summary::plain(output);
+    pub fn new(project: &'o Project, runners: &'o Runners, layout: &'o Layout<'o>, ended: &Ended) -> Self {
+        let began = ended.duration.and_then(|duration| SystemTime::now().checked_sub(duration));
+        let with_echoes = summary::plain(&ended.output);
+        Self { project, runners, layout, began, exit: ended.exit, with_echoes, looks: Cell::new(0) }
+    }
+
+    /// The whole line, started in `folder`, which is None outside the root.
+    pub fn line(&self, steps: &[Step], folder: Option<String>, visibility: OutputVisibility) -> Seen {
         let said = |step: &Step| status::echoed(step).unwrap_or_else(|| step.input.clone());
         // `make` and package managers print an `echo` before they run it.
-        let announced = with_echoes
-            .lines()
-            .map(|line| line.trim_start_matches(['>', '$', ' ']))
-            .filter(|line| line.starts_with("echo "));
-        let announced: Vec<Step> = announced.filter_map(shell::parse).flatten().collect();
+        let lines = self.with_echoes.lines().map(|line| line.trim_start_matches(['>', '$', ' ']));
+        let announced: Vec<Step> =
+            lines.filter(|line| line.starts_with("echo ")).filter_map(shell::parse).flatten().collect();
         let echoes: Vec<String> = shell::flatten(steps).into_iter().chain(&announced).map(said).collect();
         let echoes: rustc_hash::FxHashSet<&str> = echoes.iter().flat_map(|text| text.lines()).map(str::trim).collect();
         let is_own = |line: &&str| line.trim().is_empty() || !echoes.contains(line.trim());
-        let output = with_echoes.split_inclusive('\n').filter(is_own).collect();
-        Self { project, runners, layout, output, with_echoes, looks: Cell::new(0) }
+        let frame = Frame {
+            folder,
+            exit: self.exit,
+            output: self.with_echoes.split_inclusive('\n').filter(is_own).collect::<String>().into(),
+            visibility,
+            is_alone: true,
+            repeats: false,
+            environment: Vec::new(),
+            launcher: None,
+            depth: 0,
+        };
+        self.list(steps, &frame)
     }
 
-    pub fn list(&self, steps: &[Step], frame: &Frame) -> Seen {
+    /// A line that something else gave to a shell.
+    pub(super) fn source(&self, line: &str, frame: &Frame) -> Seen {
+        shell::parse(line).map_or_else(Seen::opaque, |steps| self.list(&steps, frame))
+    }
+
+    /// Whether a line would be bad advice, whatever it printed this time.
+    pub(super) fn is_bad_advice(&self, line: &str, frame: &Frame) -> bool {
+        self.source(line, &Frame { visibility: OutputVisibility::Nothing, ..frame.ending(Some(0)) }).is_bad_advice
+    }
+
+    fn list(&self, steps: &[Step], frame: &Frame) -> Seen {
         if frame.depth > MOST_DEPTH {
-            return Seen::opaque();
+            return Seen { is_bad_advice: true, ..Seen::opaque() };
         }
         let pipelines = status::pipelines(steps);
+        let may_check: Vec<bool> = pipelines.iter().map(|pipeline| self.may_check(pipeline)).collect();
+        let shows_file = |pipeline: &&[Step]| {
+            pipeline[0].words.first().is_some_and(|word| SHOW_FILES.contains(&&**word)) && pipeline[0].sink == Sink::Shown
+        };
+        let checks = may_check.iter().filter(|may| **may).count();
         let mut folder = frame.folder.clone();
         let mut frames = Vec::new();
         for (index, pipeline) in pipelines.iter().enumerate() {
             let visibility = frame.visibility.min(sight_of(pipeline, &pipelines[index + 1..]));
-            frames.push(Frame { folder: folder.clone(), exit: None, visibility, depth: frame.depth + 1 });
+            // In `pytest >log; tail log` the file is its own.
+            let has_log = pipeline.iter().any(|step| step.sink == Sink::File);
+            let is_alone =
+                frame.is_alone && checks == usize::from(may_check[index]) && (has_log || !pipelines.iter().any(shows_file));
+            frames.push(Frame { folder: folder.clone(), visibility, is_alone, depth: frame.depth + 1, ..frame.ending(None) });
             if let Program::ChangeFolder(to) = classify(self.runners, &pipeline[0].words, "").program {
                 folder = self.enter(folder, &to);
             }
@@ -126,7 +187,10 @@ impl<'o> Observer<'o> {
         let mut seen = Seen::default();
         for (index, (pipeline, ending)) in pipelines.iter().zip(endings).enumerate() {
             let exit = match ending {
-                Ending::NeverRan => continue,
+                Ending::NeverRan => {
+                    seen.is_bad_advice |= self.pipeline(pipeline, &frames[index]).is_bad_advice;
+                    continue;
+                }
                 Ending::Exit(code) if pipeline.len() == 1 => Some(code),
                 Ending::Exit(code)
                     if passes_failure_on && (code == 0 || frames[index].visibility >= OutputVisibility::End) =>
@@ -139,205 +203,67 @@ impl<'o> Observer<'o> {
             };
             // What ran before the tree was switched back ran on other code.
             if classify(self.runners, &pipeline[0].words, "").is_any(&TABLE.imports) {
-                seen = Seen::default();
+                seen = Seen::nothing(seen.is_bad_advice);
             }
-            let Seen { shows, opaque } = self.pipeline(pipeline, &Frame { exit, ..frames[index].clone() });
-            seen.shows.extend(shows);
-            seen.opaque |= opaque;
+            seen.add(self.pipeline(pipeline, &frames[index].ending(exit)));
         }
         seen
+    }
+
+    fn may_check(&self, pipeline: &[Step]) -> bool {
+        shell::flatten(pipeline).iter().any(|step| {
+            let program = classify(self.runners, &step.words, &step.input).program;
+            !matches!(program, Program::Reads | Program::Writes | Program::Echo | Program::ChangeFolder(_))
+        })
     }
 
     /// `frame.exit` is that of the first command.
     fn pipeline(&self, pipeline: &[Step], frame: &Frame) -> Seen {
         let mut seen = self.step(&pipeline[0], frame);
         for step in &pipeline[1..] {
-            let Seen { shows, opaque } = self.step(step, &Frame { exit: None, ..frame.clone() });
-            seen.shows.extend(shows);
-            seen.opaque |= opaque;
+            seen.add(self.step(step, &frame.ending(None)));
         }
         seen
     }
 
     fn step(&self, step: &Step, frame: &Frame) -> Seen {
         if self.looks.replace(self.looks.get() + 1) > MOST_LOOKS {
-            return Seen::opaque();
+            return Seen { is_bad_advice: true, ..Seen::opaque() };
         }
         if step.words.is_empty() {
-            return self.list(&step.inner, &Frame { exit: frame.exit.filter(|_| !step.is_compound), ..frame.clone() });
+            return self.list(&step.inner, &frame.ending(frame.exit.filter(|_| !step.is_compound)));
         }
         let call = classify(self.runners, &step.words, &step.input);
+        let outer = [&frame.environment[..], &step.environment].concat();
+        let typed = Typed { words: &step.words, folder: frame.place(), environment: &outer };
+        // `env CI=1 jest`
+        let wrapped = step.words[..call.wrapped].iter().filter(|word| shell::is_assignment(word));
+        let environment: Vec<String> = outer.iter().chain(wrapped).cloned().collect();
+        let asks_to_rewrite = environment.iter().any(|word| rerun::is_rewriting_variable(word));
         let folder = call.folder.as_ref().map_or(frame.folder.clone(), |to| self.enter(frame.folder.clone(), to));
-        let typed = Typed { words: &step.words, folder: frame.folder.as_deref().unwrap_or_default() };
-        let frame = Frame { folder, ..frame.clone() };
-        match &call.program {
-            Program::Reads | Program::Writes | Program::Echo | Program::ChangeFolder(_) => Seen::default(),
-            _ if frame.folder.is_none() => Seen::opaque(),
-            Program::Runner(runner) if call.has_any(&runner.idle) => Seen::default(),
-            Program::Runner(runner) => Seen { shows: self.runner(runner, &call, &typed, &frame), opaque: false },
-            Program::Line(line) => shell::parse(line).map_or_else(Seen::opaque, |steps| self.list(&steps, &frame)),
+        let frame = Frame { folder, environment, ..frame.clone() };
+        let mut seen = match &call.program {
+            Program::Reads | Program::Echo | Program::ChangeFolder(_) => return Seen::default(),
+            Program::Writes => Seen { is_bad_advice: !call.is_any(&TABLE.prepares), ..self.git_hooks(&call, &frame) },
+            Program::Runner(runner) if call.has_any(&runner.idle) => Seen::nothing(call.has_any(&runner.fixes)),
             Program::Launch(launcher) => self.launched(launcher, &call, &typed, &frame),
             Program::Inline(code) => self.inline(code, &typed, &frame),
             Program::Opaque(path) => self.script(path, &call, &typed, &frame),
-        }
+            Program::Line(line) => self.source(line, &frame),
+            Program::Runner(_) if frame.folder.is_none() => Seen::opaque(),
+            Program::Runner(runner) => self.check(runner, &call, &typed, &frame),
+        };
+        seen.is_bad_advice |= asks_to_rewrite;
+        seen
     }
 
     /// A folder that is not there leaves the place as it was: a client may report the one that `cd` had led to.
-    fn enter(&self, folder: Option<String>, to: &str) -> Option<String> {
+    pub(super) fn enter(&self, folder: Option<String>, to: &str) -> Option<String> {
         if folder.is_none() && Path::new(to).is_relative() {
             return None;
         }
         let path = self.project.root.join(folder.as_deref().unwrap_or_default()).join(to);
         let path = if path.is_file() { path.parent()?.to_path_buf() } else { path };
         if path.is_dir() { self.project.relative(&path) } else { folder }
-    }
-
-    pub(super) fn visible(&self, frame: &Frame) -> &str {
-        if frame.visibility == OutputVisibility::Nothing { "" } else { &self.output }
-    }
-
-    fn runner(&self, runner: &Runner, call: &Invocation, typed: &Typed, frame: &Frame) -> Vec<Observation> {
-        let output = self.visible(frame);
-        let reading = self.reading(runner, frame);
-        let is_missing = || {
-            let name = call.words.first().map_or("", |word| program_name(word));
-            [format!("{name}: command not found"), format!("{name}: not found"), format!("No module named {name}\n")]
-                .iter()
-                .any(|complaint| output.contains(complaint))
-        };
-        let outcome = match (frame.exit, reading.outcome) {
-            (Some(NOT_FOUND), _) | (_, Outcome::Empty) => Outcome::Empty,
-            (_, Outcome::Unknown) if is_missing() => Outcome::Empty,
-            (Some(0), Outcome::Failed) if call.has_any(&runner.lenient) => Outcome::Failed,
-            (Some(0), _) if !runner.sums && reading.counts.is_some_and(|counts| counts.failed > 0) => Outcome::Failed,
-            (Some(0), Outcome::Unknown)
-                if call.has_any(&runner.lenient) && frame.visibility < OutputVisibility::Start =>
-            {
-                Outcome::Unknown
-            }
-            (Some(0), _) => Outcome::Passed,
-            (Some(_), _) => Outcome::Failed,
-            (None, Outcome::Unknown)
-                if runner.quiet && frame.visibility >= OutputVisibility::Start && is_silent(output) =>
-            {
-                Outcome::Passed
-            }
-            (None, outcome) => outcome,
-        };
-        let selection = select(self.project, self.layout, runner, call, frame.folder.as_deref().unwrap_or_default());
-        let operands: Vec<&str> = call.argument_words().filter(|word| !word.starts_with('-')).collect();
-        let narrowed = (!operands.is_empty() && runner.narrowed.is_in(output)).then(|| shell::join(&operands));
-        let rerun = typed
-            .without(|index| index.checked_sub(call.wrapped).is_some_and(|own| selection.narrowing.contains(&own)));
-        let reading = Reading {
-            outcome,
-            counts: reading.counts.filter(|counts| outcome != Outcome::Passed || counts.failed == 0),
-        };
-        self.observations(runner, reading, frame, &selection.package, &rerun, selection.subset.or(narrowed))
-    }
-
-    /// What the output alone shows, allowing for the part of it that was not seen.
-    pub(super) fn reading(&self, runner: &Runner, frame: &Frame) -> Reading {
-        let reading = summary::read(runner, self.visible(frame));
-        let has_more = (runner.sums || reading.counts.is_none() && runner.kinds.contains(&ClaimKind::Tests))
-            && frame.visibility < OutputVisibility::Whole;
-        let outcome = match reading.outcome {
-            Outcome::Empty if runner.sums && frame.visibility == OutputVisibility::End && reading.counts.is_some() => {
-                Outcome::Passed
-            }
-            Outcome::Empty if runner.sums && has_more => Outcome::Unknown,
-            Outcome::Passed
-                if has_more && matches!(frame.visibility, OutputVisibility::Part | OutputVisibility::Start) =>
-            {
-                Outcome::Unknown
-            }
-            outcome => outcome,
-        };
-        Reading { outcome, counts: reading.counts.filter(|_| !has_more) }
-    }
-
-    pub(super) fn observations(
-        &self,
-        runner: &Runner,
-        reading: Reading,
-        frame: &Frame,
-        package: &str,
-        rerun: &str,
-        subset: Option<String>,
-    ) -> Vec<Observation> {
-        let got_as_far_as_tests =
-            reading.counts.is_some() || (reading.outcome == Outcome::Empty && frame.exit == Some(0));
-        let implied = match reading.outcome {
-            Outcome::Passed | Outcome::Unknown => Some(reading.outcome),
-            _ if runner.uncompiled.is_in(self.visible(frame)) => Some(Outcome::Failed),
-            _ => got_as_far_as_tests.then_some(Outcome::Passed),
-        };
-        let observation = |kind: ClaimKind, outcome, implied: bool| Observation {
-            kind,
-            runner: runner.name.clone(),
-            outcome,
-            package: package.to_owned(),
-            rerun: rerun.to_owned(),
-            subset: subset.clone().filter(|_| !implied),
-            reach: Vec::new(),
-            failing: Vec::new(),
-            counts: reading.counts.filter(|_| kind == ClaimKind::Tests),
-            implied,
-        };
-        let own = runner.kinds.iter().map(|kind| observation(*kind, reading.outcome, false));
-        own.chain(runner.implies.iter().filter_map(|kind| Some(observation(*kind, implied?, true)))).collect()
-    }
-}
-
-/// A command as it was typed, wrappers and all.
-pub(super) struct Typed<'t> {
-    pub words: &'t [String],
-    pub folder: &'t str,
-}
-
-impl Typed<'_> {
-    /// The command without some of its words, as a line to run from the root.
-    pub fn without(&self, is_dropped: impl Fn(usize) -> bool) -> String {
-        let mut kept: Vec<&String> =
-            self.words.iter().enumerate().filter(|(index, _)| !is_dropped(*index)).map(|(_, word)| word).collect();
-        kept.pop_if(|word| *word == "--");
-        let line = shell::join(&kept);
-        if self.folder.is_empty() { line } else { format!("cd {} && {line}", shell::join(&[self.folder])) }
-    }
-}
-
-/// Whether the output holds nothing but a package manager's banner.
-fn is_silent(output: &str) -> bool {
-    output.lines().all(|line| line.trim().is_empty() || line.starts_with("> ") || line.starts_with("$ "))
-}
-
-/// How much of its first command's output a pipeline lets through, given the pipelines that follow it.
-fn sight_of(pipeline: &[Step], later: &[&[Step]]) -> OutputVisibility {
-    let through = |step: &Step| {
-        let text = step.words.join(" ").to_ascii_lowercase();
-        match step.words.first().map_or("", |word| program_name(word)) {
-            "tee" | "cat" | "echo" | "printf" => OutputVisibility::Whole,
-            "tail" => OutputVisibility::End,
-            "head" => OutputVisibility::Start,
-            "grep" | "egrep" | "rg" if text.contains(" -c") || text.contains(" -q") || text.contains(" -o") => {
-                OutputVisibility::Nothing
-            }
-            "grep" | "egrep" | "rg" if text.contains("fail") != text.contains(" -v") || text.contains("result") => {
-                OutputVisibility::Filtered
-            }
-            "grep" | "egrep" | "rg" | "sed" | "awk" | "sort" | "uniq" | "cut" => OutputVisibility::Part,
-            _ => OutputVisibility::Nothing,
-        }
-    };
-    let piped = |pipeline: &[Step]| pipeline.iter().map(through).min().unwrap_or(OutputVisibility::Whole);
-    match pipeline.iter().map(|step| step.sink).find(|sink| *sink != Sink::Shown) {
-        _ if pipeline[0].in_background => OutputVisibility::Nothing,
-        None => piped(&pipeline[1..]),
-        Some(Sink::Discarded) => OutputVisibility::Nothing,
-        Some(Sink::Variable) => OutputVisibility::Part,
-        Some(_) => {
-            let shows_file = |pipeline: &&&[Step]| status::echoed(&pipeline[0]).is_none();
-            later.iter().filter(shows_file).map(|pipeline| piped(pipeline)).max().unwrap_or(OutputVisibility::Nothing)
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! What one simple command is, once its wrappers are taken off.
 
+use super::members::Picked;
 use super::runners::{Launcher, Operands, Runner, Runners, TABLE, Wrapper};
 use crate::syntax::shell::is_assignment;
 
@@ -14,7 +15,7 @@ pub enum Program<'r> {
     ChangeFolder(String),
     Runner(&'r Runner),
     /// A script of the project's, by name.
-    Launch(&'r Launcher),
+    Launch(&'static Launcher),
     /// A line for another shell.
     Line(String),
     /// Code on the command line, or on standard input.
@@ -27,13 +28,15 @@ pub struct Invocation<'r> {
     pub program: Program<'r>,
     /// The command without its wrappers.
     pub words: Vec<String>,
-    /// The places in `words` of what follows the words that named the program.
+    /// The places in `words` of the words that named the program, and of the others, less those that pick members.
+    pub named: Vec<usize>,
     pub arguments: Vec<usize>,
     /// How many of the original words were wrappers.
     pub wrapped: usize,
-    /// The values of options that name a folder to work in, and a package of a workspace.
+    /// The value of an option that names a folder to work in.
     pub folder: Option<String>,
-    pub package: Option<String>,
+    /// What it was told about the members of a workspace, if it is a tool that knows of them.
+    pub(super) picked: Option<Picked>,
 }
 
 impl Invocation<'_> {
@@ -47,7 +50,7 @@ impl Invocation<'_> {
 
     /// Whether it is one of these commands, written as in the table.
     pub fn is_any(&self, commands: &[impl AsRef<str>]) -> bool {
-        commands.iter().any(|command| fit(command.as_ref(), &self.words, false).is_some())
+        commands.iter().any(|command| fit(command.as_ref(), &self.words, None, &[]).is_some())
     }
 }
 
@@ -68,95 +71,142 @@ pub fn program_name(word: &str) -> &str {
     if is_versioned { bare } else { name }
 }
 
+/// The program's name as the table has it: `./gradlew` is `gradle`.
+pub(super) fn table_name(word: &str) -> &str {
+    let name = program_name(word);
+    TABLE.aliases.get(name).map_or(name, String::as_str)
+}
+
 enum Row<'r> {
     Plain(Program<'r>),
     Wrapper(&'r Wrapper),
 }
 
 pub fn classify<'r>(runners: &'r Runners, all: &[String], input: &str) -> Invocation<'r> {
-    let (mut start, mut folder, mut package) = (0, None, None);
+    let (mut start, mut folder, mut picked) = (0, None, None);
     for _ in 0..MOST_WRAPPERS {
         let words = &all[start.min(all.len())..];
-        let (row, used) = look_up(runners, words).unwrap_or_else(|| (Row::Plain(unlisted(words, input)), vec![0]));
-        let inner = match &row {
-            Row::Wrapper(wrapper) => Some(wrapped_start(wrapper, words, used.last().map_or(1, |last| last + 1))),
+        let skipped = Picked::of(words, 0).map(|picked| picked.places()).unwrap_or_default();
+        let (mut row, named) =
+            look_up(runners, words, &skipped).unwrap_or_else(|| (Row::Plain(unlisted(words, input)), vec![0]));
+        let mut inner = match &row {
+            Row::Wrapper(wrapper) => Some(wrapped_start(wrapper, words, named.last().map_or(1, |last| last + 1))),
             Row::Plain(Program::Opaque(_)) => interpreted_start(runners, words),
             Row::Plain(_) => None,
         };
+        if let (Row::Wrapper(wrapper), Some(place)) = (&row, inner) {
+            let rest = words.get(place..).unwrap_or_default();
+            if let Some(launcher) = task_launcher(runners, words, named.len(), rest) {
+                (row, inner) = (Row::Plain(Program::Launch(launcher)), None);
+            } else if rest.is_empty() && wrapper.operands > 0 {
+                // `docker run tests` starts the image's own command.
+                (row, inner) = (Row::Plain(Program::Opaque(String::new())), None);
+            }
+        }
         let own = &words[..inner.unwrap_or(words.len()).min(words.len())];
-        let is_workspace_tool = own.first().is_some_and(|word| {
-            ["npm", "pnpm", "yarn", "bun", "cargo", "uv", "mvn", "mvnw", "turbo"].contains(&program_name(word))
-        });
         folder = value_of(own, &TABLE.folder_options).or(folder);
-        package = value_of(own, &TABLE.package_options).filter(|_| is_workspace_tool).or(package);
+        // In `pnpm exec turbo run test` it is turbo that picks, and in `pnpm -F a exec cargo test` both do.
+        picked = Picked::of(own, start).filter(|own| picked.is_none() || own.tool.spreads || own.says_any()).or(picked);
+        picked = picked.filter(|picked: &Picked| inner.is_none() || picked.says_any());
         match (row, inner) {
             (_, Some(inner)) => start += inner,
             (Row::Plain(program), None) => {
-                let asks =
-                    words.iter().any(|word| matches!(&**word, "--version" | "--help" | "-h" | "-V" | "-version"));
-                let program = if asks && !matches!(program, Program::Echo) { Program::Reads } else { program };
-                let arguments = (0..words.len()).filter(|index| !used.contains(index)).collect();
-                return Invocation { program, words: words.to_vec(), arguments, wrapped: start, folder, package };
+                let runner = if let Program::Runner(runner) = program { Some(runner) } else { None };
+                folder = runner.and_then(|runner| value_of(own, &runner.folders)).or(folder);
+                let asks = |word: &String| {
+                    matches!(&**word, "--version" | "--help" | "-h" | "-V" | "-version")
+                        && runner.is_none_or(|runner| !runner.switches.contains(word))
+                };
+                let only_asks = words.iter().any(asks) && !matches!(program, Program::Echo);
+                let program = if only_asks { Program::Reads } else { program };
+                let arguments = (0..words.len()).filter(|it| !named.contains(it) && !skipped.contains(it)).collect();
+                return Invocation { program, words: words.to_vec(), named, arguments, wrapped: start, folder, picked };
             }
             (Row::Wrapper(_), None) => break,
         }
     }
-    let program = Program::Opaque(String::new());
-    Invocation { program, words: all.to_vec(), arguments: Vec::new(), wrapped: 0, folder, package }
+    let (program, words) = (Program::Opaque(String::new()), all.to_vec());
+    Invocation { program, words, named: Vec::new(), arguments: Vec::new(), wrapped: 0, folder, picked: None }
+}
+
+/// `pixi run` takes a task as well as a program, and the task `test` is not the shell's built-in.
+fn task_launcher(runners: &Runners, words: &[String], length: usize, rest: &[String]) -> Option<&'static Launcher> {
+    let fits = |command: &String| fit(command, words, None, &[]).is_some_and(|named| named.len() == length);
+    let launcher = TABLE.launcher.iter().find(|launcher| launcher.commands.iter().any(fits))?;
+    let name = rest.first()?;
+    let is_unknown = || {
+        look_up(runners, rest, &[]).is_none() && matches!(unlisted(rest, ""), Program::Opaque(path) if path == *name)
+    };
+    (matches!(&**name, "test" | "build") || (!name.contains(['/', '.']) && is_unknown())).then_some(launcher)
 }
 
 /// The row with the longest command that fits, and the places of that command's words.
-fn look_up<'r>(runners: &'r Runners, words: &[String]) -> Option<(Row<'r>, Vec<usize>)> {
+fn look_up<'r>(runners: &'r Runners, words: &[String], skipped: &[usize]) -> Option<(Row<'r>, Vec<usize>)> {
     let mut best: Option<(Row, Vec<usize>)> = None;
-    let mut offer = |commands: &[String], any_order: bool, row: &dyn Fn() -> Row<'r>| {
-        for used in commands.iter().filter_map(|command| fit(command, words, any_order)) {
+    let mut offer = |commands: &[String], of_tasks: Option<&Runner>, row: &dyn Fn() -> Row<'r>| {
+        for used in commands.iter().filter_map(|command| fit(command, words, of_tasks, skipped)) {
             if best.as_ref().is_none_or(|(_, best)| used.len() > best.len()) {
                 best = Some((row(), used));
             }
         }
     };
     for runner in runners.iter() {
-        offer(&runner.commands, runner.operands == Operands::Tasks, &|| Row::Plain(Program::Runner(runner)));
+        let of_tasks = (runner.operands == Operands::Tasks).then_some(runner);
+        offer(&runner.commands, of_tasks, &|| Row::Plain(Program::Runner(runner)));
     }
     for wrapper in &TABLE.wrapper {
-        offer(&wrapper.commands, false, &|| Row::Wrapper(wrapper));
+        offer(&wrapper.commands, None, &|| Row::Wrapper(wrapper));
     }
     for launcher in &TABLE.launcher {
-        offer(&launcher.commands, false, &|| Row::Plain(Program::Launch(launcher)));
+        offer(&launcher.commands, None, &|| Row::Plain(Program::Launch(launcher)));
     }
-    offer(&TABLE.reads, false, &|| Row::Plain(Program::Reads));
-    offer(&TABLE.writes, false, &|| Row::Plain(Program::Writes));
-    offer(&TABLE.opaque, false, &|| Row::Plain(Program::Opaque(String::new())));
+    offer(&TABLE.reads, None, &|| Row::Plain(Program::Reads));
+    offer(&TABLE.writes, None, &|| Row::Plain(Program::Writes));
+    offer(&TABLE.opaque, None, &|| Row::Plain(Program::Opaque(String::new())));
     best
 }
 
-/// The places of a table command's words in `words`. Options may stand anywhere; other words come first, in order.
-fn fit(command: &str, words: &[String], any_order: bool) -> Option<Vec<usize>> {
+/// The places of a table command's words in `words`. Options may stand anywhere, and so may a runner's tasks; other
+/// words come first, in order.
+fn fit(command: &str, words: &[String], of_tasks: Option<&Runner>, skipped: &[usize]) -> Option<Vec<usize>> {
     let mut parts = command.split(' ');
-    if program_name(parts.next()?) != program_name(words.first()?) {
+    let (wanted, given) = (program_name(parts.next()?), words.first()?);
+    if wanted != program_name(given) && !(TABLE.aliases.values().any(|it| it == wanted) && wanted == table_name(given)) {
         return None;
     }
-    let takes_value =
-        |word: &String| word == "-c" || TABLE.folder_options.contains(word) || TABLE.package_options.contains(word);
-    let is_operand = |index: &usize| !words[*index].starts_with(['-', '+']) && !takes_value(&words[index - 1]);
+    let takes_value = |word: &String| {
+        word == "-c" || TABLE.folder_options.contains(word) || of_tasks.is_some_and(|it| it.values.contains(word))
+    };
+    let is_operand = |index: &usize| {
+        !words[*index].starts_with(['-', '+']) && !takes_value(&words[index - 1]) && !skipped.contains(index)
+    };
     let mut operands = (1..words.len()).filter(is_operand);
     let mut used = vec![0];
     for part in parts {
-        let task = |index: &usize| words[*index].rsplit(':').next().unwrap_or_default();
-        let is_it = |index: &usize| is_like(part, &words[*index]) || (any_order && is_like(part, task(index)));
+        let is_it = |word: &str| part.split('|').any(|pattern| is_like(pattern, word));
         used.push(if part.starts_with('-') {
-            (1..words.len()).find(is_it)?
-        } else if any_order {
-            (1..words.len()).filter(|index| !words[*index].starts_with('-')).find(is_it)?
+            (1..words.len()).find(|index| {
+                let (name, attached) = words[*index].split_once('=').map_or((&*words[*index], None), |it| (it.0, Some(it.1)));
+                let value = attached.or(words.get(index + 1).map(String::as_str));
+                part.split('|').any(|pattern| match pattern.split_once('=') {
+                    Some((option, wanted)) => option == name && value.is_some_and(|value| is_like(wanted, value)),
+                    None => is_like(pattern, name) && attached != Some("false"),
+                })
+            })?
+        } else if let Some(runner) = of_tasks {
+            (1..words.len()).filter(is_operand).find(|index| {
+                let task = words[*index].rsplit(':').next().unwrap_or_default();
+                (is_it(&words[*index]) || is_it(task)) && !runner.other_tasks.iter().any(|other| is_like(other, task))
+            })?
         } else {
-            operands.next().filter(is_it)?
+            operands.next().filter(|index| is_it(&words[*index]))?
         });
     }
     Some(used)
 }
 
 /// `pattern` may start or end with `*`.
-fn is_like(pattern: &str, word: &str) -> bool {
+pub(super) fn is_like(pattern: &str, word: &str) -> bool {
     match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
         (Some(_), Some(_)) => word.contains(pattern.trim_matches('*')),
         (Some(end), None) => word.ends_with(end),
@@ -188,7 +238,7 @@ fn wrapped_start(wrapper: &Wrapper, words: &[String], mut index: usize) -> usize
 /// Where the command starts in `python -m pytest` or `php artisan test`.
 fn interpreted_start(runners: &Runners, words: &[String]) -> Option<usize> {
     let start = script_place(words).filter(|_| INTERPRETERS.contains(&program_name(&words[0])))?;
-    look_up(runners, &words[start..]).map(|_| start)
+    look_up(runners, &words[start..], &[]).map(|_| start)
 }
 
 fn script_place(words: &[String]) -> Option<usize> {

@@ -17,15 +17,51 @@ pub static TABLE: LazyLock<Table> =
 pub struct Table {
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    pub prepares: Vec<String>,
+    pub chores: Vec<String>,
     pub opaque: Vec<String>,
     pub imports: Vec<String>,
     pub folder_options: Vec<String>,
     pub package_options: Vec<String>,
+    pub aliases: BTreeMap<String, String>,
+    pub unsteady: Pattern,
+    pub workspace: Vec<WorkspaceTool>,
     pub wrapper: Vec<Wrapper>,
     pub launcher: Vec<Launcher>,
     pub usual: Vec<BTreeMap<String, String>>,
     pub scripts: BTreeMap<String, Vec<String>>,
+    pub closing: Closing,
+    pub rewriting: Rewriting,
     runner: Vec<Runner>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Closing {
+    pub passed: Pattern,
+    pub failed: Pattern,
+    pub empty: Pattern,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rewriting {
+    pub options: Vec<String>,
+    pub names: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkspaceTool {
+    pub program: String,
+    pub manifests: Vec<String>,
+    pub picks: Vec<String>,
+    pub omits: Vec<String>,
+    pub all: Vec<String>,
+    pub some: Vec<String>,
+    pub top: Vec<String>,
+    pub spreads: bool,
+    pub widen: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,8 +77,15 @@ pub struct Wrapper {
 pub struct Launcher {
     pub commands: Vec<String>,
     pub values: Vec<String>,
-    pub manifest: Option<String>,
+    pub switches: Vec<String>,
+    /// Options whose value is the name of a script.
+    pub names: Vec<String>,
+    pub idle: Vec<String>,
+    pub scripts: Vec<String>,
     pub bare: String,
+    pub passes: bool,
+    pub exec: String,
+    pub languages: Vec<Lang>,
 }
 
 /// What a runner's plain arguments are.
@@ -56,6 +99,10 @@ pub enum Operands {
     Modules,
     /// Paths, or parts of them.
     Patterns,
+    /// Folders, without those below them unless they end in `/...`.
+    Packages,
+    /// Project files, or their folders.
+    Projects,
     /// Parts of test names.
     Names,
     /// Build tasks, in any order.
@@ -63,6 +110,7 @@ pub enum Operands {
     None,
 }
 
+/// `docs/runners.md` describes each key.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Runner {
@@ -70,13 +118,31 @@ pub struct Runner {
     pub commands: Vec<String>,
     pub kinds: Vec<ClaimKind>,
     pub implies: Vec<ClaimKind>,
+    pub implies_unless: Vec<String>,
     pub languages: Vec<Lang>,
     pub operands: Operands,
+    pub other_tasks: Vec<String>,
+    pub everything: String,
+    pub recursive: Vec<String>,
     pub idle: Vec<String>,
     pub filters: Vec<String>,
+    pub omits: Vec<String>,
+    pub targets: Vec<String>,
+    pub folders: Vec<String>,
     pub values: Vec<String>,
+    pub switches: Vec<String>,
+    pub clusters: bool,
+    pub variable: String,
+    pub settings: Vec<String>,
     pub fixes: Vec<String>,
+    pub waits: Vec<String>,
+    pub rewrites: bool,
+    pub instead: BTreeMap<String, String>,
     pub lenient: Vec<String>,
+    pub forgives: bool,
+    pub reports: Vec<String>,
+    pub report_folders: Vec<String>,
+    pub case: String,
     pub quiet: bool,
     pub sums: bool,
     pub summary: Pattern,
@@ -84,9 +150,14 @@ pub struct Runner {
     pub passed: Pattern,
     pub failed: Pattern,
     pub empty: Pattern,
+    pub ran: Pattern,
+    pub unmatched: Pattern,
     pub narrowed: Pattern,
+    pub preset: Pattern,
     pub uncompiled: Pattern,
     pub warned: Pattern,
+    pub recap: Pattern,
+    pub failing: Pattern,
 }
 
 /// A regular expression that is compiled when first used. An empty one matches nothing.
@@ -121,16 +192,33 @@ impl Pattern {
         let found = self.compiled().into_iter().flatten().flat_map(|regex| regex.find_iter(text.as_bytes()));
         found.map(|found| String::from_utf8_lossy(found.as_bytes()).into_owned()).collect()
     }
+
+    /// What the first group to take part holds, for each match that has one.
+    pub fn captured_in(&self, text: &str) -> Vec<String> {
+        let found = self.compiled().into_iter().flatten().flat_map(|regex| regex.captures_iter(text.as_bytes()));
+        let groups = found.filter_map(|found| found.iter().skip(1).flatten().next());
+        groups.map(|group| String::from_utf8_lossy(group.as_bytes()).into_owned()).collect()
+    }
+
+    pub fn removed_from(&self, text: &str) -> String {
+        let Some(Ok(regex)) = self.compiled() else { return text.to_owned() };
+        String::from_utf8_lossy(&regex.replace_all(text.as_bytes(), &b""[..])).into_owned()
+    }
 }
 
 impl Runner {
+    pub fn runs_tests(&self) -> bool {
+        self.kinds.contains(&ClaimKind::Tests)
+    }
+
     fn fault(&self) -> Option<String> {
         if self.name.is_empty() || self.kinds.is_empty() {
             return Some("it needs a `name` and `kinds`".to_owned());
         }
         let Self { summary, signature, passed, failed, empty, narrowed, uncompiled, warned, .. } = self;
         let patterns = [summary, signature, passed, failed, empty, narrowed, uncompiled, warned];
-        patterns.iter().find_map(|pattern| Some(pattern.compiled()?.as_ref().err()?.to_string()))
+        let more = [&self.ran, &self.unmatched, &self.preset, &self.recap, &self.failing];
+        patterns.iter().chain(&more).find_map(|pattern| Some(pattern.compiled()?.as_ref().err()?.to_string()))
     }
 }
 
@@ -165,5 +253,18 @@ impl Runners {
     /// Empty if the runner reads any language, or is not known.
     pub fn languages(&self, name: &str) -> &[Lang] {
         self.named(name).map_or(&[], |runner| &runner.languages)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_of_the_table_compiles() {
+        assert_eq!(TABLE.runner.iter().filter_map(Runner::fault).collect::<Vec<_>>(), [""; 0]);
+        for pattern in [&TABLE.unsteady, &TABLE.closing.passed, &TABLE.closing.failed, &TABLE.closing.empty] {
+            assert!(matches!(pattern.compiled(), Some(Ok(_))), "{}", pattern.source);
+        }
     }
 }

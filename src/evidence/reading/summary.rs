@@ -1,25 +1,66 @@
 //! What a runner's output says.
 
-use super::runners::Runner;
-use crate::audit::entry::{Counts, Outcome};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-#[derive(Debug, Clone, Copy)]
+use super::runners::{Runner, TABLE};
+use crate::audit::entry::{Counts, Outcome};
+use crate::audit::redact;
+
+const MOST_IDS: usize = 50;
+const LONGEST_ID: usize = 200;
+
+#[derive(Debug, Clone)]
 pub struct Reading {
     pub outcome: Outcome,
     pub counts: Option<Counts>,
+    /// As they were found: `ids` makes them fit to keep.
+    pub failing: BTreeSet<String>,
 }
 
-/// Output as it would read on a terminal: no colours, and one kind of line end.
+/// Output as it would read on a terminal: no colours, one kind of line end, and the text of `go test -json`'s events.
 pub fn plain(output: &str) -> String {
-    anstream::adapter::strip_str(output).to_string().replace("\r\n", "\n").replace('\r', "\n")
+    let text = anstream::adapter::strip_str(output).to_string().replace("\r\n", "\n").replace('\r', "\n");
+    let event_text = |line: &str| {
+        let event: serde_json::Value =
+            (line.starts_with('{') && line.contains("\"Action\":")).then(|| serde_json::from_str(line).ok())??;
+        (event["Package"].is_string() || event["ImportPath"].is_string())
+            .then(|| event["Output"].as_str().unwrap_or_default().to_owned())
+    };
+    text.split_inclusive('\n').map(|line| event_text(line).unwrap_or_else(|| line.to_owned())).collect()
 }
 
-pub fn read(runner: &Runner, output: &str) -> Reading {
+/// The output with the labels of these scripts taken off its lines, and the lines of each label together.
+/// None if no line has one.
+pub fn unlabelled(output: &str, scripts: &[&str]) -> Option<String> {
+    let split = |line: &'_ str, script: &str| {
+        // `[test] ok`
+        if line.strip_prefix('[').and_then(|rest| rest.strip_prefix(script)).is_some_and(|rest| rest.starts_with(']')) {
+            return Some(script.len() + 2);
+        }
+        // `@shop/cart:test: ok` and `packages/cart test: ok`
+        let package = line.find([':', ' ']).filter(|end| *end > 0)?;
+        let rest = line[package + 1..].strip_prefix(script)?.strip_prefix(':')?;
+        (rest.is_empty() || rest.starts_with(' ')).then_some(line.len() - rest.len())
+    };
+    let mut streams: BTreeMap<&str, String> = BTreeMap::new();
+    for line in output.lines() {
+        let (label, rest) = line.split_at(scripts.iter().find_map(|script| split(line, script)).unwrap_or(0));
+        let text = if label.is_empty() { rest } else { rest.strip_prefix(' ').unwrap_or(rest) };
+        streams.entry(label).or_default().extend([text, "\n"]);
+    }
+    streams.keys().any(|label| !label.is_empty()).then(|| streams.into_values().collect())
+}
+
+/// `repeats` says that it ran several times, on parts that add up.
+pub fn read(runner: &Runner, output: &str, repeats: bool) -> Reading {
     let summaries: Vec<Counts> = runner.summary.all_in(output).iter().map(|summary| counts_in(summary)).collect();
     let sum = |part: fn(&Counts) -> u64| summaries.iter().map(part).fold(0, u64::saturating_add);
     let total = Counts { passed: sum(|c| c.passed), failed: sum(|c| c.failed), skipped: sum(|c| c.skipped) };
-    let is_empty = runner.empty.is_in(output);
-    let outcome = if total.failed > 0 || runner.failed.is_in(output) {
+    let is_empty = runner.empty.is_in(output) && !runner.ran.is_in(output);
+    let outcome = if summaries.is_empty() && runner.unmatched.is_in(output) {
+        Outcome::Empty
+    } else if total.failed > 0 || runner.failed.is_in(output) {
         Outcome::Failed
     } else if total.passed > 0
         || (summaries.is_empty() && runner.passed.is_in(output) && (runner.summary.is_unset() || !is_empty))
@@ -30,7 +71,24 @@ pub fn read(runner: &Runner, output: &str) -> Reading {
     } else {
         Outcome::Unknown
     };
-    Reading { outcome, counts: (summaries.len() == 1 || (runner.sums && !summaries.is_empty())).then_some(total) }
+    let failing = match outcome {
+        Outcome::Passed | Outcome::Empty => Vec::new(),
+        _ if runner.recap.is_unset() => runner.failing.captured_in(output),
+        _ => runner.failing.captured_in(&runner.recap.all_in(output).join("\n")),
+    };
+    let is_counted = summaries.len() == 1 || ((runner.sums || repeats) && !summaries.is_empty());
+    let failing = failing.iter().map(|id| TABLE.unsteady.removed_from(id)).collect();
+    Reading { outcome, counts: is_counted.then_some(total), failing }
+}
+
+/// Ids as the log keeps them: few, short, in order, and without secrets or the place of the checkout.
+pub fn ids(found: &BTreeSet<String>, root: &Path) -> Vec<String> {
+    let root = format!("{}/", root.display());
+    let kept = |id: &String| {
+        let id = redact(&id.replace(&root, "").split_whitespace().collect::<Vec<_>>().join(" "));
+        id[..id.floor_char_boundary(LONGEST_ID)].to_owned()
+    };
+    found.iter().take(MOST_IDS).map(kept).filter(|id| !id.is_empty()).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
