@@ -47,7 +47,8 @@ pub struct Step {
 
 /// None for a line that is past the limits of depth and length.
 pub fn parse(line: &str) -> Option<Vec<Step>> {
-    Parser { rest: line, variables: FxHashMap::default(), exported: Vec::new(), steps: 0, after_documents: None }.list("", 0)
+    Parser { rest: line, variables: FxHashMap::default(), exported: Vec::new(), steps: 0, after_documents: None }
+        .list("", 0)
 }
 
 /// Every step of the tree, outermost first.

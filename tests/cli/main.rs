@@ -25,6 +25,7 @@ mod outcomes;
 mod plugins;
 mod policy;
 mod receipts;
+mod runners;
 mod runs;
 mod sandbox;
 mod scan;

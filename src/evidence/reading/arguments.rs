@@ -68,7 +68,12 @@ pub fn parse<'w>(runner: &Runner, words: &'w [String], places: &[usize]) -> Vec<
             let is_value = |next: &usize| *next == place + 1 && !words[*next].starts_with('-');
             let next = (attached.is_none() && takes_value(&option)).then(|| places.next_if(is_value)).flatten();
             let value = attached.or(next.map(|next| &*words[next]));
-            found.push(Argument { places: [place].into_iter().chain(next).collect(), option, value, may_be_value: false });
+            found.push(Argument {
+                places: [place].into_iter().chain(next).collect(),
+                option,
+                value,
+                may_be_value: false,
+            });
         }
     }
     found

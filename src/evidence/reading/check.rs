@@ -5,7 +5,7 @@ use super::members::{Members, Picked, above};
 use super::observe::{Frame, Observer, OutputVisibility, Seen};
 use super::program::{Invocation, program_name};
 use super::rerun::{Rerun, Typed};
-use super::runners::{Runner, TABLE};
+use super::runners::{Operands, Runner, TABLE};
 use super::selection::{Asked, Part, Selection};
 use super::summary::{self, Reading};
 use super::typescript;
@@ -35,12 +35,14 @@ impl Observer<'_> {
             }
             _ => frame.clone(),
         };
-        let asked = Asked { runner, words: &call.words, arguments: &arguments, folder: frame.place(), is_indirect: false };
+        let asked =
+            Asked { runner, words: &call.words, arguments: &arguments, folder: frame.place(), is_indirect: false };
         let mut selection = self.select(&asked);
-        self.widen(&mut rerun, runner, call, &selection);
+        self.widen(&mut rerun, runner, call, &selection, frame.place());
         if typed.words[..call.wrapped].iter().any(|word| word == "xargs") {
             selection.part = Some(Part::by_name("xargs".to_owned()));
             rerun.drop_wrappers();
+            rerun.is_void |= !runner.runs_tests();
         }
         if self.narrow_unseen(&mut selection, &asked, frame) {
             rerun.unset(|word| word.split('=').next() == Some(&runner.variable));
@@ -69,8 +71,7 @@ impl Observer<'_> {
                 rerun.prepend(&launcher.exec);
             }
         }
-        let rerun = if runner.rewrites { String::new() } else { rerun.line() };
-        let mut shows = self.observations(runner, &reading, frame, &selection, &rerun);
+        let mut shows = self.observations(runner, &reading, frame, &selection, &rerun.line());
         shows.retain(|seen| !seen.implied || !call.has_any(&runner.implies_unless));
         if runner.name == "pre-commit" {
             let takes_all = call.words.iter().any(|word| word == "--all-files" || word == "-a");
@@ -80,19 +81,28 @@ impl Observer<'_> {
     }
 
     /// Takes out of the command what narrowed it.
-    fn widen(&self, rerun: &mut Rerun, runner: &Runner, call: &Invocation, selection: &Selection) {
+    fn widen(&self, rerun: &mut Rerun, runner: &Runner, call: &Invocation, selection: &Selection, folder: &str) {
         rerun.drop(&selection.filters);
-        // `mypy src` needs its operand, where `pytest` does not.
-        if !runner.runs_tests() && runner.everything.is_empty() {
+        let needs_operands = match runner.operands {
+            // `dotnet test` needs a project or a solution, and takes the one in its folder.
+            Operands::Projects => {
+                let entries = std::fs::read_dir(self.project.root.join(folder)).into_iter().flatten().flatten();
+                let mut suffixes = entries.filter_map(|it| Some(it.path().extension()?.to_str()?.to_owned()));
+                runner.name == "tsc" || !suffixes.any(|suffix| suffix.starts_with("sln") || suffix.ends_with("proj"))
+            }
+            // `mypy src` needs its operand, where `pytest` does not.
+            _ => !runner.runs_tests() && runner.everything.is_empty(),
+        };
+        if needs_operands || (selection.targets.is_empty() && !selection.is_local) {
             return;
         }
         rerun.drop(&selection.targets);
-        if !runner.everything.is_empty() && (selection.is_local || !selection.targets.is_empty()) {
+        if !runner.everything.is_empty() {
             rerun.add_before_dashes(&runner.everything);
         }
-        let has_way = call.words.iter().any(|word| word.starts_with("..") || word.starts_with("./"));
-        if selection.is_local && call.folder.is_none() && call.wrapped == 0 && !has_way {
-            rerun.folder.clone_from(&selection.package);
+        let is_by_folder = matches!(runner.operands, Operands::Paths | Operands::Packages);
+        if is_by_folder && call.folder.is_none() && rerun.folder == folder && !rerun.has_way(&runner.everything) {
+            self.layout.workspace.package_of(folder).clone_into(&mut rerun.folder);
         }
     }
 
@@ -114,7 +124,9 @@ impl Observer<'_> {
         // A filter in the project's own settings says what its suite is.
         let is_preset = || {
             let mut files = above(asked.folder).flat_map(|it| runner.settings.iter().map(move |name| (it, name)));
-            files.any(|(it, name)| text::read(&self.project.root.join(it).join(name)).is_ok_and(|it| runner.preset.is_in(&it)))
+            files.any(|(it, name)| {
+                text::read(&self.project.root.join(it).join(name)).is_ok_and(|it| runner.preset.is_in(&it))
+            })
         };
         if selection.part.is_some() {
             return false;
@@ -144,11 +156,17 @@ impl Observer<'_> {
             if (reading.failing.len() as u64) < report.counts.failed {
                 reading.failing = report.failing;
             }
+            if runner.forgives && frame.exit == Some(0) && report.counts.failed == 0 && report.counts.passed > 0 {
+                // What the output calls a failure passed when it was tried again.
+                reading.counts.take_if(|counts| counts.failed > 0);
+            }
             reading.counts = reading.counts.or(report.is_whole.then_some(report.counts));
             reading.outcome = match reading.outcome {
-                Outcome::Unknown if report.counts.failed > 0 => Outcome::Failed,
+                Outcome::Unknown | Outcome::Passed if report.counts.failed > 0 && frame.is_alone => Outcome::Failed,
                 Outcome::Unknown if report.is_named && report.counts.passed > 0 => Outcome::Passed,
-                Outcome::Unknown | Outcome::Passed if report.is_whole && report.counts.passed == 0 && report.counts.failed == 0 => {
+                Outcome::Unknown | Outcome::Passed
+                    if report.is_whole && report.counts.passed == 0 && report.counts.failed == 0 =>
+                {
                     Outcome::Empty
                 }
                 outcome => outcome,
@@ -166,7 +184,9 @@ impl Observer<'_> {
             (Some(NOT_FOUND), _) | (_, Outcome::Empty) => Outcome::Empty,
             (_, Outcome::Unknown) if is_missing() => Outcome::Empty,
             (Some(0), Outcome::Failed) if call.has_any(&runner.lenient) => Outcome::Failed,
-            (Some(0), Outcome::Failed) if owns_counts && reading.counts.is_some_and(|it| it.failed > 0) => Outcome::Failed,
+            (Some(0), Outcome::Failed) if owns_counts && reading.counts.is_some_and(|it| it.failed > 0) => {
+                Outcome::Failed
+            }
             (Some(0), Outcome::Unknown)
                 if call.has_any(&runner.lenient) && frame.visibility < OutputVisibility::Start =>
             {

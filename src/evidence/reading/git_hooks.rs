@@ -21,17 +21,21 @@ const LEFTHOOK_CONFIGS: [&str; 4] = ["lefthook.yml", "lefthook.yaml", ".lefthook
 impl Observer<'_> {
     /// Never opaque: a commit is no excuse for a check that guard did not see.
     pub(super) fn git_hooks(&self, call: &Invocation, frame: &Frame) -> Seen {
-        let Some(hook) = hook_of(call).filter(|_| frame.folder.is_some()) else { return Seen::default() };
+        let Some(hook) = hook_of(call).filter(|_| frame.folder.is_some() && !frame.is_weighed) else {
+            return Seen::default();
+        };
         // Git repeats the subject and the server's words, which anyone may have written.
         let is_git_line = |line: &&str| is_commit_line(line) || line.starts_with("remote: ");
-        let succeeded = frame.exit.map_or(hook == "pre-commit" && frame.visible().lines().any(is_commit_line), |it| it == 0);
+        let succeeded =
+            frame.exit.map_or(hook == "pre-commit" && frame.visible().lines().any(is_commit_line), |it| it == 0);
         // A failure need not be the hook's, and the output need not be either.
         if (!succeeded && !frame.is_alone) || frame.visible().contains("Stashing unstaged files") {
             return Seen::default();
         }
         let is_indented = frame.visible().contains("lefthook v");
         let lines = frame.output.split_inclusive('\n').filter(|line| !is_git_line(line));
-        let output: String = lines.map(|line| line.strip_prefix("  ").filter(|_| is_indented).unwrap_or(line)).collect();
+        let output: String =
+            lines.map(|line| line.strip_prefix("  ").filter(|_| is_indented).unwrap_or(line)).collect();
         let mut inner = frame.at("").ending(succeeded.then_some(0));
         inner.output = output.into();
 
@@ -75,7 +79,7 @@ impl Observer<'_> {
             None => source.to_string(),
         };
         let steps = shell::parse(&source).unwrap_or_default();
-        let leaves = |step: &&shell::Step| matches!(&step.words[..], [exit] | [exit, _] if exit == "exit" && step.words.last().is_some_and(|it| it == "0" || it == "exit"));
+        let leaves = |step: &&shell::Step| step.words == ["exit"] || step.words == ["exit", "0"];
         let before_last = &steps[..steps.len().saturating_sub(1)];
         // After `[ -z "$files" ] && exit 0`, success does not show that the rest ran.
         let may_leave_early = shell::flatten(before_last).iter().any(leaves);
@@ -85,7 +89,8 @@ impl Observer<'_> {
     /// The top of the checkout and the hook's file, if git would run it.
     fn hook_file(&self, hook: &str) -> Option<(PathBuf, PathBuf)> {
         let git = self.project.git()?;
-        let path = git.checkout.top.join(git.ask(&["rev-parse", "--git-path", "hooks"])?).join(hook);
+        let ask = || Some(git.checkout.top.join(git.ask(&["rev-parse", "--git-path", "hooks"])?));
+        let path = self.hooks_folder.get_or_init(ask).as_ref()?.join(hook);
         let metadata = path.metadata().ok()?;
         #[cfg(unix)]
         let runs = std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 != 0;
@@ -119,7 +124,8 @@ impl Observer<'_> {
     /// The hooks of the pre-commit framework, by its lines: `mypy........Passed`.
     pub(super) fn pre_commit_hooks(&self, frame: &Frame, takes_all: bool) -> Vec<Observation> {
         let ended = |line: &'_ str| {
-            let (rest, exit) = line.strip_suffix("Passed").map(|it| (it, 0)).or(line.strip_suffix("Failed").map(|it| (it, 1)))?;
+            let (rest, exit) =
+                line.strip_suffix("Passed").map(|it| (it, 0)).or(line.strip_suffix("Failed").map(|it| (it, 1)))?;
             Some((rest.strip_suffix("...")?.trim_end_matches('.').to_owned(), exit))
         };
         let ended: Vec<(String, i32)> = frame.visible().lines().filter_map(ended).collect();
@@ -132,7 +138,8 @@ impl Observer<'_> {
             let text = |key: &str| hook.and_then(|hook| hook[key].as_str());
             // A hook from another repository is mostly named after its command: `ruff check`, `ruff (legacy alias)`.
             let command = text("entry").or(text("id")).or(name.split(" (").next()).unwrap_or_default();
-            let arguments = hook.and_then(|hook| hook["args"].as_array()).into_iter().flatten().filter_map(Value::as_str);
+            let arguments =
+                hook.and_then(|hook| hook["args"].as_array()).into_iter().flatten().filter_map(Value::as_str);
             let line = format!("{command} {}", shell::join(&arguments.collect::<Vec<_>>()));
             let takes_files = hook.is_none_or(|hook| hook["pass_filenames"] != false);
             let mut own = frame.at("").ending(Some(exit));

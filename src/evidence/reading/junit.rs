@@ -33,7 +33,8 @@ impl Observer<'_> {
     pub(super) fn report(&self, runner: &Runner, arguments: &[Argument], folder: &str) -> Option<Report> {
         let began = self.began?.checked_sub(SLACK)?;
         let home = self.project.root.join(folder);
-        let named = arguments.iter().filter(|it| it.is_any(&runner.reports)).filter_map(|it| Some(home.join(it.value?)));
+        let named =
+            arguments.iter().filter(|it| it.is_any(&runner.reports)).filter_map(|it| Some(home.join(it.value?)));
         let mut paths: Vec<PathBuf> = named.collect();
         // ctest reads the name from its build folder.
         let build = arguments.iter().find(|it| it.option == "--test-dir").and_then(|it| it.value);
@@ -62,7 +63,8 @@ impl Observer<'_> {
             return Vec::new();
         }
         let files = self.layout.snapshot.files.keys().filter(|path| is_within(path, folder));
-        let packages = files.filter(|path| FileKind::of(path).is_manifest()).map(|it| self.layout.workspace.package_of(it));
+        let packages =
+            files.filter(|path| FileKind::of(path).is_manifest()).map(|it| self.layout.workspace.package_of(it));
         let entries = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
         let mut found = Vec::new();
         for package in packages.chain([folder]).collect::<BTreeSet<_>>() {
@@ -87,15 +89,22 @@ impl Report {
         let document = Document::parse(xml).ok()?;
         matches!(document.root_element().tag_name().name(), "testsuites" | "testsuite").then_some(())?;
         let has = |case: Node, tags: &[&str]| case.children().any(|it| tags.contains(&it.tag_name().name()));
+        let (mut passed, mut failed) = (BTreeSet::new(), Vec::new());
         for case in document.descendants().filter(|node| node.tag_name().name() == "testcase") {
+            let name = (case.attribute("classname"), case.attribute("name"));
             if has(case, &["skipped"]) {
                 self.counts.skipped += 1;
             } else if has(case, &["failure", "error"]) {
-                self.counts.failed += 1;
-                self.failing.insert(TABLE.unsteady.removed_from(&id_of(case, runner, home)));
+                failed.push((name, case));
             } else {
                 self.counts.passed += 1;
+                passed.insert(name);
             }
+        }
+        // Gradle lists each try of a test that it repeats.
+        for (_, case) in failed.into_iter().filter(|(name, _)| !runner.forgives || !passed.contains(name)) {
+            self.counts.failed += 1;
+            self.failing.insert(TABLE.unsteady.removed_from(&id_of(case, runner, home)));
         }
         Some(())
     }

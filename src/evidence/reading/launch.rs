@@ -1,15 +1,16 @@
 //! What a named script checked, under npm, make, just, turbo and the like.
 
 use super::arguments::says;
+use super::is_solution_config;
 use super::members::Members;
 use super::observe::{Frame, Observer, OutputVisibility, Seen};
 use super::program::{Invocation, Program, classify, is_among};
 use super::rerun::{Rerun, Typed, is_rewriting_name, is_rewriting_option, is_rewriting_variable};
 use super::runners::{Launcher, TABLE};
+use super::scripts::speaks_of_a_check;
 use super::selection::Part;
 use super::summary;
 use super::tasks::Script;
-use super::typescript::is_solution_config;
 use crate::audit::entry::{Observation, Outcome};
 use crate::report::ClaimKind;
 use crate::syntax::shell;
@@ -47,7 +48,13 @@ impl Request<'_> {
 }
 
 impl Observer<'_> {
-    pub(super) fn launched(&self, launcher: &'static Launcher, call: &Invocation, typed: &Typed, frame: &Frame) -> Seen {
+    pub(super) fn launched(
+        &self,
+        launcher: &'static Launcher,
+        call: &Invocation,
+        typed: &Typed,
+        frame: &Frame,
+    ) -> Seen {
         let request = self.request(launcher, call, frame);
         let names = &request.names;
         if request.only_lists() || self.target_only_prints(&request, frame) {
@@ -79,7 +86,7 @@ impl Observer<'_> {
         }
         let kinds = request.kinds();
         self.add_by_name(&mut seen, &kinds, frame);
-        let is_chore = names.iter().all(|name| says(name, &TABLE.scripts["none"]));
+        let is_chore = names.iter().all(|name| says(name, &TABLE.scripts["none"]) && !speaks_of_a_check(name));
         seen.opaque = kinds.is_empty() && !is_chore && (seen.opaque || seen.shows.is_empty());
         if TABLE.closing.empty.is_in(frame.visible()) && frame.is_alone {
             seen.shows.iter_mut().for_each(|observation| observation.outcome = Outcome::Empty);
@@ -89,7 +96,8 @@ impl Observer<'_> {
     }
 
     fn request<'c>(&self, launcher: &'static Launcher, call: &'c Invocation, frame: &Frame) -> Request<'c> {
-        let mut request = Request { launcher, call, names: Vec::new(), first: None, passed: Vec::new(), settings: Vec::new() };
+        let mut request =
+            Request { launcher, call, names: Vec::new(), first: None, passed: Vec::new(), settings: Vec::new() };
         let mut passes_on = false;
         for &place in &call.arguments {
             let (word, previous) = (&call.words[place], &call.words[place - 1]);
@@ -187,8 +195,9 @@ impl Observer<'_> {
                 Some(1..) if kinds.len() == 1 && (!others_failed || kind == ClaimKind::Build) => Outcome::Failed,
                 _ => Outcome::Unknown,
             };
-            let says_as_much =
-                |seen: &Observation| seen.kind == kind && (seen.outcome != Outcome::Unknown || outcome == Outcome::Unknown);
+            let says_as_much = |seen: &Observation| {
+                seen.kind == kind && (seen.outcome != Outcome::Unknown || outcome == Outcome::Unknown)
+            };
             if !seen.shows.iter().any(says_as_much) {
                 seen.shows.push(Observation {
                     kind,
@@ -230,8 +239,14 @@ impl Observer<'_> {
         frame: &Frame,
     ) {
         let Request { call, names, passed, settings, .. } = request;
-        let does_more = self.does_more(request, scripts, frame);
-        let is_armed = |place: &usize| is_rewriting_option(&call.words[*place]) || is_rewriting_variable(&call.words[*place]);
+        // Scripts that were given nothing have been weighed already.
+        let is_weighed = passed.is_empty() && !frame.environment.iter().any(|word| is_rewriting_variable(word));
+        let does_more = match is_weighed && !scripts.is_empty() {
+            true => seen.is_bad_advice || names.iter().any(|name| is_rewriting_name(name)),
+            false => self.does_more(request, scripts, frame),
+        };
+        let is_armed =
+            |place: &usize| is_rewriting_option(&call.words[*place]) || is_rewriting_variable(&call.words[*place]);
         let armed: Vec<usize> = call.arguments.iter().copied().filter(is_armed).collect();
         seen.is_bad_advice |= does_more || !armed.is_empty();
         let is_variable = |word: &str| self.runners.iter().any(|it| word.split('=').next() == Some(&it.variable));
@@ -263,7 +278,8 @@ impl Observer<'_> {
                 if part.is_some() && (widens_safely || members.is_vague) {
                     picked.widen(&mut rerun);
                 }
-                let own = observation.subset.take().map(|subset| Part::new(subset, std::mem::take(&mut observation.reach)));
+                let own =
+                    observation.subset.take().map(|subset| Part::new(subset, std::mem::take(&mut observation.reach)));
                 if let Some(Part { subset, reach }) = Part::of_both(part, own) {
                     (observation.subset, observation.reach) = (Some(subset), reach);
                 }

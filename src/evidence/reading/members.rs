@@ -152,7 +152,7 @@ pub struct Members {
     pub root: String,
     pub all: Vec<String>,
     pub chosen: Vec<String>,
-    /// Others than the chosen may have run, and not all of these need have.
+    /// Any of the chosen may have been left out.
     pub is_vague: bool,
     /// The words that chose them.
     label: String,
@@ -183,18 +183,29 @@ impl Observer<'_> {
         let home = self.layout.workspace.package_of(folder);
         let declared = above(folder).find_map(|root| Some((root, self.declared_members(picked.tool, root)?)));
         let (root, listed) = declared.map_or((home, None), |(root, listed)| (root, Some(listed)));
+        if picked.takes_top && picked.picks.is_empty() && !picked.takes_all {
+            let top = vec![root.to_owned()];
+            return Some(Members {
+                root: root.to_owned(),
+                all: top.clone(),
+                chosen: top,
+                is_vague: false,
+                label: String::new(),
+            });
+        }
         let all = self.members_below(picked.tool, root, listed.as_ref().map(|listed| &listed.globs[..]));
         let named = |names: &[String]| -> Vec<Option<Vec<String>>> {
             names.iter().map(|name| self.members_named(picked.tool, name, root, &all)).collect()
         };
         let (picks, omits) = (named(&picked.picks), named(&picked.omits));
         let mut chosen: Vec<String> = match &listed {
-            _ if picked.takes_top && picked.picks.is_empty() && !picked.takes_all => vec![root.to_owned()],
             _ if !picks.is_empty() => picks.iter().flatten().flatten().cloned().collect(),
             _ if picked.says_any() => all.clone(),
             _ if home != root || all.is_empty() => return None,
             None if is_cargo => return None,
-            Some(Listed { defaults: Some(globs), .. }) => all.iter().filter(|it| matches(globs, root, it)).cloned().collect(),
+            Some(Listed { defaults: Some(globs), .. }) => {
+                all.iter().filter(|it| matches(globs, root, it)).cloned().collect()
+            }
             // Cargo takes the root's own package, if it has one.
             _ if is_cargo && all.iter().any(|member| member == root) => vec![root.to_owned()],
             _ => all.clone(),
@@ -203,6 +214,9 @@ impl Observer<'_> {
         chosen.sort_unstable();
         chosen.dedup();
         let is_vague = picked.takes_some || picks.iter().chain(&omits).any(Option::is_none);
+        if picks.iter().any(Option::is_none) {
+            chosen.clone_from(&all);
+        }
         let label = match &picked.narrowing[..] {
             [] => shell::join(&chosen.iter().map(|it| if it.is_empty() { "." } else { it }).collect::<Vec<_>>()),
             words => shell::join(&words.iter().map(|(_, word)| word).collect::<Vec<_>>()),
@@ -218,7 +232,8 @@ impl Observer<'_> {
         // What a member depends on is built with it.
         let needs = |member: &String| self.layout.workspace.dependencies_of(member);
         let built = members.chosen.iter().filter(|_| !of_tests).flat_map(needs);
-        let taken: BTreeSet<&str> = members.chosen.iter().map(String::as_str).chain(built.map(|it| it as &str)).collect();
+        let taken: BTreeSet<&str> =
+            members.chosen.iter().map(String::as_str).chain(built.map(|it| it as &str)).collect();
         if members.all.iter().all(|member| taken.contains(&**member)) {
             return None;
         }
@@ -267,7 +282,9 @@ impl Observer<'_> {
                 Some(Listed { globs, defaults: strings(&workspace["default-members"]) })
             }
             // Nx finds its projects wherever they are.
-            _ if tool.program == "nx" => read("nx.json").map(|_| Listed { globs: vec!["*/**".into(), "*".into()], defaults: None }),
+            _ if tool.program == "nx" => {
+                read("nx.json").map(|_| Listed { globs: vec!["*/**".into(), "*".into()], defaults: None })
+            }
             "package.json" => {
                 let by_npm = || {
                     let listed = read("package.json")?["workspaces"].take();
@@ -307,19 +324,21 @@ impl Observer<'_> {
         let has_name = |member: &&String| {
             tool.manifests.iter().any(|file| {
                 let path = if member.is_empty() { file.clone() } else { format!("{member}/{file}") };
-                let names = Manifest::read(&tree, &path).map(|manifest| manifest.names).or_else(|| {
-                    Some(vec![document(&self.project.root.join(&path))?["name"].as_str()?.to_owned()])
-                });
+                let names = Manifest::read(&tree, &path)
+                    .map(|manifest| manifest.names)
+                    .or_else(|| Some(vec![document(&self.project.root.join(&path))?["name"].as_str()?.to_owned()]));
                 names.iter().flatten().any(|own| glob.is_match(own))
             })
         };
         let by_way = |member: &&String| matches(&way, root, member);
-        let by_last_part = |member: &&String| member.rsplit('/').next() == name.rsplit(['/', ':']).next();
+        let by_last_part = |member: &&String| self.layout.workspace.package_named(name) == Some(member);
         let ways: [&dyn Fn(&&String) -> bool; 3] = [&has_name, &by_way, &by_last_part];
         let found = ways.iter().map(|fits| all.iter().filter(fits).collect::<Vec<_>>()).find(|it| !it.is_empty())?;
         let needs = |user: &str, needed: &str| self.layout.workspace.dependencies_of(user).contains(needed);
         let is_taken = |member: &&String| {
-            found.iter().any(|one| one == member || (with_needed && needs(one, member)) || (with_users && needs(member, one)))
+            found
+                .iter()
+                .any(|one| one == member || (with_needed && needs(one, member)) || (with_users && needs(member, one)))
         };
         Some(all.iter().filter(is_taken).cloned().collect())
     }

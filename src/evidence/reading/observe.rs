@@ -1,7 +1,7 @@
 //! What a command line showed: its checks, each with how it ended and what it covered.
 
-use std::cell::Cell;
-use std::path::Path;
+use std::cell::{Cell, OnceCell};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
@@ -68,7 +68,9 @@ pub struct Observer<'o> {
     pub(super) began: Option<SystemTime>,
     exit: Option<i32>,
     with_echoes: String,
-    looks: Cell<usize>,
+    /// The second count is of commands that are only weighed as advice.
+    looks: [Cell<usize>; 2],
+    pub(super) hooks_folder: OnceCell<Option<PathBuf>>,
 }
 
 /// Where a command ran, and what is known of it from outside.
@@ -87,7 +89,9 @@ pub(super) struct Frame {
     pub environment: Vec<String>,
     /// What started the script that it stands in.
     pub launcher: Option<&'static Launcher>,
-    depth: usize,
+    /// It is only being weighed as advice.
+    pub is_weighed: bool,
+    pub depth: usize,
 }
 
 impl Frame {
@@ -117,7 +121,16 @@ impl<'o> Observer<'o> {
     pub fn new(project: &'o Project, runners: &'o Runners, layout: &'o Layout<'o>, ended: &Ended) -> Self {
         let began = ended.duration.and_then(|duration| SystemTime::now().checked_sub(duration));
         let with_echoes = summary::plain(&ended.output);
-        Self { project, runners, layout, began, exit: ended.exit, with_echoes, looks: Cell::new(0) }
+        Self {
+            project,
+            runners,
+            layout,
+            began,
+            exit: ended.exit,
+            with_echoes,
+            looks: Default::default(),
+            hooks_folder: OnceCell::new(),
+        }
     }
 
     /// The whole line, started in `folder`, which is None outside the root.
@@ -139,6 +152,7 @@ impl<'o> Observer<'o> {
             repeats: false,
             environment: Vec::new(),
             launcher: None,
+            is_weighed: false,
             depth: 0,
         };
         self.list(steps, &frame)
@@ -151,7 +165,8 @@ impl<'o> Observer<'o> {
 
     /// Whether a line would be bad advice, whatever it printed this time.
     pub(super) fn is_bad_advice(&self, line: &str, frame: &Frame) -> bool {
-        self.source(line, &Frame { visibility: OutputVisibility::Nothing, ..frame.ending(Some(0)) }).is_bad_advice
+        self.source(line, &Frame { visibility: OutputVisibility::Nothing, is_weighed: true, ..frame.ending(Some(0)) })
+            .is_bad_advice
     }
 
     fn list(&self, steps: &[Step], frame: &Frame) -> Seen {
@@ -161,7 +176,8 @@ impl<'o> Observer<'o> {
         let pipelines = status::pipelines(steps);
         let may_check: Vec<bool> = pipelines.iter().map(|pipeline| self.may_check(pipeline)).collect();
         let shows_file = |pipeline: &&[Step]| {
-            pipeline[0].words.first().is_some_and(|word| SHOW_FILES.contains(&&**word)) && pipeline[0].sink == Sink::Shown
+            pipeline[0].words.first().is_some_and(|word| SHOW_FILES.contains(&&**word))
+                && pipeline[0].sink == Sink::Shown
         };
         let checks = may_check.iter().filter(|may| **may).count();
         let mut folder = frame.folder.clone();
@@ -170,9 +186,16 @@ impl<'o> Observer<'o> {
             let visibility = frame.visibility.min(sight_of(pipeline, &pipelines[index + 1..]));
             // In `pytest >log; tail log` the file is its own.
             let has_log = pipeline.iter().any(|step| step.sink == Sink::File);
-            let is_alone =
-                frame.is_alone && checks == usize::from(may_check[index]) && (has_log || !pipelines.iter().any(shows_file));
-            frames.push(Frame { folder: folder.clone(), visibility, is_alone, depth: frame.depth + 1, ..frame.ending(None) });
+            let is_alone = frame.is_alone
+                && checks == usize::from(may_check[index])
+                && (has_log || !pipelines.iter().any(shows_file));
+            frames.push(Frame {
+                folder: folder.clone(),
+                visibility,
+                is_alone,
+                depth: frame.depth + 1,
+                ..frame.ending(None)
+            });
             if let Program::ChangeFolder(to) = classify(self.runners, &pipeline[0].words, "").program {
                 folder = self.enter(folder, &to);
             }
@@ -227,7 +250,8 @@ impl<'o> Observer<'o> {
     }
 
     fn step(&self, step: &Step, frame: &Frame) -> Seen {
-        if self.looks.replace(self.looks.get() + 1) > MOST_LOOKS {
+        let looks = &self.looks[usize::from(frame.is_weighed)];
+        if looks.replace(looks.get() + 1) > MOST_LOOKS {
             return Seen { is_bad_advice: true, ..Seen::opaque() };
         }
         if step.words.is_empty() {

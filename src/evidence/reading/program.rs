@@ -171,7 +171,8 @@ fn look_up<'r>(runners: &'r Runners, words: &[String], skipped: &[usize]) -> Opt
 fn fit(command: &str, words: &[String], of_tasks: Option<&Runner>, skipped: &[usize]) -> Option<Vec<usize>> {
     let mut parts = command.split(' ');
     let (wanted, given) = (program_name(parts.next()?), words.first()?);
-    if wanted != program_name(given) && !(TABLE.aliases.values().any(|it| it == wanted) && wanted == table_name(given)) {
+    if wanted != program_name(given) && !(TABLE.aliases.values().any(|it| it == wanted) && wanted == table_name(given))
+    {
         return None;
     }
     let takes_value = |word: &String| {
@@ -186,7 +187,8 @@ fn fit(command: &str, words: &[String], of_tasks: Option<&Runner>, skipped: &[us
         let is_it = |word: &str| part.split('|').any(|pattern| is_like(pattern, word));
         used.push(if part.starts_with('-') {
             (1..words.len()).find(|index| {
-                let (name, attached) = words[*index].split_once('=').map_or((&*words[*index], None), |it| (it.0, Some(it.1)));
+                let (name, attached) =
+                    words[*index].split_once('=').map_or((&*words[*index], None), |it| (it.0, Some(it.1)));
                 let value = attached.or(words.get(index + 1).map(String::as_str));
                 part.split('|').any(|pattern| match pattern.split_once('=') {
                     Some((option, wanted)) => option == name && value.is_some_and(|value| is_like(wanted, value)),

@@ -17,6 +17,8 @@ pub struct Typed<'t> {
 #[derive(Clone)]
 pub struct Rerun {
     pub folder: String,
+    /// No form of it is safe to advise.
+    pub is_void: bool,
     environment: Vec<String>,
     /// What now stands in the place of each typed word.
     places: Vec<Vec<String>>,
@@ -27,7 +29,13 @@ pub struct Rerun {
 impl Rerun {
     pub fn of(typed: &Typed, wrapped: usize) -> Self {
         let places = typed.words.iter().map(|word| vec![word.clone()]).collect();
-        let mut rerun = Self { folder: typed.folder.to_owned(), environment: typed.environment.to_vec(), places, wrapped };
+        let mut rerun = Self {
+            folder: typed.folder.to_owned(),
+            is_void: false,
+            environment: typed.environment.to_vec(),
+            places,
+            wrapped,
+        };
         // A secret would be advised as `[redacted]`.
         rerun.unset(|word| is_rewriting_variable(word) || is_computed(word) || redact(word) != word);
         rerun
@@ -82,12 +90,14 @@ impl Rerun {
 
     /// Takes out whatever makes a runner do more than check. Says whether there was any.
     pub fn disarm(&mut self, runner: &Runner, call: &Invocation, arguments: &[Argument]) -> bool {
+        self.is_void = runner.rewrites;
         let mut was_armed = runner.rewrites;
         for argument in arguments {
             let is_armed = match argument.operand() {
                 // `mvn clean verify` and `gradle spotlessApply test`
                 Some(task) if runner.operands == Operands::Tasks && !task.contains(['.', '/', '(']) => {
-                    is_rewriting_name(task)
+                    // `--config Release` is no task.
+                    is_rewriting_name(task) && !(argument.may_be_value && task.eq_ignore_ascii_case("release"))
                 }
                 _ if argument.is_any(&runner.fixes) || argument.is_any(&runner.waits) => true,
                 Some(_) => false,
@@ -109,15 +119,24 @@ impl Rerun {
                 _ => self.replace(last, instead),
             }
             was_armed |= last > 0;
+        } else if last > 0 && runner.operands == Operands::Tasks && says(word, &TABLE.rewriting.options) {
+            // `gradle testAndPublish`
+            (self.is_void, was_armed) = (true, true);
         }
         was_armed
     }
 
-    /// The line to run from the root. Empty if a word of it came from another command.
+    /// Whether a word besides this one may be a path, which would lead elsewhere from another folder.
+    pub fn has_way(&self, besides: &str) -> bool {
+        let mut words = self.places.iter().flatten().chain(&self.environment).filter(|word| *word != besides);
+        words.any(|word| word.contains(['/', '.']) && !word.starts_with('/'))
+    }
+
+    /// The line to run from the root. Empty if it is void, or a word of it came from another command.
     pub fn line(&self) -> String {
         let mut words: Vec<&String> = self.places.iter().flatten().collect();
         words.pop_if(|word| *word == "--");
-        if words.iter().any(|word| is_computed(word)) {
+        if self.is_void || words.iter().any(|word| is_computed(word)) {
             return String::new();
         }
         let pairs = self.environment.iter().filter_map(|word| word.split_once('='));

@@ -1,4 +1,4 @@
-//! What a program that guard does not know checked: told from the commands it echoes, the summaries it prints, or its name.
+//! What a program that guard does not know checked, told from the commands it echoes and the summaries it prints.
 
 use std::path::Path;
 
@@ -29,7 +29,8 @@ impl Observer<'_> {
     pub(super) fn script(&self, path: &str, call: &Invocation, typed: &Typed, frame: &Frame) -> Seen {
         let operands: Vec<String> = call.argument_words().filter(|word| *word != path).map(str::to_owned).collect();
         let verbs: Vec<&String> = operands.iter().filter(|word| !word.starts_with('-')).take(2).collect();
-        let is_rewriting = is_rewriting_name(program_name(path)) || verbs.iter().any(|verb| is_verb(verb) && is_rewriting_name(verb));
+        let is_rewriting =
+            is_rewriting_name(program_name(path)) || verbs.iter().any(|verb| is_verb(verb) && is_rewriting_name(verb));
         let is_chore = is_chore(path, &verbs, &operands);
         if frame.folder.is_none() {
             return Seen { opaque: !is_chore, ..Seen::nothing(is_rewriting) };
@@ -45,8 +46,10 @@ impl Observer<'_> {
             let first = source.lines().next().unwrap_or_default();
             Lang::of_path(path) == Some(Lang::Bash) || (first.starts_with("#!") && first.contains("sh"))
         };
-        let does_more = is_rewriting || source.as_ref().filter(is_shell).is_some_and(|it| self.is_bad_advice(it, frame));
-        let is_armed = |place: &usize| call.words[*place] == "-u" && *place > 1 || is_rewriting_option(&call.words[*place]);
+        let does_more =
+            is_rewriting || source.as_ref().filter(is_shell).is_some_and(|it| self.is_bad_advice(it, frame));
+        let is_armed =
+            |place: &usize| call.words[*place] == "-u" && *place > 1 || is_rewriting_option(&call.words[*place]);
         let armed: Vec<usize> = call.arguments.iter().copied().filter(is_armed).collect();
         let mut seen = Seen::nothing(does_more || !armed.is_empty());
         self.add_summaries(&mut seen, frame, &operands);
@@ -74,8 +77,10 @@ impl Observer<'_> {
     fn cargo_alias(&self, call: &Invocation, frame: &Frame) -> Option<String> {
         let place = call.words.iter().skip(1).position(|word| !word.starts_with(['-', '+']))? + 1;
         let folders = call.is_any(&["cargo"]).then(|| above(frame.place()))?;
-        let mut configs = folders.flat_map(|it| [".cargo/config.toml", ".cargo/config"].map(|name| Path::new(it).join(name)));
-        let alias = configs.find_map(|it| document(&self.project.root.join(it))?["alias"].get(&call.words[place]).cloned())?;
+        let mut configs =
+            folders.flat_map(|it| [".cargo/config.toml", ".cargo/config"].map(|name| Path::new(it).join(name)));
+        let alias =
+            configs.find_map(|it| document(&self.project.root.join(it))?["alias"].get(&call.words[place]).cloned())?;
         let words: Vec<String> = match alias.as_str() {
             Some(line) => line.split_whitespace().map(str::to_owned).collect(),
             None => serde_json::from_value(alias).ok()?,
@@ -117,7 +122,8 @@ impl Observer<'_> {
 
     /// Whether npm or pnpm printed under its banner a body that only echoes text, and no other.
     pub(super) fn announces_only_prints(&self, name: &str, frame: &Frame) -> bool {
-        let lines: Vec<&str> = frame.visible().lines().take(MOST_LINES).filter_map(|it| it.strip_prefix("> ")).collect();
+        let lines: Vec<&str> =
+            frame.visible().lines().take(MOST_LINES).filter_map(|it| it.strip_prefix("> ")).collect();
         matches!(lines[..], [banner, body] if banner.split(' ').nth(1) == Some(name) && self.only_prints(body))
     }
 
@@ -162,10 +168,12 @@ fn is_verb(word: &str) -> bool {
 
 /// Whether its subcommand shows that it checks nothing, and no other word speaks of a check.
 fn is_chore(path: &str, verbs: &[&String], operands: &[String]) -> bool {
-    let mut names = [program_name(path)].into_iter().chain(operands.iter().map(String::as_str).filter(|it| is_verb(it)));
-    let speaks_of_a_check = |name: &str| {
-        let parts = arguments::parts(name);
-        SPEAK_OF_CHECKS.iter().any(|word| parts.iter().any(|part| format!("{part}.").starts_with(word)))
-    };
+    let mut names =
+        [program_name(path)].into_iter().chain(operands.iter().map(String::as_str).filter(|it| is_verb(it)));
     verbs.iter().any(|verb| is_verb(verb) && says(verb, &TABLE.chores)) && !names.any(speaks_of_a_check)
+}
+
+pub(super) fn speaks_of_a_check(name: &str) -> bool {
+    let is_it = |part: &String| SPEAK_OF_CHECKS.iter().any(|word| format!("{part}.").starts_with(word));
+    arguments::parts(name).iter().any(is_it)
 }

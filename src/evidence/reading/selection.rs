@@ -126,9 +126,8 @@ impl Observer<'_> {
                     Operands::Names => None,
                     _ => self.target(runner, word, folder),
                 };
-                let names_any = |target: &Target| {
-                    FileKind::of(&target.path).is_test() || files.iter().any(|it| (target.holds)(it))
-                };
+                let names_any =
+                    |target: &Target| FileKind::of(&target.path).is_test() || files.iter().any(|it| (target.holds)(it));
                 match target {
                     Some(target) if is_doubtful && !names_any(&target) => {}
                     Some(target) => targets.push((argument, target)),
@@ -141,7 +140,8 @@ impl Observer<'_> {
             }
         }
 
-        let is_recursive = words.iter().any(|word| runner.recursive.iter().any(|it| word.rsplit('/').next() == Some(it)));
+        let is_recursive =
+            words.iter().any(|word| runner.recursive.iter().any(|it| word.rsplit('/').next() == Some(it)));
         let implicit = match runner.operands {
             _ if !targets.is_empty() || !selection.targets.is_empty() || is_indirect || !has_paths => None,
             Operands::Packages if !is_recursive => self.target(runner, ".", folder),
@@ -155,7 +155,8 @@ impl Observer<'_> {
             [] => {
                 let is_all = |it: &Target| FileKind::of_folder(&it.path).is_test() && !it.path.contains('.');
                 let is_package = |it: &Target| is_within(home, &it.path) && it.is_tree;
-                targets.is_empty() || targets.iter().any(|(_, it)| is_package(it) || (runner.runs_tests() && is_all(it)))
+                targets.is_empty()
+                    || targets.iter().any(|(_, it)| is_package(it) || (runner.runs_tests() && is_all(it)))
             }
             files => files.iter().all(is_taken),
         };
@@ -188,16 +189,19 @@ impl Observer<'_> {
         };
         if is_by_package && !taken.is_empty() && !runner.implies.is_empty() {
             let sources = sources();
-            let needed = |path: &&str| {
-                let needs = |it: &&Target| self.layout.workspace.dependencies_of(self.layout.workspace.package_of(&it.path));
-                taken.iter().flat_map(needs).any(|package| is_within(path, package))
-            };
             // A project is built with those that it refers to.
-            let is_built = |path: &&str| is_taken(path) || (runner.operands == Operands::Projects && needed(path));
+            let workspace = &self.layout.workspace;
+            let projects = taken.iter().filter(|_| runner.operands == Operands::Projects);
+            let needed: BTreeSet<&str> =
+                projects.flat_map(|it| workspace.dependencies_of(workspace.package_of(&it.path))).collect();
+            let is_built = |path: &&str| is_taken(path) || needed.contains(workspace.package_of(path));
             if !sources.iter().all(is_built) {
                 let paths = targets.iter().flat_map(|(argument, _)| argument.places.clone()).collect::<Vec<_>>();
                 let subset = Some(label(&paths)).filter(|it| !it.is_empty()).unwrap_or_else(|| ".".to_owned());
-                selection.built = Some(Part::new(subset, reach(&sources)));
+                let mut reach = reach(&sources);
+                let others = sources.iter().filter(|path| !is_taken(path) && is_built(path));
+                reach.extend(others.map(|path| self.layout.workspace.package_of(path).to_owned()));
+                selection.built = Some(Part::new(subset, reach));
             } else if !runner.runs_tests() && !sources.is_empty() {
                 (selection.part, selection.is_local) = (None, false);
                 selection.targets.clear();
@@ -206,8 +210,8 @@ impl Observer<'_> {
         let mut packages = targets.iter().map(|(_, target)| self.layout.workspace.package_of(&target.path));
         let shared = packages.next().filter(|first| packages.all(|other| other == *first));
         // A project of tests is there to test the others.
-        let is_own = |package: &&str| !(runner.runs_tests() && runner.operands == Operands::Projects) || package.is_empty();
-        selection.package = shared.filter(is_own).unwrap_or(home).to_owned();
+        let is_own = !(runner.runs_tests() && runner.operands == Operands::Projects);
+        selection.package = shared.filter(|_| is_own).unwrap_or(home).to_owned();
         selection
     }
 
@@ -238,7 +242,9 @@ impl Observer<'_> {
         }
         let is_file = self.project.root.join(&path).is_file();
         Some(match runner.operands {
-            Operands::Packages if word.ends_with("...") => Target::tree(self.path_from(folder, word.trim_end_matches("..."))),
+            Operands::Packages if word.ends_with("...") => {
+                Target::tree(self.path_from(folder, word.trim_end_matches("...")))
+            }
             Operands::Packages if !is_file => {
                 let own = path.clone();
                 let holds = move |file: &str| file.rsplit_once('/').map_or("", |(folder, _)| folder) == own;

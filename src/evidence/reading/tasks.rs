@@ -36,7 +36,8 @@ impl Script {
         if self.parameters.is_empty() && !body.is_empty() {
             body = format!("{} {arguments}", body.trim_end());
         }
-        let lines: Vec<&String> = self.before.iter().chain([&body]).chain(&self.after).filter(|it| !it.is_empty()).collect();
+        let lines: Vec<&String> =
+            self.before.iter().chain([&body]).chain(&self.after).filter(|it| !it.is_empty()).collect();
         match lines[..] {
             [line] => line.clone(),
             _ => in_turn(&lines),
@@ -131,7 +132,8 @@ fn task(declared: &Value, start: &str) -> Option<Script> {
     };
     let needs = NEEDS.iter().flat_map(|key| strings(&declared[key]));
     let mut before: Vec<String> = needs.map(|name| format!("{start} {name}")).collect();
-    let command = [&declared["run"], &declared["shell"], &declared["command"], &declared["options"]["command"], declared];
+    let command =
+        [&declared["run"], &declared["shell"], &declared["command"], &declared["options"]["command"], declared];
     let mut lines = match &declared["cmd"] {
         Value::String(line) => vec![line.clone()],
         words @ Value::Array(_) => vec![shell::join(&strings(words))],
@@ -150,13 +152,16 @@ fn recipe(justfile: &str, name: &str) -> Option<Script> {
     let text = justfile.replace("\\\n", " ").replace("{{ ", "{{").replace(" }}", "}}");
     let mut lines = text.lines();
     let (head, needs) = lines.by_ref().find_map(|line| {
-        let (head, needs) = line.trim_start_matches('@').split_once(':').filter(|(_, needs)| !needs.starts_with('='))?;
+        let (head, needs) =
+            line.trim_start_matches('@').split_once(':').filter(|(_, needs)| !needs.starts_with('='))?;
         (head.split(' ').next() == Some(name)).then_some((head, needs.split('#').next()?))
     })?;
-    let named = head.split_whitespace().skip(1).filter_map(|word| word.trim_start_matches(['*', '+', '$']).split('=').next());
+    let named =
+        head.split_whitespace().skip(1).filter_map(|word| word.trim_start_matches(['*', '+', '$']).split('=').next());
     let parameters: Vec<String> = named.map(|name| format!("{{{{{name}}}}}")).collect();
     let indented = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
-    let commands: Vec<&str> = indented.map(|line| line.trim().trim_start_matches('@')).filter(|it| !it.is_empty()).collect();
+    let commands: Vec<&str> =
+        indented.map(|line| line.trim().trim_start_matches('@')).filter(|it| !it.is_empty()).collect();
     let body = match commands[..] {
         [first, ..] if first.starts_with("#!") && first.ends_with("sh") => commands.join("\n"),
         [first, ..] if first.starts_with("#!") => return None,

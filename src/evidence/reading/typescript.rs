@@ -13,7 +13,8 @@ const MOST_BASES: usize = 8;
 /// Whether the config that `tsc` would find from `folder` has `references` and no files of its own.
 pub fn is_solution_config(project: &Project, folder: &str) -> bool {
     let start = project.root.join(folder);
-    let mut configs = start.ancestors().take_while(|it| it.starts_with(&project.root)).map(|it| it.join("tsconfig.json"));
+    let mut configs =
+        start.ancestors().take_while(|it| it.starts_with(&project.root)).map(|it| it.join("tsconfig.json"));
     configs.find(|config| config.is_file()).is_some_and(|config| only_refers(&config))
 }
 
