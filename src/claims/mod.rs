@@ -172,7 +172,8 @@ impl<'p> Evidence<'p> {
 
     /// Whether the log still has a check that an actor ran at or after this time.
     pub fn has_run_since(&self, actor: &str, time: Timestamp) -> bool {
-        self.runs(|by| by == actor).iter().any(|run| run.ended_at.as_millisecond() >= time.as_millisecond())
+        let is_since = |run: &&Run| run.ended_at.as_millisecond() >= time.as_millisecond();
+        self.runs(|by| by == actor).iter().any(|run| !run.shows.is_empty() && is_since(run))
     }
 
     pub fn standings(&self, kinds: &[ClaimKind]) -> Vec<Standing> {

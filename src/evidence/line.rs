@@ -111,10 +111,10 @@ impl CommandLine {
     /// Whether one of its own writers may have been given this file, as `sed -i s/a/b/ src/*.py` is.
     pub fn may_write(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
-        self.own_writers().iter().any(|step| {
-            let is_named = step.words.iter().chain([&step.input]).any(|word| word.contains(name) || word.contains('*'));
-            is_named || (step.sink == Sink::File && self.text.contains(name))
-        })
+        let names_it = |word: &String| word.contains(name) || word.contains('*');
+        self.own_writers()
+            .iter()
+            .any(|step| step.words.iter().chain([&step.input]).chain(&step.output_file).any(names_it))
     }
 
     /// Whether what it brings in stays uncommitted, and so looks like an edit.
@@ -143,10 +143,8 @@ impl CommandLine {
                 let paths = step.words.iter().skip(read).filter(|word| word.contains('/'));
                 named.extend(paths.map(|word| normalize(&folder.join(word))));
             }
+            named.extend(step.output_file.iter().map(|word| normalize(&folder.join(word))));
         });
-        // Redirections are not among the words.
-        let targets = self.text.split('>').skip(1).filter_map(|rest| shlex::Shlex::new(rest).next());
-        named.extend(targets.map(|word| normalize(&start.join(word))).filter(|path| !path.starts_with("/dev")));
         named.retain(|path| path.parent().is_some_and(Path::is_dir));
         named.truncate(MOST_PATHS);
         folders.extend(self.steps.is_none().then(|| start.to_path_buf()));
@@ -180,7 +178,7 @@ impl CommandLine {
         let mut folder = start.to_path_buf();
         for step in steps {
             self.visit(&mut step.inner, &folder, each);
-            if step.words.is_empty() {
+            if step.words.is_empty() && step.output_file.is_none() {
                 continue;
             }
             let call = classify(&self.runners, &step.words, &step.input);

@@ -361,6 +361,11 @@ pub trait Language: Sync {
         miss.doubt
     }
 
+    /// Why an import may lead elsewhere than `locate` said.
+    fn doubt_about_import(&self, _import: &str, _from: &File, _files: &dyn Files) -> Option<Doubt> {
+        None
+    }
+
     /// Whether an interface of a library that `from` imports, and that guard cannot read, may have this member.
     fn may_provide_trait_method(&self, _library: &str, _member: &str, _from: &File, _files: &dyn Files) -> bool {
         true

@@ -222,6 +222,10 @@ impl Altered {
             for (path, file, handed_on) in files.into_iter().flatten() {
                 paths.insert(path.to_owned());
                 let modules = self.modules.len();
+                // A header hands on all that it includes.
+                if policy(file).includes_text && self.unsettles(file) {
+                    self.add_module(&file.path);
+                }
                 for (name, depth) in handed_on {
                     if name == "default" || name.is_empty() || name.contains("module.") {
                         self.add_module(&file.path);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::suspects::{Fault, Suspect};
 use super::value::{Exactness, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Excuse, Extension, Flags, Marks, Name, Namespaces, Node, ScopeKind};
+use crate::lang::facts::{DefKind, Doubt, Excuse, ExprId, Extension, Flags, Marks, Name, Namespaces, Node, ScopeKind};
 use crate::lang::{DefRef, File, Miss};
 use crate::project::Lang;
 
@@ -32,7 +32,9 @@ impl<'i> Resolver<'i> {
         };
         let excuse = match &suspect.fault {
             Fault::Member(_) => owner.iter().map(|part| self.excuse_member(part, name, at.file)).max().flatten(),
-            Fault::Call { callee, .. } => self.excuse_call(callee.file, callee.id, name),
+            Fault::Call { callee, .. } => {
+                self.excuse_call(callee.file, callee.id, name).max(self.doubt_about_import_of(callee.file, callee.id))
+            }
             Fault::NotCallable(_) | Fault::NotIterable(_) => {
                 self.is_dynamic_member(name, at.file).then_some(Doubt::Silent(Excuse::Reassigned))
             }
@@ -124,17 +126,14 @@ impl<'i> Resolver<'i> {
                         && self.subclasses(one.class, &other.class.get().name).iter().any(is_both))
             }
             (Value::Module(one), Value::Module(other), _) => one.places == other.places,
-            (Value::Module(_), Value::Object(object), _) => {
-                let class = object.class;
-                Some(&*class.get().name) == policy(class.file).module_class
+            (Value::Module(_), Value::Object(object), _)
+                if Some(&*object.class.get().name) != policy(object.class.file).module_class =>
+            {
+                false
             }
             (Value::Module(_), Value::Type(_) | Value::Function(_), _) => false,
-            // A library's modules are seldom passed about.
-            (Value::Module(module), ..)
-                if module.places.iter().filter_map(|it| self.files.load(it, module.lang)).all(|it| it.is_library) =>
-            {
-                return Some(Doubt::Warn(Excuse::AssignedElsewhere));
-            }
+            // Modules are seldom passed about.
+            (Value::Module(_), ..) => return Some(Doubt::Warn(Excuse::AssignedElsewhere)),
             (Value::Object(_) | Value::Type(_), Value::Module(_), _) => false,
             _ => true,
         };
@@ -238,7 +237,7 @@ impl<'i> Resolver<'i> {
             || class.is_some_and(|class| self.subclasses(class, name).iter().any(overrides))
     }
 
-    fn excuse_call(&self, file: &'i File, callee: crate::lang::facts::ExprId, name: &str) -> Option<Doubt> {
+    fn excuse_call(&self, file: &'i File, callee: ExprId, name: &str) -> Option<Doubt> {
         let value = self.value(file, callee);
         let is_member = matches!(file.facts[callee].node, Node::Member { .. });
         let excuse = |part: &Value<'i>| {
@@ -280,6 +279,22 @@ impl<'i> Resolver<'i> {
             .max(is_patched.then_some(Doubt::Silent(Excuse::Reassigned)))
     }
 
+    /// The language's doubt that the import behind `pkg.make` or `make` leads where guard took it.
+    fn doubt_about_import_of(&self, file: &'i File, mut id: ExprId) -> Option<Doubt> {
+        let facts = &file.facts;
+        loop {
+            id = match &facts[id].node {
+                Node::Module(import) => return language(file).doubt_about_import(import, file, self.files),
+                Node::Member { of, .. } => *of,
+                Node::Name { name, scope, .. } => {
+                    let def = facts.outward(*scope).find_map(|scope| facts.named(scope, name).first())?;
+                    facts[*def].value.filter(|value| facts[*def].kind == DefKind::Import && value.0 < id.0)?
+                }
+                _ => return None,
+            };
+        }
+    }
+
     /// A test that patches a library's function does not change what the library's callers may pass.
     fn is_replaced_function(&self, callee: &Value<'i>, name: &str, from: &'i File) -> bool {
         let is_ours =
@@ -305,7 +320,19 @@ impl<'i> Resolver<'i> {
     }
 
     /// The subclasses of `class` in the project, and those in its own library that mention `member`.
-    pub fn subclasses(&self, class: DefRef<'i>, member: &str) -> Vec<DefRef<'i>> {
+    pub fn subclasses(&self, class: DefRef<'i>, member: &str) -> Rc<[DefRef<'i>]> {
+        let key = (class, Name::from(member));
+        if let Some(known) = self.subclasses.borrow().get(&key) {
+            return known.clone();
+        }
+        let found: Rc<[_]> = self.search_subclasses(class, member).into();
+        if self.is_idle() {
+            self.subclasses.borrow_mut().insert(key, found.clone());
+        }
+        found
+    }
+
+    fn search_subclasses(&self, class: DefRef<'i>, member: &str) -> Vec<DefRef<'i>> {
         let mut files = self.related(member, class.file).to_vec();
         files.push(class.file);
         if class.file.is_library {

@@ -62,6 +62,7 @@ pub struct Resolver<'i> {
     pub(super) mros: Memo<(DefRef<'i>, Option<Name>), Rc<Mro<'i>>>,
     /// The files that mention a word, for a language.
     pub(super) related: Memo<(Name, Lang), Rc<[&'i File]>>,
+    pub(super) subclasses: Memo<(DefRef<'i>, Name), Rc<[DefRef<'i>]>>,
     /// It is indexing a barrel, and so must use no such index.
     pub(super) is_indexing: bool,
     depth: Cell<u32>,
@@ -85,6 +86,7 @@ impl<'i> Resolver<'i> {
             builtins: RefCell::default(),
             mros: RefCell::default(),
             related: RefCell::default(),
+            subclasses: RefCell::default(),
             is_indexing: false,
             depth: Cell::new(0),
             has_met_absent_submodule: Cell::new(false),

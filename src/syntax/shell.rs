@@ -41,6 +41,8 @@ pub struct Step {
     pub is_compound: bool,
     pub in_background: bool,
     pub sink: Sink,
+    /// The file that `sink` stands for, as it is written.
+    pub output_file: Option<String>,
     /// A here-document.
     pub input: String,
 }
@@ -218,7 +220,7 @@ impl Parser<'_> {
             "<" | "<&" | ">&" => {}
             _ if !matches!(descriptor, "" | "1") => {}
             _ if target == "/dev/null" || target.eq_ignore_ascii_case("nul") => step.sink = Sink::Discarded,
-            _ if !target.starts_with("/dev/") => step.sink = Sink::File,
+            _ if !target.starts_with("/dev/") => (step.sink, step.output_file) = (Sink::File, Some(target)),
             _ => {}
         }
         Some(true)

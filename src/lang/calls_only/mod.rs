@@ -54,20 +54,9 @@ impl CallsOnly {
         self.library.has(name) || (self.is_foreign)(name)
     }
 
-    /// Whether a call looks like one into a framework that the file imports and guard cannot read.
+    /// Whether a call is shaped like one into a framework that the file imports and guard cannot read.
     fn may_be_frameworks(&self, miss: &Miss, unread: &[&str]) -> bool {
         let (name, facts) = (miss.name, &miss.at.file.facts);
-        // A build writes `config.h`, which is no framework.
-        let unread: Vec<&str> = unread.iter().copied().filter(|import| !import.ends_with("config.h")).collect();
-        // `gtk_widget_show` with `<gtk/gtk.h>`, and `evbuffer_add` with `<event2/buffer.h>`.
-        let prefix = name.split_once('_').map(|(prefix, _)| prefix).filter(|prefix| prefix.len() > 1);
-        let is_namesake = |word: &str| {
-            prefix.is_some_and(|prefix| {
-                word == prefix
-                    || (prefix.len() > 2 && word.starts_with(prefix))
-                    || (word.len() > 3 && prefix.ends_with(word))
-            })
-        };
         // `ListTile(...)` makes a widget, and `FreeLibrary(...)` is Windows'. In C# every method has a capital.
         let is_type_like = name.starts_with(char::is_uppercase) && self.lang != Lang::CSharp;
         // `grabGesture()` in a method of a `QWidget`. A framework's methods are in camel case.
@@ -84,9 +73,7 @@ impl CallsOnly {
         };
         let has_framework =
             !unread.is_empty() || (self.lang == Lang::Kotlin && reach::imports_foreign_package(miss.at.file));
-        unread.iter().flat_map(|import| import.split(['/', '-', '.', '_'])).any(is_namesake)
-            || (!unread.is_empty() && is_type_like)
-            || (has_framework && is_inherited())
+        (!unread.is_empty() && is_type_like) || (has_framework && is_inherited())
     }
 
     /// Whether a member that its class lacks may be right all the same.
@@ -102,6 +89,15 @@ impl CallsOnly {
             || (!self.is_c() && (self.is_standard(miss.name) || UNIVERSAL.contains(&miss.name)))
             || may_be_narrowed()
     }
+}
+
+/// `gtk_widget_show` with `<gtk/gtk.h>`, and `evbuffer_add` with `<event2/buffer.h>`.
+fn bears_prefix_of(name: &str, imports: &[&str]) -> bool {
+    let Some((prefix, _)) = name.split_once('_').filter(|(prefix, _)| prefix.len() > 1) else { return false };
+    let is_namesake = |word: &str| {
+        word == prefix || (prefix.len() > 2 && word.starts_with(prefix)) || (word.len() > 3 && prefix.ends_with(word))
+    };
+    imports.iter().flat_map(|import| import.split(['/', '-', '.', '_'])).any(is_namesake)
 }
 
 impl Language for CallsOnly {
@@ -175,11 +171,13 @@ impl Language for CallsOnly {
         }
         let is_pasted =
             pieces.iter().any(|piece| piece.len() > 2 && (miss.name.starts_with(piece) || miss.name.ends_with(piece)));
-
+        // A build writes `config.h`, which is no framework.
+        let frameworks: Vec<&str> = unread.into_iter().filter(|it| it.rsplit('/').next() != Some("config.h")).collect();
         Some(match () {
             () if is_macro || is_pasted => Doubt::Silent(Excuse::Macro),
-            // Only code that stood before gets this benefit: most inventions look like a framework's names too.
-            () if !is_member && self.may_be_frameworks(miss, &unread) && !files.is_new_to(from, miss.name) => {
+            () if !is_member && bears_prefix_of(miss.name, &frameworks) => Doubt::UNREAD,
+            // Only code that stood before gets this benefit: most inventions have a framework's shape too.
+            () if !is_member && self.may_be_frameworks(miss, &frameworks) && !files.is_new_to(from, miss.name) => {
                 Doubt::UNREAD
             }
             () if files.is_habit(from, miss.name) => Doubt::Silent(Excuse::UsedElsewhere),

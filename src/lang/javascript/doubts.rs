@@ -117,7 +117,13 @@ fn may_be_declared_out_of_sight(name: &str, spaces: Namespaces, from: &File, fil
     let lowered = name.to_lowercase();
     let is_namesake = |package: &&String| package.split(['/', '-', '.', '@']).any(|part| part == lowered);
     let is_for_globals = |package: &&String| package.ends_with("-types") && spaces != Namespaces::VALUE;
-    let is_types_of = |package: &str| package.strip_prefix("@types/").is_some_and(|it| it.replace('-', "") == lowered);
+    // `@types/google.maps` declares `google`.
+    let is_types_of = |package: &str| {
+        package
+            .strip_prefix("@types/")
+            .and_then(|it| it.split('.').next())
+            .is_some_and(|it| it.replace('-', "") == lowered)
+    };
     let declared = settings.dependencies.iter();
     let likely =
         declared.filter(|it| is_for_globals(it) || is_types_of(it) || (is_namesake(it) && spaces != Namespaces::VALUE));

@@ -53,11 +53,11 @@ pub fn built_from(folder: &Path, stem: &str, files: &dyn Files) -> Option<String
     texts.extend(manifest::json(&folder.join("package.json"), files)["scripts"]["build"].as_str().map(String::from));
     let words = texts.iter().flat_map(|text| text.split(['"', '\'', '`', ' ']));
     let is_entry = |word: &&str| {
-        let below =
-            word.trim_start_matches("./").split_once('/').filter(|(first, _)| !matches!(*first, "scripts" | "bin"));
+        let path = Path::new(word.trim_start_matches("./"));
         Lang::of_path(word).is_some()
             && !FileKind::of(word).is_test()
-            && below.is_some_and(|(_, below)| Path::new(below).with_extension("") == Path::new(stem))
+            && !["scripts", "bin"].iter().any(|folder| path.starts_with(folder))
+            && path.with_extension("").ends_with(stem)
             && files.tree().is_file(&folder.join(word))
     };
     let mut named: Vec<String> = words.filter(is_entry).map(|word| word.trim_start_matches("./").to_owned()).collect();

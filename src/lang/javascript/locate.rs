@@ -19,6 +19,8 @@ const TYPED_FIRST: [&str; 6] = ["ts", "tsx", "d.ts", "js", "jsx", "json"];
 const PLAIN_FIRST: [&str; 6] = ["js", "jsx", "json", "ts", "tsx", "d.ts"];
 /// Folders that a build fills.
 const BUILT: [&str; 9] = ["dist", "build", "out", "generated", "__generated__", "_generated", "gen", "target", "pkg"];
+/// Packages that bundle an application for the browser.
+const BUNDLERS: [&str; 8] = ["vite", "webpack", "parcel", "next", "nuxt", "astro", "react-scripts", "@rspack/core"];
 
 #[derive(Clone)]
 enum Target {
@@ -206,29 +208,43 @@ fn as_file(path: &Path, from: &File, files: &dyn Files) -> Option<PathBuf> {
     variants.chain(candidates).find(|candidate| files.tree().is_file(candidate))
 }
 
-/// The conditions under which a package's `exports` are read for this import.
-fn conditions(import: &str, from: &File, files: &dyn Files) -> Vec<String> {
+/// Each set of conditions under which a package's `exports` may be read for this import.
+fn condition_sets(import: &str, from: &File, files: &dyn Files) -> Vec<Vec<String>> {
     let is_required = from.facts.noted(note::REQUIRES).any(|required| required == import);
     let style = if is_required || from.path.extension().is_some_and(|it| it == "cts") { "require" } else { "import" };
     // A library's own imports are resolved as the project's are.
     let settings = manifest::settings(if from.is_library { files.tree().root() } else { from.folder() }, files);
-    // Plain JavaScript beside a bundled application is as likely a script for Node.
-    let is_bundled = settings.is_for_bundler && from.lang == Lang::TypeScript && style == "import";
-    let standard = ["types", style].into_iter().chain((!is_bundled).then_some("node"));
-    standard.map(String::from).chain(settings.conditions.iter().cloned()).collect()
+    let has_bundler = settings.is_for_bundler || BUNDLERS.iter().any(|it| settings.declares(it));
+    let is_node: &[bool] = match from.lang {
+        _ if style == "require" => &[true],
+        _ if settings.is_for_both => &[true, false],
+        Lang::TypeScript => &[!settings.is_for_bundler],
+        // Plain JavaScript beside a bundled application is as likely a script for Node.
+        _ if has_bundler => &[true, false],
+        _ => &[true],
+    };
+    let set = |is_node: &bool| {
+        let standard = ["types", style].into_iter().chain(is_node.then_some("node"));
+        standard.map(String::from).chain(settings.conditions.iter().cloned()).collect()
+    };
+    is_node.iter().map(set).collect()
+}
+
+/// The answer under the conditions of an import, if all that may be in force give the same.
+fn agreed<T: PartialEq>(import: &str, from: &File, files: &dyn Files, answer: impl Fn(&[String]) -> T) -> Option<T> {
+    let mut answers: Vec<T> = condition_sets(import, from, files).iter().map(|set| answer(set)).collect();
+    answers.dedup();
+    answers.pop().filter(|_| answers.is_empty())
 }
 
 fn in_packages(import: &str, from: &File, files: &dyn Files) -> Option<PathBuf> {
-    let condition_names = conditions(import, from, files);
-    let resolver = files.remember(&condition_names.join(" "), || {
-        Resolver::new(ResolveOptions {
-            condition_names: condition_names.clone(),
-            node_path: false,
-            ..ResolveOptions::default()
-        })
-    });
-    let path = resolver.resolve_dts(&from.path, import).ok()?.into_path_buf();
-    files.tree().is_file(&path).then_some(path)
+    let resolve = |conditions: &[String]| {
+        let options =
+            || ResolveOptions { condition_names: conditions.to_vec(), node_path: false, ..Default::default() };
+        let resolver = files.remember(&conditions.join(" "), || Resolver::new(options()));
+        Some(resolver.resolve_dts(&from.path, import).ok()?.into_path_buf())
+    };
+    agreed(import, from, files, resolve)?.filter(|path| files.tree().is_file(path))
 }
 
 /// The folder of the project's own package of this name.
@@ -252,7 +268,8 @@ fn own_package(package: &str, from: &File, settings: &Settings, files: &dyn File
 /// The source file behind an entry of the project's package in `folder`.
 fn source_of(folder: &Path, import: &str, from: &File, files: &dyn Files) -> Target {
     let manifest = manifest::json(&folder.join("package.json"), files);
-    let entries = entry_points::of(&manifest, &import[package_of(import).len()..], &conditions(import, from, files));
+    let subpath = &import[package_of(import).len()..];
+    let entries = agreed(import, from, files, |it| entry_points::of(&manifest, subpath, it)).unwrap_or_default();
     let source = |path: &str| find_file(&joined(folder, path), from, files).filter(|path| !is_built(path, files));
     let target = |entry: &String| {
         let Some((_, built)) =

@@ -28,6 +28,8 @@ pub struct Settings {
     pub conditions: Vec<String>,
     /// `moduleResolution` is `bundler`, which has no `node` condition.
     pub is_for_bundler: bool,
+    /// The configs that it refers to are some for a bundler and some for Node.
+    pub is_for_both: bool,
     /// `moduleSuffixes`: with `.ios`, `./button` may mean `button.ios.ts`.
     pub module_suffixes: Vec<String>,
     /// The folder of the config that was found first, which `${configDir}` stands for.
@@ -114,11 +116,11 @@ impl Settings {
             .extend(listed.filter(|name| name.ends_with(".d.ts") && !name.contains('*')).map(|it| joined(folder, it)));
         // Only the configs beside it share its files; the others have folders of their own.
         let references = config["references"].as_array().into_iter().flatten().filter_map(|it| it["path"].as_str());
-        let mut is_any_for_node = false;
+        let mut kinds = BTreeSet::new();
         for other in references.map(|other| joined(folder, other)).filter(|other| other.parent() == Some(folder)) {
-            is_any_for_node |= self.read_config(&other, depth.min(3) - 1, files) && !self.is_for_bundler;
+            kinds.extend(self.read_config(&other, depth.min(3) - 1, files).then_some(self.is_for_bundler));
         }
-        self.is_for_bundler &= !is_any_for_node;
+        self.is_for_both |= kinds.len() > 1;
         true
     }
 

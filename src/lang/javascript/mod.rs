@@ -86,6 +86,10 @@ impl Language for JavaScript {
         miss.doubt.max(doubts::reconsider(miss, files))
     }
 
+    fn doubt_about_import(&self, import: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
+        locate::guessed_package(import, from, files).map(|_| Doubt::Warn(crate::lang::facts::Excuse::Generated))
+    }
+
     fn describe_libraries(&self, files: &dyn Files) -> Vec<String> {
         libraries::describe(files)
     }

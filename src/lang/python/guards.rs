@@ -52,10 +52,23 @@ pub fn expects_exception(callee: &str) -> bool {
     callee.contains("Raises") || callee.split('_').any(|word| word == "raises")
 }
 
-/// `module`, `this_module` or `sys.modules[…]`, which may be this one.
-fn names_module(code: &str) -> bool {
-    code.split(|c: char| !c.is_alphanumeric()).any(|word| matches!(word, "module" | "modules" | "getmodule"))
-}
+/// The standard library's functions that take a namespace only to read it.
+const NAMESPACE_READERS: [&str; 14] = [
+    "Timer",
+    "__import__",
+    "dict",
+    "dir",
+    "eval",
+    "format_map",
+    "get_type_hints",
+    "getattr",
+    "getmembers",
+    "hasattr",
+    "list",
+    "runctx",
+    "sorted",
+    "timeit",
+];
 
 fn is_named_as_version(word: &str) -> bool {
     let bare = word.trim_start_matches('_').trim_start_matches("IS_").trim_start_matches("is_");
@@ -141,11 +154,13 @@ impl Lowering<'_> {
             _ => {}
         }
         // Whatever is handed this module's namespace may fill it.
-        let is_namespace = |argument: &Expr| {
-            matches!(self.source(argument), "globals()" | "locals()" | "sys.modules[__name__]" | "vars()")
-                || argument.as_name_expr().is_some_and(|name| self.namespaces.contains(&name.id))
+        let is_namespace = |argument: &Expr| match self.source(argument) {
+            "locals()" | "vars()" => self.out.scope == ScopeId::FILE,
+            _ => self.is_this_module(argument),
         };
-        if self.out.scope == ScopeId::FILE && arguments.iter().any(is_namespace) {
+        let mut passed =
+            arguments.iter().chain(call.arguments.keywords.iter().filter(|it| it.arg.is_some()).map(|it| &it.value));
+        if passed.any(is_namespace) && !NAMESPACE_READERS.contains(&self.standard_name(&call.func)) {
             self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
         }
     }
@@ -176,9 +191,12 @@ impl Lowering<'_> {
             if let Some(body) = self.frame.class.and_then(|class| self.out[class].body) {
                 self.out.doubt(body, Doubt::DYNAMIC);
             }
-        } else if self.is_this_module(object) || names_module(text) {
+        } else if self.may_be_this_module(object) {
             self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
         } else {
+            if let Some(Origin::Import { .. }) = self.origin(object) {
+                self.out.note(super::FILLS, last_name(object));
+            }
             self.narrow(object);
             self.opened.push(last_name(object).to_owned());
         }
@@ -189,10 +207,22 @@ impl Lowering<'_> {
         let is_own_name = |key: &Expr| key.as_name_expr().is_some_and(|name| name.id == "__name__");
         match expr {
             Expr::Name(name) => self.namespaces.contains(&name.id),
-            Expr::Subscript(item) => is_own_name(&item.slice),
-            Expr::Call(call) => last_name(expr) == "globals" || call.arguments.args.first().is_some_and(is_own_name),
+            Expr::Subscript(item) => last_name(&item.value) == "modules" && is_own_name(&item.slice),
+            // `logging.getLogger(__name__)` is no module.
+            Expr::Call(call) => match last_name(expr) {
+                "globals" => true,
+                "get" | "import_module" | "__import__" => call.arguments.args.first().is_some_and(is_own_name),
+                _ => false,
+            },
             _ => false,
         }
+    }
+
+    /// Also `sys.modules[cls.__module__]` and `inspect.getmodule(frame)`.
+    pub fn may_be_this_module(&self, expr: &Expr) -> bool {
+        let is_computed =
+            |item: &ast::ExprSubscript| last_name(&item.value) == "modules" && string_of(&item.slice).is_none();
+        self.is_this_module(expr) || expr.as_subscript_expr().is_some_and(is_computed) || last_name(expr) == "getmodule"
     }
 
     /// Makes open-ended the classes, and the variables of the module, that were given unseen attributes by name.

@@ -184,7 +184,7 @@ fn in_packages_above(name: &str, from: &File, files: &dyn Files) -> Option<Place
     let folders = from.folder().ancestors().take_while(|folder| !from.is_library && folder.starts_with(tree.root()));
     let (root, places) = folders
         .map(|folder| (folder, places_in(tree, folder, name)))
-        .find(|(_, places)| places.iter().any(|it| is_init(it)))?;
+        .find(|(_, places)| places.iter().any(|it| is_source(it)))?;
     let package = root.file_name()?.to_str()?;
     let imports_package = |file: &&File| {
         let is_package = |import: &str| import.split('.').any(|part| part == package);

@@ -37,6 +37,8 @@ const REWIRES_IMPORTS: &str = "rewires-imports";
 /// Noted by a module that has a `__getattr__`, with `SPELT_OUT` if that only compares the name with strings.
 const LAZY: &str = "lazy";
 const SPELT_OUT: &str = "spelt-out";
+/// Noted with each imported thing that a file gives computed attributes: `setattr(config, key, value)`.
+const FILLS: &str = "fills";
 /// Noted by a module that has an `__all__`.
 const LISTS_EXPORTS: &str = "lists-exports";
 
@@ -269,7 +271,7 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
             doubt = doubt.max(imports::may_be_generated(name).filter(|_| !name.starts_with("__")));
         }
     }
-    doubt
+    doubt.max(supplied::by_setattr(module, files))
 }
 
 fn is_notebook(path: &Path) -> bool {

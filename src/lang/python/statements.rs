@@ -230,11 +230,7 @@ impl<'a> Lowering<'a> {
     fn assignment(&mut self, assignment: &'a ast::StmtAssign) {
         if let [Expr::Name(target)] = &assignment.targets[..] {
             self.note_exports(&assignment.targets[0], &assignment.value);
-            let value = &*assignment.value;
-            // `logging.getLogger(__name__)` is no module.
-            let gives_module =
-                matches!(last_name(value), "globals" | "import_module" | "__import__") || value.is_subscript_expr();
-            if gives_module && self.is_this_module(value) {
+            if self.is_this_module(&assignment.value) || last_name(&assignment.value) == "getmodule" {
                 self.namespaces.push(target.id.clone());
             }
             if self.special_assignment(target, &assignment.value) {

@@ -12,6 +12,8 @@ use crate::table::Table;
 
 /// The standard library's submodules that have a page in its manual. Their stubs are tested against Python itself.
 const DOCUMENTED: Table = Table::lines(include_str!("../../../config/python/submodules.txt"));
+/// `Class.member` for what the standard library's source has and its stubs lack.
+const OMITTED: Table = Table::lines(include_str!("../../../config/python/omitted.txt"));
 
 pub fn is_stub(file: &File) -> bool {
     file.path.extension().is_some_and(|suffix| suffix == "pyi")
@@ -59,6 +61,9 @@ pub fn doubt_about_member(class: DefRef, name: &str, from: &File, files: &dyn Fi
         Some(source) => {
             let bodies = source.facts.named(ScopeId::FILE, class_name).iter().filter_map(|def| source.facts[*def].body);
             { bodies }.any(|body| !source.facts.named(body, name).is_empty()).then_some(Doubt::UNREAD)
+        }
+        None if typeshed::split(&class.file.path).is_some() && OMITTED.has(&format!("{class_name}.{name}")) => {
+            Some(Doubt::Warn(Excuse::Unread))
         }
         None => {
             // `unittest.case.TestCase` is documented as `unittest.TestCase`.

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::libraries::mentions;
-use crate::lang::facts::{Doubt, Excuse, Expr, Node};
-use crate::lang::{File, Files};
+use crate::lang::facts::{DefKind, Doubt, Excuse, Expr, ExprId, Node, ScopeId};
+use crate::lang::{File, Files, Module};
 use crate::project::Lang;
-use crate::project::text::quotes;
+use crate::project::text::{identifiers, quotes};
 
 const DATABRICKS_HEADER: &str = "# Databricks notebook source";
 const DATABRICKS: [&str; 10] =
@@ -30,14 +30,15 @@ pub fn by_host(name: &str, from: &File, files: &dyn Files) -> bool {
 pub fn by_loader(name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
     let sets_it = |file: &File| {
         let Some(text) = files.text(file) else { return false };
-
+        let is_set = file.facts.dynamic_owners_of(name).any(|owner| may_hold_module(file, owner));
         ["ModuleType", "import_module", "exec_module"].iter().any(|word| mentions(&text, word))
-            && (file.facts.has_dynamic_member(name) || (quotes(&text, name) && mentions(&text, "setattr")))
+            && (is_set || (quotes(&text, name) && mentions(&text, "setattr")))
     };
     files.mentioning_where("loads", name, Lang::Python, sets_it).first()?;
     let leans_on_it = |file: &File| {
         let uses = |expr: &Expr| matches!(&expr.node, Node::Name { name: used, .. } if used == name);
-        file.facts.exprs.iter().any(uses) && file.facts.defs.iter().all(|def| def.name != name)
+        let may_import_it = !file.facts[ScopeId::FILE].wildcards.is_empty();
+        !may_import_it && file.facts.exprs.iter().any(uses) && file.facts.defs.iter().all(|def| def.name != name)
     };
     let users = files.mentioning_where("leans on", name, Lang::Python, leans_on_it);
 
@@ -45,6 +46,32 @@ pub fn by_loader(name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
         .iter()
         .filter(|file| file.folder() == from.folder() && file.path != from.path && !files.is_new_to(file, name));
     Some(if siblings.count() > 1 { Doubt::DYNAMIC } else { Doubt::Warn(Excuse::Dynamic) })
+}
+
+/// Whether an expression is a variable that was given no instance of a class: `engine = load(name)`, or a parameter.
+fn may_hold_module(file: &File, owner: ExprId) -> bool {
+    let facts = &file.facts;
+    let is_constructed = |value: ExprId| match facts[value].node {
+        Node::Call { callee, .. } => {
+            facts[callee].name().is_some_and(|it| it.starts_with(char::is_uppercase) && it != "ModuleType")
+        }
+        _ => false,
+    };
+    let Node::Name { name, scope, .. } = &facts[owner].node else { return false };
+    let mut defs = facts.outward(*scope).flat_map(|scope| facts.named(scope, name)).map(|def| &facts[*def]);
+    defs.any(|def| {
+        !matches!(def.kind, DefKind::Import | DefKind::Class | DefKind::Function)
+            && !def.value.is_some_and(is_constructed)
+    })
+}
+
+/// Another file may fill a module of the project: `for key, value in env: setattr(config, key, value)`.
+pub fn by_setattr(module: &Module, files: &dyn Files) -> Option<Doubt> {
+    let name = module.name.rsplit('.').next()?;
+    let is_ours = module.places.iter().filter_map(|place| files.load(place, Lang::Python)).any(|file| !file.is_library);
+    let fills = |file: &File| file.facts.noted(super::FILLS).any(|filled| filled == name);
+    (is_ours && !files.mentioning_where("fills", name, Lang::Python, fills).is_empty())
+        .then_some(Doubt::Warn(Excuse::Dynamic))
 }
 
 /// The `builtins` of ruff's and flake8's configs in a folder.
@@ -59,8 +86,11 @@ fn declared_builtins(folder: &Path, files: &dyn Files) -> Vec<String> {
         names.extend(listed.filter_map(|name| name.as_str()).map(String::from));
     }
     for text in [".flake8", "setup.cfg", "tox.ini"].into_iter().filter_map(read) {
-        let settings = text.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "builtins");
-        names.extend(settings.flat_map(|(_, listed)| listed.split(',')).map(|name| name.trim().to_owned()));
+        // A value goes on over the indented lines below its key.
+        let joined = text.replace("\n ", ",").replace("\n\t", ",");
+        let settings =
+            joined.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "builtins");
+        names.extend(settings.flat_map(|(_, listed)| identifiers(listed)).map(String::from));
     }
     names
 }
