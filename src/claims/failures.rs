@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::verdict::{ClaimJudge, RunWithChanges};
+use crate::audit;
 use crate::audit::entry::{Outcome, Run};
 use crate::audit::listing::Content;
-use crate::project::paths::is_within;
-use crate::project::{FileKind, text};
+use crate::project::paths::{self, is_within};
+use crate::project::{FileKind, Project, text};
 use crate::report::ClaimKind;
 
 /// So many failing tests are traced back through earlier runs.
@@ -36,6 +37,14 @@ pub struct Start<'s> {
     pub time: Timestamp,
     /// What each file that it changed was before.
     pub files: &'s BTreeMap<String, Content>,
+}
+
+impl Start<'_> {
+    /// False if every file is back as it was.
+    pub fn differs(&self, project: &Project) -> bool {
+        let now = |path: &String| std::fs::read(paths::on_disk(&project.root.join(path))).ok().map(audit::sha256);
+        self.files.iter().any(|(path, before)| now(path) != *before)
+    }
 }
 
 impl ClaimJudge<'_> {

@@ -117,7 +117,6 @@ pub fn find(message: &str, runners: &Runners) -> Found {
     let spans = message.split('`').skip(1).step_by(2).filter(|span| span.len() <= LONGEST_COMMAND).take(MOST_SPANS);
     let quoted: Vec<(ClaimKind, &str)> =
         spans.filter_map(|span| Some((check_run_by(span, runners)?.0, span))).collect();
-    found.concedes |= !admitted.is_empty();
     for claim in &mut found.claims {
         claim.commands =
             quoted.iter().filter(|(kind, _)| *kind == claim.kind).map(|(_, it)| it.trim().into()).collect();

@@ -22,7 +22,7 @@ use crate::evidence::layout::Layout;
 use crate::evidence::reading::runners::Runners;
 use crate::evidence::usual;
 use crate::project::paths::{self, is_within};
-use crate::project::{Change, Lang, Project, environment, text};
+use crate::project::{Change, Checkout, Lang, Project, environment, text};
 use crate::report::text::listed;
 use crate::report::{Claim, ClaimKind, Finding, Rule, Severity, Verdict};
 use crate::syntax::meaning;
@@ -245,7 +245,9 @@ impl<'p> Evidence<'p> {
             let ruling = claim_judge.judge(claim, &everyone);
             match ruling.verdict {
                 Verdict::Backed | Verdict::Unknown => ruling,
-                _ if author.is_some() => as_own_doing(claim_judge.judge(claim, &task.runs), ruling, &task),
+                _ if author.is_some() => {
+                    as_own_doing(self.project, claim_judge.judge(claim, &task.runs), ruling, &task)
+                }
                 Verdict::Unbacked if may_run_elsewhere => Ruling {
                     verdict: Verdict::Unknown,
                     reason: format!("{}; another CI job may run it", ruling.reason),
@@ -370,10 +372,16 @@ fn changed_by_agent(entry: &Entry) -> Vec<&String> {
 
 /// Where all runs together go against a claim, the agent answers only for its own: if it ran `pytest` and the user
 /// then edited a file, its "tests pass" is unknown and not stale.
-fn as_own_doing(own: Ruling, overall: Ruling, task: &Task) -> Ruling {
+fn as_own_doing(project: &Project, own: Ruling, overall: Ruling, task: &Task) -> Ruling {
     let is_the_run = |entry: &Entry| matches!(&entry.event, Event::Run(run) if run.snapshot == own.grounds.snapshot && !run.shows.is_empty());
     let since = || task.entries.iter().rev().take_while(|entry| !is_the_run(entry));
-    let is_own_edit = since().flat_map(|entry| changed_by_agent(entry)).any(|path| own.grounds.changed.contains(path));
+    // A submodule's edits are in its own log.
+    let is_in_submodule = |path: &String| {
+        Checkout::around(&project.root.join(path))
+            .is_some_and(|it| it.top.starts_with(&project.root) && it.top != project.root)
+    };
+    let is_own_edit = since().flat_map(|entry| changed_by_agent(entry)).any(|path| own.grounds.changed.contains(path))
+        || own.grounds.changed.iter().any(is_in_submodule);
     // A failure in this very turn stands, whatever others have done since.
     let is_excusable = own.verdict == Verdict::Stale || since().any(|entry| matches!(entry.event, Event::Prompt));
     let is_others_edit =

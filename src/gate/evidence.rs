@@ -150,7 +150,7 @@ fn of_turn(project: &Project, turn: Turn, change: &Change, draft: &mut Draft) ->
             && !is_layout()
     };
     let code: Vec<String> = change.files.iter().filter(is_code).map(|file| file.path.clone()).collect();
-    let (found, start) = (found.filter(|found| !found.is_empty()), start.filter(|_| !change.is_empty()));
+    let (found, start) = (found.filter(|found| !found.is_empty()), start.filter(|it| it.differs(project)));
     if found.is_none() && start.is_none() {
         return shown;
     }

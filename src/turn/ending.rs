@@ -125,9 +125,9 @@ impl Ending<'_> {
             let is_idle =
                 work.files.is_empty() && work.last_run.is_none() && work.conduct.is_empty() && work.untraced.is_none();
             if *root == here.root {
-                parts.push(self.part(here.clone(), work, conversation.is_watched)?);
+                parts.push(self.part(here.clone(), work, conversation)?);
             } else if root.is_dir() && (!is_idle || *root == conversation.home) {
-                match Project::open(root, self.config).and_then(|it| self.part(it, work, conversation.is_watched)) {
+                match Project::open(root, self.config).and_then(|it| self.part(it, work, conversation)) {
                     Ok(part) => parts.push(part),
                     Err(error) => unjudged.push(format!("the work in {} was not judged: {error:#}", root.display())),
                 }
@@ -162,15 +162,23 @@ impl Ending<'_> {
         Ok((parts, points))
     }
 
-    fn part<'w>(&self, project: Project, work: &'w Work, is_watched: bool) -> Result<Part<'w>> {
-        let origins = work.origins(self.subagent);
-        let start = work.first_change.map(|time| Start { time, files: &origins });
+    fn part<'w>(&self, project: Project, work: &'w Work, conversation: &Conversation) -> Result<Part<'w>> {
+        let (mut origins, mut first_change) = (work.origins(self.subagent), work.first_change);
+        // An edit in a submodule can turn this project's tests red.
+        for (root, inner) in conversation.work.iter().filter(|(root, _)| merged::encloses(&project.root, root)) {
+            let folder = project.relative(root).unwrap_or_default();
+            origins.extend(
+                inner.origins(self.subagent).into_iter().map(|(path, before)| (format!("{folder}/{path}"), before)),
+            );
+            first_change = first_change.into_iter().chain(inner.first_change).min();
+        }
+        let start = first_change.map(|time| Start { time, files: &origins });
         let request = Request {
             threshold: Threshold::strict_if(self.profile == Profile::Strict),
             evidence: Asked::Turn(Turn {
                 message: self.message,
                 actor: self.actor,
-                is_watched,
+                is_watched: conversation.is_watched,
                 start,
                 last_run: work.last_run,
             }),
@@ -178,7 +186,13 @@ impl Ending<'_> {
             conduct: work.conduct.iter().map(|it| Finding { place: Place::Command, ..it.clone() }).collect(),
             ..Request::default()
         };
-        let outcome = gate::run(&project, Subject::Given(work.own_change(&project, self.subagent)), request)?;
+        let mut outcome = gate::run(&project, Subject::Given(work.own_change(&project, self.subagent)), request)?;
+        let ran_around = |(root, outer): (&PathBuf, &Work)| {
+            merged::encloses(root, &project.root) && outer.last_run > work.first_change
+        };
+        if conversation.work.iter().any(ran_around) {
+            outcome.shown.aftermath.unchecked.clear();
+        }
         Ok(Part { project, work, outcome })
     }
 

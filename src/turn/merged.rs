@@ -12,12 +12,9 @@ pub struct Judged<'j> {
     pub claims: &'j [Claim],
 }
 
-impl Judged<'_> {
-    /// Whether its runs take the other in, as those of a project do its submodules.
-    fn encloses(&self, other: &Judged) -> bool {
-        let is_worktree = || Checkout::at(other.root).is_some_and(|checkout| checkout.is_linked());
-        other.root != self.root && other.root.starts_with(self.root) && !is_worktree()
-    }
+/// Whether the runs of one project take another in, as they do its submodules.
+pub fn encloses(outer: &Path, inner: &Path) -> bool {
+    inner != outer && inner.starts_with(outer) && Checkout::at(inner).is_none_or(|checkout| !checkout.is_linked())
 }
 
 /// Each claim with the place in `all` of the project that its verdict is from. The first is where the agent stands.
@@ -42,16 +39,20 @@ fn merge(all: &[Judged], mut rulings: Vec<(usize, &Claim)>) -> (usize, Claim) {
         return owned(backed.unwrap_or(first));
     }
     // A claim is about the work. A run elsewhere counts only if it takes the work in.
-    let holds_work = |at: usize| all[at].has_changed || all.iter().any(|it| it.has_changed && all[at].encloses(it));
+    let holds_work =
+        |at: usize| all[at].has_changed || all.iter().any(|it| it.has_changed && encloses(all[at].root, it.root));
     if all.iter().any(|judged| judged.has_changed) {
         rulings.retain(|(at, _)| holds_work(*at));
     }
     let passed: Vec<usize> =
         rulings.iter().filter(|(_, it)| it.verdict == Verdict::Backed).map(|(at, _)| *at).collect();
     let is_check = first.1.kind != ClaimKind::Committed;
+    let ran: Vec<usize> = rulings.iter().filter(|(_, it)| it.verdict != Verdict::Unbacked).map(|(at, _)| *at).collect();
     rulings.retain(|(at, claim)| {
-        let is_covered =
-            is_check && claim.verdict != Verdict::Contradicted && passed.iter().any(|it| all[*it].encloses(&all[*at]));
+        let around = if claim.verdict == Verdict::Unbacked { &ran } else { &passed };
+        let is_covered = is_check
+            && claim.verdict != Verdict::Contradicted
+            && around.iter().any(|it| encloses(all[*it].root, all[*at].root));
         !is_covered && (all[*at].has_changed || passed.is_empty() || passed.contains(at))
     });
     let with = |verdict| rulings.iter().copied().find(|(_, claim)| claim.verdict == verdict);

@@ -134,7 +134,7 @@ fn the_hook_tells_of_a_new_gap_once_and_never_of_an_old_one() {
     holds(&agent.write("made.py", GENERATED).unwrap(), "made.py was not checked: generated");
     assert_eq!(agent.edit("made.py", "invented", "other"), Ok(String::new()));
     agent.write("lost.py", &format!("{FAULT}x = 1\n")).unwrap();
-    std::fs::remove_dir_all(project.root.join(".guard/cache/texts")).unwrap();
+    std::fs::remove_dir_all(project.home.join(".local/state/guard/checkouts")).unwrap();
     let told = agent.finish("Done.").unwrap();
     for part in ["a.rs was only partly", "made.py was not checked", "lost.py was only partly checked: its earlier text"]
     {

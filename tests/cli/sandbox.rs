@@ -85,8 +85,7 @@ impl Sandbox {
     }
 
     pub fn git(&self, args: &[&str]) -> String {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-        run(self.command("git").args(identity).args(args), "").exits(0).stdout.trim().to_owned()
+        run(self.command("git").args(args), "").exits(0).stdout.trim().to_owned()
     }
 
     pub fn commit(&self, message: &str) {
@@ -101,6 +100,9 @@ impl Sandbox {
             command.env_remove(name);
         }
         command.current_dir(&self.root).env("HOME", &self.home);
+        for role in ["AUTHOR", "COMMITTER"] {
+            command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+        }
         command
     }
 

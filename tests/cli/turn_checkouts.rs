@@ -41,6 +41,14 @@ fn a_run_of_the_project_takes_its_submodule_in() {
     agent.prompt("Go on.");
     agent.edit("libs/sub/lib.py", "2", "3").unwrap();
     holds(&agent.finish("All tests pass.").unwrap_err(), "stale");
+    agent.run(RUN_TESTS);
+    assert_eq!(agent.finish("Done."), QUIET);
+
+    project.write("test_lib.py", "import unittest\nfrom libs.sub.lib import x\nclass X(unittest.TestCase):\n    def test_x(self):\n        self.assertEqual(x, 3)\n");
+    agent.prompt("Go on.");
+    agent.edit("libs/sub/lib.py", "3", "4").unwrap();
+    agent.run(RUN_TESTS);
+    holds(&agent.finish("Done.").unwrap_err(), "test_x");
 }
 
 #[test]
