@@ -1,7 +1,7 @@
 //! What a named script checked, under npm, make, just, turbo and the like.
 
 use super::arguments::says;
-use super::is_solution_config;
+use super::typescript::is_solution_config;
 use super::members::Members;
 use super::observe::{Frame, Observer, OutputVisibility, Seen};
 use super::program::{Invocation, Program, classify, is_among};

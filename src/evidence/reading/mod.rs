@@ -18,4 +18,3 @@ mod tasks;
 mod typescript;
 mod visibility;
 
-pub use typescript::is_solution_config;
