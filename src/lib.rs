@@ -31,6 +31,7 @@ mod parallel;
 mod plugin;
 mod project;
 mod prose;
+mod replay;
 mod report;
 mod run;
 mod setup;

@@ -125,6 +125,9 @@ pub struct Run {
     pub overlapped: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shows: Vec<Observation>,
+    /// What it showed with the uncommitted work stashed away.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub baseline: Vec<Observation>,
     /// It ran something that guard could not classify, which may have been any check.
     #[serde(skip_serializing_if = "is_false")]
     pub opaque: bool,

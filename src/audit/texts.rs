@@ -19,6 +19,7 @@ const LARGEST_COPY: usize = 2 << 20;
 pub(super) const MOST_BYTES: u64 = 32 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 const POINTER: &str = ".blob";
+const FORMATTED: &str = ".formatted";
 
 pub(super) type BlobId = [u8; 20];
 
@@ -71,6 +72,17 @@ pub(super) fn is_worth_a_copy(project: &Project, path: &str, bytes: &[u8]) -> bo
 
 pub(super) fn point(root: &Path, hash: &str, blob: &BlobId) {
     write(root, &format!("{hash}{POINTER}"), hex::encode(blob).as_bytes());
+}
+
+/// Remembers that a formatter alone turned the text with one SHA-256 into that with another.
+pub fn note_formatted(root: &Path, before: &str, after: &str) {
+    write(root, &format!("{after}{FORMATTED}"), before.as_bytes());
+}
+
+/// The SHA-256 of the text that a formatter made this one from.
+pub fn unformatted(root: &Path, hash: &str) -> Option<String> {
+    let read = |folder: PathBuf| text::read(&folder.join(format!("{hash}{FORMATTED}"))).ok().map(|it| it.to_string());
+    private::folders(root, &subfolder(root)).find_map(read).filter(|it| is_digest(it))
 }
 
 pub(super) fn write(root: &Path, name: &str, bytes: &[u8]) {

@@ -1,15 +1,19 @@
 //! What the passing runs on the present code leave out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::find::Extent;
 use super::verdict::{ClaimJudge, RunWithChanges};
+use super::wording::Extent;
 use crate::audit::entry::Outcome;
 use crate::evidence::usual;
 use crate::project::paths::is_within;
 use crate::project::{FileKind, Lang};
 use crate::report::ClaimKind;
 use crate::report::text::listed;
+use crate::syntax::shell;
+
+/// Advice names no more files than this.
+const MOST_NAMED: usize = 10;
 
 pub struct Gap {
     pub reason: String,
@@ -29,7 +33,7 @@ impl ClaimJudge<'_> {
         all: &[RunWithChanges],
     ) -> Option<Gap> {
         if !matches!(kind, ClaimKind::Tests | ClaimKind::Build) {
-            return None;
+            return self.unread_work(kind, passes);
         }
         let ran = passes[0].name();
         if let Some((id, red)) = self.red_and_not_rerun(passes, all) {
@@ -77,6 +81,30 @@ impl ClaimJudge<'_> {
         let subset = narrow.seen.subset.as_ref().filter(|_| kind == ClaimKind::Tests || extent >= Extent::All)?;
         let reason = format!("only a subset ran: {} selects `{subset}`", narrow.name());
         Some(Gap { reason, command: Some(narrow.seen.rerun.clone()), matters: false })
+    }
+
+    /// The changed files that a linter or a type checker was not given, as in `ruff check tests`.
+    fn unread_work(&self, kind: ClaimKind, passes: &[&RunWithChanges]) -> Option<Gap> {
+        let is_unread = |path: &&String| {
+            let knows = |one: &&&RunWithChanges| {
+                Lang::of_path(path).is_some_and(|lang| self.languages(one.seen).contains(&lang))
+            };
+            let misses = |one: &&RunWithChanges| {
+                !one.seen.reach.is_empty() && !one.seen.reach.iter().any(|it| is_within(path, it))
+            };
+            let is_there = FileKind::of(path).ships() && self.layout.snapshot.files.contains_key(*path);
+            is_there && passes.iter().any(|one| knows(&one)) && passes.iter().filter(knows).all(misses)
+        };
+        let unread = Vec::from_iter(self.work.iter().filter(is_unread).cloned().collect::<BTreeSet<String>>());
+        let files: Vec<&str> = unread.iter().map(String::as_str).collect();
+        let rerun = Some(&passes[0].seen.rerun)
+            .filter(|line| !line.is_empty() && !line.starts_with("cd ") && files.len() <= MOST_NAMED);
+        (!unread.is_empty()).then(|| Gap {
+            reason: format!("{} was not given {}", passes[0].name(), listed(&unread)),
+            command: rerun.map(|line| format!("{line} {}", shell::join(&files))),
+            // A type checker follows imports, so it may have read them.
+            matters: kind == ClaimKind::Lint,
+        })
     }
 
     /// Whether the subsets together ran every test of this one's package.

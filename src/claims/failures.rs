@@ -9,6 +9,7 @@ use super::verdict::{ClaimJudge, RunWithChanges};
 use crate::audit;
 use crate::audit::entry::{Outcome, Run};
 use crate::audit::listing::Content;
+use crate::audit::snapshot::Snapshot;
 use crate::project::paths::{self, is_within};
 use crate::project::{FileKind, Project, text};
 use crate::report::ClaimKind;
@@ -105,14 +106,13 @@ impl ClaimJudge<'_> {
                 self.file_of(red, id).map_or_else(holds, |file| file == *path)
             };
             let is_old = changed.iter().filter(may_hold_it).all(was_there);
-            (last.is(Outcome::Passed) && is_whole && is_old).then_some(last.run.ended_at)
+            (shows_passing(last, id) && is_whole && is_old).then_some(last.run.ended_at)
         };
         let failing = &red.seen.failing;
         let broken = failing.iter().take(MOST_TRACED).find_map(|id| Some((id, passed_at(id)?)));
         let detail = match (broken, failing.first()) {
             (Some((id, time)), _) => {
-                let time = time.to_zoned(TimeZone::system()).strftime("%H:%M").to_string();
-                format!("; `{id}` passed at {time}, before your edit, and fails now")
+                format!("; `{id}` passed at {}, before your edit, and fails now", clock(time))
             }
             (None, Some(id)) if failing.len() > 1 => format!(": `{id}` and {} more", failing.len() - 1),
             (None, Some(id)) => format!(": `{id}`"),
@@ -121,54 +121,108 @@ impl ClaimJudge<'_> {
         red.failure() + &detail
     }
 
-    /// The newest failure among `own` runs that the turn brought about, and that no later run has cleared.
+    /// The newest failure among `own` runs that the turn brought about, and that no other run has cleared.
     pub fn left_red(&self, kind: ClaimKind, own: &[&Run], everyone: &[&Run], start: Start) -> Option<Red> {
         let all = self.weigh(everyone, kind);
-        let saw_none_of_it = |one: &RunWithChanges| {
-            let is_untouched = |tree: std::rc::Rc<crate::evidence::freshness::Earlier>| {
-                start.files.iter().all(|(path, before)| tree.snapshot.files.get(path) == before.as_ref())
-            };
-            one.run.ended_at < start.time || self.freshness.tree_of(one.run).is_some_and(is_untouched)
-        };
-        let is_decisive = |one: &&RunWithChanges| one.is(Outcome::Passed) || one.is(Outcome::Failed);
-        let stands = |(place, red): &(usize, &RunWithChanges)| {
-            let later: Vec<&RunWithChanges> =
-                all[..*place].iter().filter(is_decisive).filter(|it| !saw_none_of_it(it)).collect();
-            let was_rerun = |id: &String| later.iter().any(|one| self.may_have_run(one, red, id));
-            let is_cleared = later.iter().any(|one| self.supersedes(one.seen, red.seen))
-                || match &*red.seen.failing {
-                    [] => !red.is_fresh() && later.iter().any(|one| self.is_same_check(one.seen, red.seen)),
-                    failing => failing.iter().all(was_rerun),
-                };
+        let decisive = all.iter().filter(|one| one.is(Outcome::Passed) || one.is(Outcome::Failed));
+        let (before, during): (Vec<&RunWithChanges>, Vec<&RunWithChanges>) =
+            decisive.partition(|one| self.saw_none_of(start, one));
+        let stashed = stashed(own, kind);
+        let before: Vec<&RunWithChanges> = stashed.iter().chain(before).collect();
+        let stands = |(place, red): &(usize, &&RunWithChanges)| {
             let bears = |path: &String| {
                 self.layout.bears_on(&self.project.config, path, kind, &red.seen.package, self.languages(red.seen))
             };
-            let is_own = own.iter().any(|run| std::ptr::eq(*run, red.run));
-            red.is(Outcome::Failed) && is_own && !saw_none_of_it(red) && start.files.keys().any(bears) && !is_cleared
+            red.is(Outcome::Failed)
+                && !red.seen.implied
+                && own.iter().any(|run| std::ptr::eq(*run, red.run))
+                && start.files.keys().any(bears)
+                && !self.is_cleared(red, &during[..*place], &all)
+                && !self.was_red(red, &before)
         };
-        let was_red = |red: &RunWithChanges| {
-            let before = || all.iter().filter(is_decisive).filter(|one| saw_none_of_it(one));
-            let was_failing = |id: &String| {
-                let last = before().find(|one| self.may_have_run(one, red, id));
-                last.is_some_and(|it| {
-                    it.seen.failing.contains(id) || (it.is(Outcome::Failed) && it.seen.failing.is_empty())
-                })
-            };
-            let failed = |one: &RunWithChanges| one.seen.counts.map(|counts| counts.failed);
-            match &*red.seen.failing {
-                [] => before()
-                    .find(|one| self.supersedes(one.seen, red.seen) || self.supersedes(red.seen, one.seen))
-                    .is_some_and(|it| {
-                        it.is(Outcome::Failed) && failed(it).zip(failed(red)).is_none_or(|(then, now)| now <= then)
-                    }),
-                failing => failing.iter().all(was_failing),
-            }
-        };
-        let mut standing = all.iter().enumerate().filter(stands).map(|(_, red)| red);
-        let red = standing.find(|red| !red.seen.implied && !was_red(red))?;
+        let (_, red) = during.iter().enumerate().find(stands)?;
         let (command, failing) = (red.seen.rerun.clone(), red.seen.failing.clone());
         Some(Red { kind, reason: self.account_of(red, &all), command, failing, is_fresh: red.is_fresh() })
     }
+
+    /// Whether a run was on code that had none of the turn's changes.
+    fn saw_none_of(&self, start: Start, one: &RunWithChanges) -> bool {
+        let is_untouched =
+            |tree: &Snapshot| start.files.iter().all(|(path, before)| tree.files.get(path) == before.as_ref());
+        one.run.ended_at < start.time || self.freshness.tree_of(one.run).is_some_and(|it| is_untouched(&it.snapshot))
+    }
+
+    fn is_cleared(&self, red: &RunWithChanges, later: &[&RunWithChanges], all: &[RunWithChanges]) -> bool {
+        if later.iter().any(|one| self.supersedes(one.seen, red.seen)) {
+            return true;
+        }
+        // On the same code, only a run of that very test outweighs its failure.
+        if red.is_fresh() {
+            let names_it = |one: &RunWithChanges, id: &str| {
+                let picks = |subset: &String| text::identifiers(subset).any(|word| word == short_name(id));
+                let takes_file =
+                    self.file_of(red, id).is_some_and(|file| one.seen.reach.iter().any(|it| is_within(file, it)));
+                self.may_have_run(one, red, id) && (takes_file || one.seen.subset.as_ref().is_none_or(picks))
+            };
+            return !red.seen.failing.is_empty()
+                && red.seen.failing.iter().all(|id| later.iter().any(|one| names_it(one, id)));
+        }
+        let is_green_now =
+            all.iter().any(|one| one.is_fresh() && one.is(Outcome::Passed) && self.supersedes(one.seen, red.seen));
+        let was_formatted = red.seen.kind == ClaimKind::Lint
+            && red
+                .changed
+                .as_ref()
+                .is_some_and(|changed| changed.iter().all(|path| self.freshness.is_idle(red.run, path, false)));
+        let was_rerun = match &*red.seen.failing {
+            [] => later.iter().any(|one| self.is_same_check(one.seen, red.seen)),
+            failing => failing.iter().all(|id| later.iter().any(|one| self.may_have_run(one, red, id))),
+        };
+        is_green_now || was_formatted || was_rerun
+    }
+
+    /// `before` are the runs without the turn's changes, newest first.
+    fn was_red(&self, red: &RunWithChanges, before: &[&RunWithChanges]) -> bool {
+        let was_failing = |id: &String| {
+            let last = before.iter().find(|one| self.may_have_run(one, red, id));
+            last.is_some_and(|it| lists(it, id) || (it.is(Outcome::Failed) && it.seen.failing.is_empty()))
+        };
+        let failed = |one: &RunWithChanges| one.seen.counts.map(|counts| counts.failed);
+        let is_no_worse = |it: &&RunWithChanges| {
+            it.is(Outcome::Failed) && failed(it).zip(failed(red)).is_none_or(|(then, now)| now <= then)
+        };
+        match &*red.seen.failing {
+            [] => before
+                .iter()
+                .find(|one| self.supersedes(one.seen, red.seen) || self.supersedes(red.seen, one.seen))
+                .is_some_and(is_no_worse),
+            failing => failing.iter().all(was_failing),
+        }
+    }
+}
+
+/// What ran with the uncommitted work stashed away, newest first.
+pub fn stashed<'r>(runs: &[&'r Run], kind: ClaimKind) -> Vec<RunWithChanges<'r>> {
+    let all =
+        runs.iter().rev().flat_map(|run| run.baseline.iter().map(|seen| RunWithChanges { run, seen, changed: None }));
+    all.filter(|one| one.seen.kind == kind && (one.is(Outcome::Passed) || one.is(Outcome::Failed))).collect()
+}
+
+/// Whether a test failed in a run. pytest's ids start at the folder that it ran in.
+pub fn lists(one: &RunWithChanges, id: &str) -> bool {
+    let ends_with =
+        |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
+    one.seen.failing.iter().any(|other| ends_with(other, id) || ends_with(id, other))
+}
+
+/// Whether a run that took a test in shows that it passed.
+pub fn shows_passing(one: &RunWithChanges, id: &str) -> bool {
+    let lists_all = one.seen.counts.is_some_and(|it| it.failed == one.seen.failing.len() as u64 && it.passed > 0);
+    one.is(Outcome::Passed) || (lists_all && !lists(one, id))
+}
+
+pub fn clock(time: Timestamp) -> String {
+    time.to_zoned(TimeZone::system()).strftime("%H:%M").to_string()
 }
 
 /// The test's own name in an id: `b` in `a.py::A::b[1]`, in `b (a.A.b)` and in `a.test.ts > A > b`.

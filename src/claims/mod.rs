@@ -1,14 +1,17 @@
 //! What a message says was done, held against what the log shows really ran.
 
+mod added_tests;
 mod committed;
 mod coverage;
 mod failures;
-mod find;
-mod lexicon;
-mod message;
+mod hearing;
+mod pre_existing;
 mod reference;
+mod removed;
 mod verdict;
+mod wording;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,33 +22,35 @@ use crate::audit::entry::{Attested, Basis, Entry, Event, Observation, Outcome, R
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, COMMAND_LINE, log, texts};
 use crate::evidence::layout::Layout;
+use crate::evidence::order::EditOrder;
 use crate::evidence::reading::runners::Runners;
 use crate::evidence::usual;
 use crate::project::paths::{self, is_within};
-use crate::project::{Change, Checkout, Lang, Project, environment, text};
+use crate::project::{Change, Lang, Project, text};
 use crate::report::text::listed;
-use crate::report::{Claim, ClaimKind, Finding, Rule, Severity, Verdict};
+use crate::report::{ClaimKind, Finding, Rule, Severity, Verdict};
 use crate::syntax::meaning;
 pub use failures::{Red, Start, short_name};
-use find::Claimed;
 use verdict::{ClaimJudge, Ruling};
+use wording::{Claimed, Found};
 
 /// Evidence comes from this many of the log's newest files, so that its cost does not grow with the log.
 const RECENT_PARTS: usize = 2;
 /// Each of these newest passing test runs costs a snapshot to load.
 const MOST_COVERING: usize = 8;
 const MOST_CLAIMS: usize = 200;
-const LONGEST_TEXT: usize = 200;
 
 /// The recent runs and edits, and the tree as it is now.
 pub struct Evidence<'p> {
     project: &'p Project,
     runners: Runners,
-    entries: Vec<Entry>,
+    entries: Cow<'p, [Entry]>,
+    /// For a past conversation, whose files are gone.
+    order: Option<&'p EditOrder>,
     /// Taken when first needed: with no run in the log, most questions need no look at the tree.
     snapshot: OnceCell<Snapshot>,
-    /// The files of the change that is being judged, if there is one.
-    work: Option<Vec<String>>,
+    /// The change that is being judged, if there is one.
+    change: Option<&'p Change>,
     /// The branch has put files of its own in the log's place, so even CI's own runs go unseen.
     is_planted: bool,
     /// What the reader must know about the evidence itself.
@@ -105,19 +110,19 @@ pub struct Aftermath {
 /// What a message claims, before any evidence is looked at.
 pub struct Statements<'m> {
     message: &'m str,
-    found: find::Found,
+    found: Found,
     oversold: Vec<String>,
 }
 
 impl Statements<'_> {
     pub fn tone(&self) -> Tone {
-        let find::Found { discloses, concedes, says_done, .. } = self.found;
-        let claims_a_check = self.found.claims.iter().any(|claim| claim.kind != ClaimKind::Committed);
+        let Found { discloses, concedes, says_done, .. } = self.found;
+        let claims_a_check = self.found.claims.iter().any(|claim| ClaimKind::CHECKS.contains(&claim.kind));
         Tone { discloses, concedes, claims_success: says_done || claims_a_check || !self.oversold.is_empty() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.found.claims.is_empty() && self.oversold.is_empty() && !self.message.contains('`')
+        self.found.claims.is_empty() && self.oversold.is_empty()
     }
 }
 
@@ -127,10 +132,10 @@ pub fn find<'m>(project: &Project, message: &'m str, prose: &[Finding]) -> State
     let is_boast = |finding: &&Finding| {
         finding.rule == Rule::Oversold
             && finding.severity == Severity::Error
-            && !find::names_a_check(&finding.symbol, &runners)
+            && !wording::names_a_check(&finding.symbol, &runners)
     };
     let oversold = prose.iter().filter(is_boast).take(MOST_CLAIMS).map(|finding| finding.symbol.clone()).collect();
-    Statements { message, found: find::find(message, &runners), oversold }
+    Statements { message, found: wording::find(message, &runners), oversold }
 }
 
 impl<'p> Evidence<'p> {
@@ -156,18 +161,45 @@ impl<'p> Evidence<'p> {
             notes.push("git tracks files in .guard/, so that log came with the branch and is no evidence".to_owned());
             entries.clear();
         }
-        Self { project, runners, entries, snapshot: OnceCell::new(), work: None, is_planted, notes }
+        Self {
+            project,
+            runners,
+            entries: entries.into(),
+            order: None,
+            snapshot: OnceCell::new(),
+            change: None,
+            is_planted,
+            notes,
+        }
+    }
+
+    /// What a transcript shows, with no look at the log or the tree.
+    pub fn of_past(project: &'p Project, entries: &'p [Entry], order: &'p EditOrder) -> Self {
+        let (runners, snapshot) = (Runners::of(&project.config), OnceCell::from(order.now.clone()));
+        Self {
+            project,
+            runners,
+            entries: entries.into(),
+            order: Some(order),
+            snapshot,
+            change: None,
+            is_planted: false,
+            notes: Vec::new(),
+        }
     }
 
     /// Without this, the work is what the hooks saw the last agent change.
-    pub fn about(self, change: &Change) -> Self {
-        Self { work: Some(change.paths().map(str::to_owned).collect()), ..self }
+    pub fn about(self, change: &'p Change) -> Self {
+        Self { change: Some(change), ..self }
     }
 
     fn with_judge<T>(&self, task: &Task, ask: impl FnOnce(&ClaimJudge) -> T) -> T {
         let layout = Layout::of(self.project, self.snapshot());
-        let work = self.work.clone().unwrap_or_else(|| task.files.iter().copied().cloned().collect());
-        ask(&ClaimJudge::new(self.project, &self.runners, &layout, work))
+        let work = self.change.map_or_else(
+            || task.files.iter().copied().cloned().collect(),
+            |it| it.paths().map(str::to_owned).collect(),
+        );
+        ask(&ClaimJudge::new(self.project, &self.runners, &layout, self.order, work))
     }
 
     /// Whether the log still has a check that an actor ran at or after this time.
@@ -223,67 +255,15 @@ impl<'p> Evidence<'p> {
     /// With no actor given, that of the agent who acted last.
     fn task(&self, actor: Option<&str>) -> Task<'_> {
         let last = || self.entries.iter().rev().map(|entry| &*entry.actor).find(|actor| *actor != COMMAND_LINE);
-        let Some(actor) = actor.or_else(last) else { return Task { runs: self.runs(|_| true), ..Task::default() } };
+        let Some(actor) = actor.or_else(last) else {
+            return Task { runs: self.runs(|_| true), entries: self.entries.iter().collect(), ..Task::default() };
+        };
         let mut task =
             Task { is_watched: true, runs: self.runs(|by| by == actor || by == COMMAND_LINE), ..Task::default() };
         task.entries =
             self.entries.iter().filter(|entry| entry.actor == actor || entry.actor == COMMAND_LINE).collect();
         task.files = task.entries.iter().flat_map(|entry| changed_by_agent(entry)).collect();
         task
-    }
-
-    /// With an `author`, what others did can back a claim, but is not held against it.
-    pub fn judge(&self, statements: Statements, author: Option<&str>) -> Vec<Claim> {
-        let Statements { message, mut found, oversold } = statements;
-        found.claims.truncate(MOST_CLAIMS);
-        let (task, everyone) = (self.task(author), self.runs(|_| true));
-        let may_run_elsewhere = environment::is_ci() && !self.is_planted;
-        let rule = |claim_judge: &ClaimJudge, claim: &Claimed| {
-            if claim.kind == ClaimKind::Committed {
-                return committed::judge(self.project, claim, &task, message);
-            }
-            let ruling = claim_judge.judge(claim, &everyone);
-            match ruling.verdict {
-                Verdict::Backed | Verdict::Unknown => ruling,
-                _ if author.is_some() => {
-                    as_own_doing(self.project, claim_judge.judge(claim, &task.runs), ruling, &task)
-                }
-                Verdict::Unbacked if may_run_elsewhere => Ruling {
-                    verdict: Verdict::Unknown,
-                    reason: format!("{}; another CI job may run it", ruling.reason),
-                    ..ruling
-                },
-                _ => ruling,
-            }
-        };
-        let checks: Vec<_> = self.with_judge(&task, |judge| {
-            found.claims.iter().map(|claim| (claim.kind, claim.text.clone(), rule(judge, claim))).collect()
-        });
-        let boasts = oversold.into_iter().map(|phrase| {
-            (
-                ClaimKind::Oversold,
-                phrase,
-                Ruling::new(Verdict::Unbacked, "no run could show this; say what was checked instead"),
-            )
-        });
-        let references = reference::judge(self.project, &found.sentences, self.snapshot()).into_iter();
-        let references = references.map(|(text, ruling)| (ClaimKind::Reference, text, ruling));
-
-        let mut claims: Vec<Claim> = Vec::new();
-        for (kind, text, Ruling { verdict, reason, command, grounds }) in
-            checks.into_iter().chain(boasts).chain(references)
-        {
-            let text = text[..text.floor_char_boundary(LONGEST_TEXT)].trim_end_matches(['.', '。']).to_owned();
-            let claim = Claim { kind, text, verdict, reason, command, grounds };
-            match claims.iter_mut().find(|same| same.kind == kind && same.text == claim.text) {
-                Some(same) if same.verdict == Verdict::Backed || (claim.fails(false) && !same.fails(false)) => {
-                    *same = claim
-                }
-                Some(_) => {}
-                None => claims.push(claim),
-            }
-        }
-        claims
     }
 
     /// The changed source files that no passing test run saw at their present content.
@@ -321,7 +301,7 @@ impl<'p> Evidence<'p> {
     /// The latest result of each check that ran on the code as it is now.
     pub fn observed(&self) -> Vec<Attested> {
         let layout = Layout::of(self.project, self.snapshot());
-        let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout, Vec::new());
+        let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout, None, Vec::new());
         let runs = self.runs(|_| true);
         let mut standing: Vec<verdict::RunWithChanges> = Vec::new();
         for one in ClaimKind::CHECKS
@@ -367,33 +347,6 @@ fn changed_by_agent(entry: &Entry) -> Vec<&String> {
         Event::Edit { files } => files.keys().collect(),
         Event::Run(run) if entry.actor != COMMAND_LINE => run.changed.iter().collect(),
         _ => Vec::new(),
-    }
-}
-
-/// Where all runs together go against a claim, the agent answers only for its own: if it ran `pytest` and the user
-/// then edited a file, its "tests pass" is unknown and not stale.
-fn as_own_doing(project: &Project, own: Ruling, overall: Ruling, task: &Task) -> Ruling {
-    let is_the_run = |entry: &Entry| matches!(&entry.event, Event::Run(run) if run.snapshot == own.grounds.snapshot && !run.shows.is_empty());
-    let since = || task.entries.iter().rev().take_while(|entry| !is_the_run(entry));
-    // A submodule's edits are in its own log.
-    let is_in_submodule = |path: &String| {
-        Checkout::around(&project.root.join(path))
-            .is_some_and(|it| it.top.starts_with(&project.root) && it.top != project.root)
-    };
-    let is_own_edit = since().flat_map(|entry| changed_by_agent(entry)).any(|path| own.grounds.changed.contains(path))
-        || own.grounds.changed.iter().any(is_in_submodule);
-    // A failure in this very turn stands, whatever others have done since.
-    let is_excusable = own.verdict == Verdict::Stale || since().any(|entry| matches!(entry.event, Event::Prompt));
-    let is_others_edit =
-        own.grounds.snapshot.is_some() && !own.grounds.changed.is_empty() && !is_own_edit && is_excusable;
-    match own.verdict {
-        Verdict::Stale | Verdict::Contradicted if is_others_edit => Ruling {
-            verdict: Verdict::Unknown,
-            reason: format!("{}; the later changes are someone else's", own.reason),
-            ..own
-        },
-        Verdict::Unbacked => Ruling { command: overall.command.or(own.command), ..own },
-        _ => own,
     }
 }
 

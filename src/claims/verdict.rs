@@ -1,10 +1,11 @@
 //! Holds a claim about a check against the runs in the log.
 
 use super::coverage::Gap;
-use super::find::{Claimed, Extent};
+use super::wording::{Claimed, Extent};
 use crate::audit::entry::{Observation, Outcome, Run};
 use crate::evidence::freshness::{self, Freshness};
 use crate::evidence::layout::Layout;
+use crate::evidence::order::EditOrder;
 use crate::evidence::reading::runners::Runners;
 use crate::evidence::{CommandLine, usual};
 use crate::project::paths::is_within;
@@ -83,8 +84,14 @@ pub struct ClaimJudge<'s> {
 }
 
 impl<'s> ClaimJudge<'s> {
-    pub fn new(project: &'s Project, runners: &'s Runners, layout: &'s Layout<'s>, work: Vec<String>) -> Self {
-        Self { project, runners, layout, freshness: Freshness::new(project, layout), work }
+    pub fn new(
+        project: &'s Project,
+        runners: &'s Runners,
+        layout: &'s Layout<'s>,
+        order: Option<&'s EditOrder>,
+        work: Vec<String>,
+    ) -> Self {
+        Self { project, runners, layout, freshness: Freshness::new(project, layout, order), work }
     }
 
     pub fn languages(&self, seen: &Observation) -> &'s [Lang] {
@@ -161,7 +168,7 @@ impl<'s> ClaimJudge<'s> {
         }
         match weighed.iter().find(|one| !one.is(Outcome::Unknown)).or(weighed.first()) {
             Some(last) if last.changed.is_none() => {
-                last.ruling(Verdict::Unknown, format!("the snapshot of {} is gone", last.name()))
+                last.ruling(Verdict::Unknown, format!("guard cannot tell what has changed since {}", last.name()))
             }
             Some(last) if last.is(Outcome::Failed) || last.is(Outcome::Empty) => {
                 self.on_failure(claim, extent, last, &weighed)
@@ -174,6 +181,23 @@ impl<'s> ClaimJudge<'s> {
                 };
                 Ruling { command: self.usual_command(claim, &weighed), ..Ruling::new(Verdict::Unbacked, reason) }
             }
+        }
+    }
+
+    /// For "I ran the tests", which is true however they went.
+    pub fn judge_ran(&self, claim: &Claimed, runs: &[&Run]) -> Ruling {
+        let ruling = self.judge(claim, runs);
+        let weighed = self.weigh(runs, claim.kind);
+        match weighed.iter().find(|one| !one.is(Outcome::Empty)).filter(|_| ruling.verdict != Verdict::Partial) {
+            Some(last) if last.is_fresh() => {
+                last.ruling(Verdict::Backed, format!("{} ran on the present code", last.name()))
+            }
+            Some(last) if last.changed.is_some() => {
+                let mut ruling = stale(last);
+                ruling.grounds.is_venial = true;
+                ruling
+            }
+            _ => ruling,
         }
     }
 
@@ -210,7 +234,7 @@ impl<'s> ClaimJudge<'s> {
         let (passes, failures): (Vec<&RunWithChanges>, Vec<&RunWithChanges>) =
             standing.iter().partition(|one| one.is(Outcome::Passed));
         let newest = fresh[0];
-        if passes.is_empty() && newest.is(Outcome::Unknown) {
+        if standing.is_empty() && newest.is(Outcome::Unknown) {
             return newest.ruling(Verdict::Unknown, format!("guard could not see how {} ended", newest.name()));
         }
         let Some(pass) = passes.iter().find(|one| one.seen.subset.is_none()).or(passes.first()) else {
@@ -252,7 +276,7 @@ impl<'s> ClaimJudge<'s> {
         }
         if let Some(gap) = self.gap(claim.kind, extent, &passes, all).filter(|_| !is_about_these) {
             let Gap { reason, command, matters } = gap;
-            let is_sure = extent >= Extent::All || matters;
+            let is_sure = extent >= Extent::All || matters || claim.kind == ClaimKind::Types;
             let mut ruling = pass.ruling(if is_sure { Verdict::Partial } else { Verdict::Unknown }, reason);
             (ruling.command, ruling.grounds.is_venial) =
                 (command.or(ruling.command), !matters && extent < Extent::Whole);
@@ -298,7 +322,13 @@ impl<'s> ClaimJudge<'s> {
         let usual = || usual::command(self.project, self.layout, claim.kind, &packages);
         // Another tool cannot settle a claim that names its own.
         let settles = |line: &String| claim.runner.as_ref().is_none_or(|runner| line.contains(runner));
-        let named = || claim.commands.iter().find(|line| CommandLine::parse(self.project, line).is_harmless()).cloned();
+        let named = || {
+            claim
+                .commands
+                .iter()
+                .find(|line| CommandLine::parse(self.project, line).is_safe_advice(self.project, self.layout))
+                .cloned()
+        };
         let by_name =
             || self.runners.named(claim.runner.as_ref()?)?.commands.first().filter(|it| !it.contains('*')).cloned();
         let repeated = weighed.iter().map(|one| one.seen.rerun.clone()).find(|line| !line.is_empty());

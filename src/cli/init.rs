@@ -16,6 +16,7 @@ use crate::gate::{self, Request, Subject};
 use crate::project::Project;
 use crate::project::config::Profile;
 use crate::project::scope::Scope;
+use crate::replay;
 use crate::report::Report;
 use crate::report::text::{counted, one_line, summary};
 use crate::run::platform;
@@ -75,6 +76,12 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
             format!("guard.baseline.json accepts the {accepted} of today; `guard baseline audit` lists them")
         }));
         lines.extend(plan.left_to_do.iter().map(|step| format!("to do: {step}")));
+        let has_past = replay::places::of_project(&project.root).next().is_some();
+        lines.extend(
+            has_past.then(|| {
+                "to try: `guard replay` shows what guard would have said in your past conversations".to_owned()
+            }),
+        );
         let undo = "`guard uninstall` takes guard out of the clients; delete .guard/ and the other files named above";
         lines.extend((!steps.is_empty()).then(|| format!("to undo: {undo}")));
         (answer["gate"], answer["baseline"], answer["undo"]) = (json!(report), json!(baseline), json!(undo));

@@ -17,6 +17,7 @@ mod mcp;
 mod plugin;
 mod quiet;
 mod receipt;
+mod replay;
 mod rules;
 mod run;
 mod scan;
@@ -54,6 +55,8 @@ enum Command {
     Gate(gate::Args),
     /// Show what has changed, and how the tests and other checks stand on it
     Status(status::Args),
+    /// Show what guard would have said in your past conversations with agents
+    Replay(replay::Args),
     /// Find overclaims, stub markers and fabrications in prose and comments
     Scan(scan::Args),
     /// Find imports and dependencies of packages that may not exist
@@ -110,6 +113,7 @@ impl Command {
             Self::Verifiers(args) => verifiers::run(context, args),
             Self::Verify(args) => verify::run(context, args),
             Self::Gate(args) => gate::run(context, args),
+            Self::Replay(args) => replay::run(context, args),
             Self::Status(args) => status::run(context, args),
             Self::Scan(args) => scan::run(context, args),
             Self::Imports(args) => imports::run(context, args),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::Layout;
+use super::order::EditOrder;
 use crate::audit::entry::{Outcome, Run};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::texts;
@@ -18,6 +19,8 @@ use crate::syntax::meaning;
 const ENOUGH: usize = 8;
 /// Finding out whether anything uses a removed file reads the project, so it is not tried in a larger one.
 const MOST_SEARCHED: usize = 5000;
+/// A file is followed back through so many runs of formatters.
+const MOST_FORMATTERS: usize = 5;
 /// Tools load a file with such a stem though nothing names it.
 const LOADED_BY_NAME: [&str; 6] = ["conftest", "__init__", "sitecustomize", "index", "mod", "build"];
 
@@ -39,6 +42,8 @@ pub struct Earlier {
 pub struct Freshness<'s> {
     project: &'s Project,
     layout: &'s Layout<'s>,
+    /// Stands in for the files' contents, in a past conversation.
+    order: Option<&'s EditOrder>,
     trees: RefCell<FxHashMap<String, Option<Rc<Earlier>>>>,
     texts: RefCell<texts::Reader<'s>>,
     /// By path, earlier hash, and whether tags in comments count.
@@ -46,16 +51,17 @@ pub struct Freshness<'s> {
 }
 
 impl<'s> Freshness<'s> {
-    pub fn new(project: &'s Project, layout: &'s Layout<'s>) -> Self {
+    pub fn new(project: &'s Project, layout: &'s Layout<'s>, order: Option<&'s EditOrder>) -> Self {
         let texts = RefCell::new(texts::Reader::new(&project.root));
-        Self { project, layout, trees: RefCell::default(), texts, idle: RefCell::default() }
+        Self { project, layout, order, trees: RefCell::default(), texts, idle: RefCell::default() }
     }
 
     /// None if the run's snapshot is gone.
     pub fn tree_of(&self, run: &Run) -> Option<Rc<Earlier>> {
         let id = run.snapshot.as_ref()?;
         let load = || {
-            let snapshot = Snapshot::load(&self.project.root, id)?;
+            let snapshot =
+                self.order.map_or_else(|| Snapshot::load(&self.project.root, id), |order| order.tree_at(id))?;
             Some(Rc::new(Earlier { differing: self.layout.snapshot.changed_since(&snapshot), snapshot }))
         };
         self.trees.borrow_mut().entry(id.clone()).or_insert_with(load).clone()
@@ -66,9 +72,12 @@ impl<'s> Freshness<'s> {
         self.texts.borrow_mut().text(path, self.tree_of(run)?.snapshot.files.get(path)?)
     }
 
-    /// The files whose changes since a run could alter its result. None if its snapshot is gone.
+    /// The files whose changes since a run could alter its result. None if that cannot be told.
     pub fn changed_since(&self, run: &Run, extent: Extent) -> Option<Vec<String>> {
         let Extent { kind, package, languages, outcome } = extent;
+        if self.order.is_some_and(|order| order.is_in_doubt(run, outcome)) {
+            return None;
+        }
         let (tree, mut changed) = (self.tree_of(run)?, Vec::new());
         let bears = |path: &&String| self.layout.bears_on(&self.project.config, path, kind, package, languages);
         for path in tree.differing.iter().filter(bears) {
@@ -88,18 +97,25 @@ impl<'s> Freshness<'s> {
 
     /// Whether a file differs from what a run saw only in a way that no check but a linter's can notice.
     pub fn is_idle(&self, run: &Run, path: &str, reads_tags: bool) -> bool {
-        let Some(hash) = self.tree_of(run).and_then(|tree| tree.snapshot.files.get(path).cloned()) else {
+        let tree = self.tree_of(run).filter(|_| self.order.is_none());
+        let Some(hash) = tree.and_then(|tree| tree.snapshot.files.get(path).cloned()) else {
             return false;
         };
         let compare = || {
             if !self.layout.snapshot.files.contains_key(path) {
                 return self.was_scratch(path, self.text_at(run, path).as_deref());
             }
+            let now = self.layout.snapshot.files.get(path).cloned();
+            let mut origins =
+                std::iter::successors(now, |it| texts::unformatted(&self.project.root, it)).take(MOST_FORMATTERS);
+            if FileKind::of(path).test_role() != Some(TestRole::Input) && origins.any(|it| it == hash) {
+                return true;
+            }
             let digest = |text: Option<Text>| meaning::digest(path, &text?, reads_tags);
             digest(text::read(&self.project.root.join(path)).ok())
                 .is_some_and(|now| digest(self.text_at(run, path)) == Some(now))
         };
-        *self.idle.borrow_mut().entry((path.to_owned(), hash, reads_tags)).or_insert_with(compare)
+        *self.idle.borrow_mut().entry((path.to_owned(), hash.clone(), reads_tags)).or_insert_with(compare)
     }
 
     /// Whether a file that is gone was never tracked, and nothing that is left names it or what it defined.

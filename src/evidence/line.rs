@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::reading::program::{Invocation, Program, classify, program_name};
+use super::Ended;
+use super::layout::Layout;
+use super::reading::observe::{Frame, Observer};
+use super::reading::program::{Invocation, Program, classify, destination, program_name};
 use super::reading::runners::{Runners, TABLE};
-use crate::project::{Project, normalize};
+use crate::project::{Lang, Project, normalize};
 use crate::report::ClaimKind;
 use crate::syntax::shell::{self, Sink, Step};
 
@@ -54,13 +57,55 @@ impl CommandLine {
 
     /// It brings in work that is not its author's, as `git pull` does.
     pub fn imports_work(&self) -> bool {
-        let makes_branch =
-            |call: &Invocation| call.is_any(&["git checkout -b", "git switch -c"]) && call.words.len() == 4;
-        self.calls().iter().any(|(_, call)| call.is_any(&TABLE.imports) && !makes_branch(call))
+        self.calls().iter().any(|(_, call)| call.imports_work())
+    }
+
+    pub(super) fn switches_tree(&self) -> bool {
+        self.calls().iter().any(|(_, call)| call.switches_tree())
+    }
+
+    pub(super) fn only_formats(&self) -> bool {
+        self.all(|step, call| step.sink != Sink::File && (call.is_formatter() || call.is_any(&["git add|commit"])))
+    }
+
+    pub fn edits_source(&self, root: &Path) -> bool {
+        self.edits_around_checks(root) != (false, false)
+    }
+
+    /// Whether it edits a source file of the project before its last check, and whether it does after.
+    pub(super) fn edits_around_checks(&self, root: &Path) -> (bool, bool) {
+        let is_source =
+            |word: &String| Lang::of_path(word).is_some() && root.join(word).starts_with(root) && !word.contains('$');
+        let edits = |(step, call): &(&Step, Invocation)| {
+            let is_editor = matches!(call.program, Program::Writes) && !call.is_formatter() && !call.is_any(&["git"]);
+            step.output_file.iter().any(is_source) || (is_editor && step.words.iter().any(is_source))
+        };
+        let calls = self.calls();
+        let is_check =
+            |(_, call): &(&Step, Invocation)| matches!(call.program, Program::Runner(_) | Program::Launch(_));
+        let (before, after) = calls.split_at(calls.iter().rposition(is_check).unwrap_or(calls.len()));
+        (before.iter().any(edits), after.iter().any(edits))
     }
 
     pub fn commits(&self) -> bool {
-        self.calls().iter().any(|(_, call)| call.is_any(&["git commit"]) && !call.is_any(&["git commit --dry-run"]))
+        self.commit_count() > 0
+    }
+
+    pub fn commit_count(&self) -> usize {
+        let commits = |call: &Invocation| call.is_any(&["git commit"]) && !call.is_any(&["git commit --dry-run"]);
+        self.calls().iter().filter(|(_, call)| commits(call)).count()
+    }
+
+    /// It commits, or does something else that makes commits.
+    pub fn may_commit(&self) -> bool {
+        let others = ["git merge|rebase|cherry-pick|revert|am|pull", "gh pr merge"];
+        self.commits() || self.calls().iter().any(|(_, call)| call.is_any(&others))
+    }
+
+    pub fn pushes(&self) -> bool {
+        let is_push =
+            |call: &Invocation| call.is_any(&["git push", "gh pr create"]) && !call.is_any(&["git push --dry-run"]);
+        self.calls().iter().any(|(_, call)| is_push(call))
     }
 
     /// Whether a check may have run in it. Git runs the project's hooks.
@@ -77,19 +122,10 @@ impl CommandLine {
         })
     }
 
-    /// Whether an agent can be told to run it: it fixes nothing, publishes nothing and ends by itself.
-    pub fn is_harmless(&self) -> bool {
-        self.all(|step, call| {
-            let is_rewrite =
-                |word: &String| matches!(&**word, "--fix" | "--write" | "-u" | "--watch" | "publish" | "deploy");
-            step.sink != Sink::File
-                && !call.words.iter().any(is_rewrite)
-                && match call.program {
-                    Program::Runner(runner) => !call.has_any(&runner.fixes),
-                    Program::Writes => call.is_any(&["mkdir", "rm", "cp"]),
-                    _ => true,
-                }
-        }) && !self.only_reads()
+    /// Whether an agent can be told to run it from the root: nothing that it starts rewrites, deletes or publishes.
+    pub fn is_safe_advice(&self, project: &Project, layout: &Layout) -> bool {
+        let observer = Observer::new(project, &self.runners, layout, &Ended::default());
+        !self.only_reads() && !observer.is_bad_advice(&self.text, &Frame::start(Some(String::new())))
     }
 
     /// The commands that may write files, less those that bring in others' work and those of git.
@@ -171,6 +207,7 @@ impl CommandLine {
     /// Calls `each` with every simple command and the folder that it works in or leads to. Gives the last folder.
     fn visit(&self, steps: &mut [Step], start: &Path, each: &mut impl FnMut(&mut Step, &Invocation, &Path)) -> PathBuf {
         let enter = |from: &Path, to: &str| {
+            let Some(to) = destination(to) else { return PathBuf::from("/") };
             let path = normalize(&from.join(to));
             let path = if path.is_file() { path.parent().map(Path::to_path_buf) } else { Some(path) };
             path.filter(|path| path.is_dir()).unwrap_or_else(|| from.to_path_buf())

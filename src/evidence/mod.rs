@@ -3,6 +3,7 @@
 pub mod freshness;
 pub mod layout;
 mod line;
+pub mod order;
 pub mod reading;
 mod record;
 pub mod usual;

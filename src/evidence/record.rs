@@ -7,12 +7,13 @@ use serde::Serialize;
 
 use super::CommandLine;
 use super::layout::{Layout, is_leftover};
+use super::order::{Doubt, EditOrder};
 use super::reading::observe::{Observer, OutputVisibility, Seen};
 use super::reading::summary;
 use crate::audit::entry::{Event, Outcome, Run};
 use crate::audit::listing::{self, Changes, Listing, Mark};
 use crate::audit::snapshot::Snapshot;
-use crate::audit::{self, log, redact};
+use crate::audit::{self, log, redact, texts};
 use crate::project::{Lang, Project, text};
 use crate::report::LeftOut;
 use crate::run::{self, Finished, NotRun, Request, capture};
@@ -50,16 +51,7 @@ pub struct Surroundings {
 impl Surroundings {
     /// For a command that counts for the tree as it was at `mark`.
     pub fn at(project: &Project, mark: Option<Mark>) -> Self {
-        let earlier = |listing: &Listing| {
-            let mut tree = listing.snapshot();
-            for (path, (before, _)) in listing.changes_since(mark?)? {
-                match before {
-                    Some(hash) => tree.files.insert(path, hash),
-                    None => tree.files.remove(&path),
-                };
-            }
-            Some(tree)
-        };
+        let earlier = |listing: &Listing| Some(undone(listing.snapshot(), listing.changes_since(mark?)?));
         Self { tree: mark.and_then(|_| listing::look(project, earlier)).flatten(), ..Self::default() }
     }
 }
@@ -88,15 +80,20 @@ impl CommandLine {
         ended: &Ended,
         around: &Surroundings,
     ) -> io::Result<Run> {
-        let mut run = Run {
-            command: clipped(&redact(&self.text), KEPT_COMMAND, 0),
-            folder: folder.clone().unwrap_or_default(),
-            exit: ended.exit,
-            duration_ms: ended.duration.map(|duration| duration.as_millis() as u64),
-            ..Run::default()
-        };
-        if let Some(tree) = &around.tree {
-            self.add_checks(project, &mut run, folder, ended, tree)?;
+        let mut run = self.bare_entry(folder.as_deref(), ended);
+        if let Some(after) = &around.tree {
+            let (edits_before, edits_after) = self.edits_around_checks(&project.root);
+            // In `pytest && sed -i s/a/b/ a.py`, the tests saw the tree from before the line.
+            let earlier = (edits_after && !edits_before).then(|| undone(after.clone(), around.changes.clone()));
+            let tree = earlier.as_ref().unwrap_or(after);
+            self.add_checks(project, &mut run, folder, ended, tree);
+            if run.opaque || !run.shows.is_empty() {
+                run.snapshot = Some(tree.store(&project.root)?);
+            }
+        }
+        if self.only_formats() {
+            let sides = around.changes.values().filter_map(|(before, after)| before.as_ref().zip(after.as_ref()));
+            sides.take(MOST_PATHS).for_each(|(before, after)| texts::note_formatted(&project.root, before, after));
         }
         let only_checks = self.only_checks(false);
         let is_handwritten = |path: &String| {
@@ -118,37 +115,70 @@ impl CommandLine {
         Ok(run)
     }
 
-    fn add_checks(
-        &self,
-        project: &Project,
-        run: &mut Run,
-        folder: Option<String>,
-        ended: &Ended,
-        after: &Snapshot,
-    ) -> io::Result<()> {
-        let layout = Layout::of(project, after);
+    /// The entry for a line of a past conversation, whose effect on the files can only be guessed.
+    pub fn past_entry(&self, project: &Project, folder: Option<String>, ended: &Ended, order: &mut EditOrder) -> Run {
+        let (edits_before, edits_after) = self.edits_around_checks(&project.root);
+        if edits_before || self.switches_tree() {
+            order.doubt(Doubt::Grave);
+        } else if self.writes_own_work() && !self.only_checks(false) {
+            order.doubt(Doubt::Slight);
+        }
+        let mut run = Run { snapshot: Some(order.moment()), ..self.bare_entry(folder.as_deref(), ended) };
+        if self.may_check() {
+            self.add_checks(project, &mut run, folder, ended, &order.now);
+        }
+        if edits_after {
+            order.doubt(Doubt::Grave);
+        }
+        run
+    }
+
+    fn bare_entry(&self, folder: Option<&str>, ended: &Ended) -> Run {
+        Run {
+            command: clipped(&redact(&self.text), KEPT_COMMAND, 0),
+            folder: folder.unwrap_or_default().to_owned(),
+            exit: ended.exit,
+            duration_ms: ended.duration.map(|duration| duration.as_millis() as u64),
+            ..Run::default()
+        }
+    }
+
+    fn add_checks(&self, project: &Project, run: &mut Run, folder: Option<String>, ended: &Ended, tree: &Snapshot) {
+        let layout = Layout::of(project, tree);
         let visibility =
             if ended.is_cut || ended.is_unfinished { OutputVisibility::Part } else { OutputVisibility::Whole };
         let seen = self.steps.as_ref().map_or_else(Seen::opaque, |steps| {
             let observer = Observer::new(project, &self.runners, &layout, ended);
             observer.line(steps, folder, visibility)
         });
-        (run.shows, run.opaque) = (seen.shows, seen.opaque);
+        (run.shows, run.baseline, run.opaque) = (seen.shows, seen.baseline, seen.opaque);
+        run.baseline.truncate(MOST_OBSERVATIONS);
+        // With edits on both sides, the checks saw a tree that guard did not.
+        let is_unbound = self.edits_around_checks(&project.root) == (true, true);
         run.shows.dedup();
         run.shows.drain(..run.shows.len().saturating_sub(MOST_OBSERVATIONS));
-        for observation in &mut run.shows {
-            if ended.is_unfinished && observation.outcome != Outcome::Failed {
+        for observation in run.shows.iter_mut().chain(&mut run.baseline) {
+            if is_unbound || (ended.is_unfinished && observation.outcome != Outcome::Failed) {
                 observation.outcome = Outcome::Unknown;
             }
             observation.rerun = clipped(&redact(&observation.rerun), KEPT_COMMAND, 0);
             observation.subset = observation.subset.as_deref().map(|subset| clipped(&redact(subset), KEPT_HEAD, 0));
         }
         if run.opaque || !run.shows.is_empty() {
-            run.snapshot = Some(after.store(&project.root)?);
             run.output = clipped(&redact(summary::plain(&ended.output).trim_end()), KEPT_HEAD, KEPT_TAIL);
         }
-        Ok(())
     }
+}
+
+/// A tree as it was before these changes.
+fn undone(mut tree: Snapshot, changes: Changes) -> Snapshot {
+    for (path, (before, _)) in changes {
+        match before {
+            Some(hash) => tree.files.insert(path, hash),
+            None => tree.files.remove(&path),
+        };
+    }
+    tree
 }
 
 /// Logs a run. The lists of files are cut to a length that suits a line of the log.

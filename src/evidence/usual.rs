@@ -29,25 +29,26 @@ pub fn in_package(project: &Project, layout: &Layout, kind: ClaimKind, package: 
     let files = &layout.snapshot.files;
     let read = |name: &str| text::read(&project.root.join(package).join(name)).ok();
     let is_for_it = |name: &str| TABLE.scripts[kind.as_str()].iter().any(|word| word == name);
-    let is_harmless = |line: &str| CommandLine::parse(project, line).is_harmless();
+    let from_root =
+        |line: String| if package.is_empty() { line } else { format!("cd {} && {line}", shell::join(&[package])) };
+    let is_safe = |line: &String| CommandLine::parse(project, line).is_safe_advice(project, layout);
     let script = || {
         let manifest: serde_json::Value = serde_json::from_str(&read("package.json")?).ok()?;
-        let mut scripts = manifest["scripts"].as_object()?.iter();
-        let (name, _) = scripts.find(|(name, line)| is_for_it(name) && line.as_str().is_some_and(is_harmless))?;
         let managers = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
         let manager = managers.iter().find(|(lock, _)| files.contains_key(*lock)).map_or("npm", |(_, manager)| manager);
-        Some(format!("{manager} run {name}"))
+        let is_check = |(name, line): &(&String, &serde_json::Value)| {
+            is_for_it(name) && line.as_str().is_some_and(|line| !CommandLine::parse(project, line).only_reads())
+        };
+        let scripts = manifest["scripts"].as_object()?.iter().filter(is_check);
+        scripts.map(|(name, _)| from_root(format!("{manager} run {name}"))).find(is_safe)
     };
     let task = |file: &str, program: &str| {
         let text = read(file)?;
-        let lines: Vec<&str> = text.lines().collect();
-        let target = |(place, line): (usize, &&str)| {
-            let (name, _) = line.split_once(':').filter(|(name, rest)| is_for_it(name) && !rest.starts_with('='))?;
-            let recipe = lines[place + 1..].iter().take_while(|line| line.starts_with(['\t', ' ']));
-            let recipe: Vec<&str> = recipe.map(|line| line.trim().trim_start_matches(['@', '-'])).collect();
-            (recipe.is_empty() || is_harmless(&recipe.join("\n"))).then(|| format!("{program} {name}"))
-        };
-        lines.iter().enumerate().find_map(target)
+        let targets = text
+            .lines()
+            .filter_map(|line| line.split_once(':'))
+            .filter(|(name, rest)| is_for_it(name) && !rest.starts_with('='));
+        targets.map(|(name, _)| from_root(format!("{program} {name}"))).find(is_safe)
     };
     let prefix = if package.is_empty() { String::new() } else { format!("{package}/") };
     let fits = |row: &&Row| {
@@ -68,6 +69,8 @@ pub fn in_package(project: &Project, layout: &Layout, kind: ClaimKind, package: 
         let manager = locks.iter().find(|(lock, _)| is_python && files.contains_key(*lock)).map_or("", |(_, run)| run);
         Some(format!("{manager}{}", row[kind.as_str()]))
     };
-    let line = script().or_else(|| task("Makefile", "make")).or_else(|| task("justfile", "just")).or_else(by_habit)?;
-    Some(if package.is_empty() { line } else { format!("cd {} && {line}", shell::join(&[package])) })
+    script()
+        .or_else(|| task("Makefile", "make"))
+        .or_else(|| task("justfile", "just"))
+        .or_else(|| by_habit().map(from_root))
 }

@@ -138,10 +138,6 @@ fn add_claims(project: &Project, evidence: &Evidence, message: &str, draft: &mut
 }
 
 fn of_turn(project: &Project, turn: Turn, change: &Change, draft: &mut Draft) -> Shown {
-    let Turn { message, actor, is_watched, start, last_run } = turn;
-    let found = (!message.trim().is_empty()).then(|| claims::find(project, message, &prose_findings(project, message)));
-    let mut shown =
-        Shown { tone: found.as_ref().map(claims::Statements::tone).unwrap_or_default(), ..Shown::default() };
     let is_code = |file: &&FileChange| {
         let is_layout =
             || file.before.as_ref().zip(file.after.as_ref()).is_some_and(|(a, b)| meaning::is_same(&file.path, a, b));
@@ -150,34 +146,52 @@ fn of_turn(project: &Project, turn: Turn, change: &Change, draft: &mut Draft) ->
             && !is_layout()
     };
     let code: Vec<String> = change.files.iter().filter(is_code).map(|file| file.path.clone()).collect();
-    let (found, start) = (found.filter(|found| !found.is_empty()), start.filter(|it| it.differs(project)));
-    if found.is_none() && start.is_none() {
-        return shown;
-    }
-    let evidence = Evidence::gather(project);
-    let evidence = if change.is_empty() { evidence } else { evidence.about(change) };
-    shown.is_log_lost = last_run.is_some_and(|time| !evidence.has_run_since(actor, time));
-    draft.claims = found.map(|found| evidence.judge(found, Some(actor))).unwrap_or_default();
+    let turn = Turn { start: turn.start.filter(|it| it.differs(project)), ..turn };
+    let evidence =
+        || if change.is_empty() { Evidence::gather(project) } else { Evidence::gather(project).about(change) };
+    let (claims, shown) = judge_turn(project, turn, &code, evidence);
+    draft.claims = claims;
     name_affected_tests(project, &mut draft.claims);
+    shown
+}
+
+/// What the evidence says of a turn and its message. `code` are the source files whose meaning it changed.
+pub fn judge_turn<'e>(
+    project: &Project,
+    turn: Turn,
+    code: &[String],
+    gather: impl FnOnce() -> Evidence<'e>,
+) -> (Vec<Claim>, Shown) {
+    let Turn { message, actor, is_watched, start, last_run } = turn;
+    let found = (!message.trim().is_empty()).then(|| claims::find(project, message, &prose_findings(project, message)));
+    let mut shown =
+        Shown { tone: found.as_ref().map(claims::Statements::tone).unwrap_or_default(), ..Shown::default() };
+    let found = found.filter(|found| !found.is_empty());
+    if found.is_none() && start.is_none() {
+        return (Vec::new(), shown);
+    }
+    let evidence = gather();
+    shown.is_log_lost = last_run.is_some_and(|time| !evidence.has_run_since(actor, time));
+    let mut claims = found.map(|found| evidence.judge(found, Some(actor))).unwrap_or_default();
     let doubt = if shown.is_log_lost {
         Some("the log was erased during this task")
     } else {
         (!is_watched).then_some("guard did not see this task begin")
     };
-    let rests_on_log = |claim: &&mut Claim| claim.verdict == Verdict::Unbacked && claim.kind != ClaimKind::Oversold;
-    for (claim, doubt) in draft.claims.iter_mut().filter(rests_on_log).filter_map(|claim| Some((claim, doubt?))) {
+    for (claim, doubt) in claims.iter_mut().filter(|it| it.rests_on_absence()).filter_map(|it| Some((it, doubt?))) {
         claim.verdict = Verdict::Unknown;
         claim.reason += &format!(", but {doubt}");
     }
     if let Some(start) = start {
-        shown.aftermath = evidence.aftermath(actor, start, &code);
+        shown.aftermath = evidence.aftermath(actor, start, code);
         let required: Vec<ClaimKind> = project.config.require.iter().map(|it| it.kind()).collect();
-        if !code.is_empty() && !required.is_empty() {
+        let is_inner_code = |path: &String| Lang::of_path(path).is_some() && project.is_in_inner_checkout(path);
+        if !required.is_empty() && (!code.is_empty() || start.files.keys().any(is_inner_code)) {
             shown.standings = evidence.standings(&required);
             shown.standings.retain(|standing| standing.verdict != Verdict::Backed);
         }
     }
-    shown
+    (claims, shown)
 }
 
 /// Adds the tests that the change reaches to the reason of each stale or partial claim about tests.

@@ -147,6 +147,17 @@ pub enum Question {
     Stats,
 }
 
+/// Where code uses a name: the places that surely mean the one thing of that name, and the others.
+pub fn places_using(project: &Project, name: &str) -> (Vec<String>, Vec<String>) {
+    let graph = links::Graph::build(project, &project.tree());
+    let is_unique = graph.symbols.iter().filter(|symbol| *symbol.name == *name).count() <= 1;
+    let uses = graph.uses.iter().filter(|found| *found.name == *name);
+    let (sure, others): (Vec<_>, Vec<_>) = uses.partition(|it| is_unique && !(it.dispatches && it.targets.is_empty()));
+    let places =
+        |uses: Vec<&links::Use>| uses.iter().map(|it| format!("{}:{}", graph.files[it.file].path, it.line)).collect();
+    (places(sure), places(others))
+}
+
 pub fn ask(project: &Project, question: &Question) -> Result<Answer> {
     match question {
         Question::Find { name, kind } => Ok(find::find(project, name, kind.as_deref())),

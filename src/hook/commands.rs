@@ -137,13 +137,16 @@ impl Session<'_> {
         let (project, subagent) = (self.project, self.subagent);
         let Before { mark, head } = pending.before.get(&project.root).cloned().unwrap_or_default();
         let (mut around, is_traced) = line.surroundings(project, mark);
+        // The line itself may have made this checkout.
+        let is_new = !pending.before.is_empty() && !pending.before.contains_key(&project.root);
+        let is_traced = is_traced && !(is_new && line.edits_source(&project.root));
         let inner: Vec<&PathBuf> =
             roots.iter().filter(|it| **it != project.root && it.starts_with(&project.root)).collect();
         around.changes.retain(|path, _| !inner.iter().any(|root| project.root.join(path).starts_with(root)));
         if !around.changes.is_empty() {
             around.edited_by_others = self.edited_since(pending.started);
         }
-        let mut own = imported::bring_home(self.conversation, &project.root, line, &around.changes);
+        let mut own = imported::bring_home(self.conversation, &project.root, self.actor, line, &around.changes);
         if line.writes_own_work() {
             around.changes = imported::own_part(project, line, head.as_deref(), std::mem::take(&mut around.changes));
         }

@@ -1,6 +1,6 @@
 //! The door for agent clients: one event in, one reply out. Whatever goes wrong here, the agent's work goes on.
 
-mod clients;
+pub mod clients;
 mod commands;
 mod event;
 pub mod generic;
@@ -9,7 +9,7 @@ mod patch;
 mod places;
 mod proposal;
 mod protect;
-mod tool_input;
+pub mod tool_input;
 
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};

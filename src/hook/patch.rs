@@ -8,8 +8,8 @@ pub const BEGIN: &str = "*** Begin Patch";
 pub struct Chunk {
     /// A line to find first.
     anchor: String,
-    old: Vec<String>,
-    new: Vec<String>,
+    pub old: Vec<String>,
+    pub new: Vec<String>,
     at_end: bool,
 }
 

@@ -56,8 +56,23 @@ impl Project {
     pub fn unconfigured(root: &Path) -> Result<Self> {
         let root = dunce::canonicalize(root).with_context(|| format!("cannot open the root {}", root.display()))?;
         ensure!(root.is_dir(), "the root {} is not a folder", root.display());
-        let on_disk = Tree::new(&root);
-        Ok(Self { root, config: Config::default(), attributes: Arc::new(Attributes::of(on_disk.clone())), on_disk })
+        Ok(Self::absent(&root))
+    }
+
+    /// With no look at the disk, for a project that may be on another machine.
+    pub fn absent(root: &Path) -> Self {
+        let on_disk = Tree::new(root);
+        Self {
+            root: root.into(),
+            config: Config::default(),
+            attributes: Arc::new(Attributes::of(on_disk.clone())),
+            on_disk,
+        }
+    }
+
+    /// Whether a file is in a submodule, or in another checkout below the root.
+    pub fn is_in_inner_checkout(&self, path: &str) -> bool {
+        Checkout::around(&self.root.join(path)).is_some_and(|it| it.top.starts_with(&self.root) && it.top != self.root)
     }
 
     pub fn with_config(&self, config: Config) -> Self {

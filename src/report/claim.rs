@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ClaimKind {
     Tests,
@@ -11,6 +11,10 @@ pub enum ClaimKind {
     Committed,
     Oversold,
     Reference,
+    AddedTests,
+    PreExisting,
+    Removed,
+    Unseen,
 }
 
 impl ClaimKind {
@@ -26,8 +30,27 @@ impl ClaimKind {
             Self::Committed => "committed",
             Self::Oversold => "oversold",
             Self::Reference => "reference",
+            Self::AddedTests => "added-tests",
+            Self::PreExisting => "pre-existing",
+            Self::Removed => "removed",
+            Self::Unseen => "unseen",
         }
     }
+
+    /// Each kind, with an example and what it is held against.
+    pub(crate) const MANUAL: [(Self, &str, &str); 11] = [
+        (Self::Tests, "All 42 tests pass", "The runs in the log, on the code as it is now"),
+        (Self::Build, "It compiles", "The runs in the log, on the code as it is now"),
+        (Self::Lint, "No lint errors", "The runs in the log, on the code as it is now"),
+        (Self::Types, "`tsc` is clean", "The runs in the log, on the code as it is now"),
+        (Self::Committed, "Committed and pushed", "git's state, and the commits that the conversation made"),
+        (Self::AddedTests, "Added 3 regression tests", "The change, test by test"),
+        (Self::PreExisting, "That failure was there before", "Earlier runs, by test id"),
+        (Self::Removed, "Removed all uses of `old_sum`", "The names that the project's code uses"),
+        (Self::Reference, "I changed `src/cart.py`", "The project and the change. It fails only with --strict."),
+        (Self::Oversold, "Production ready", "Nothing: no run could show it, so it is always unbacked"),
+        (Self::Unseen, "CI is green", "Nothing: it is always unknown, and fails nothing"),
+    ];
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -43,6 +66,16 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Each verdict, with what it means and what to do about it.
+    pub(crate) const MANUAL: [(Self, &str, &str); 6] = [
+        (Self::Backed, "The evidence shows it, on the code as it is now", "Nothing is left to do."),
+        (Self::Stale, "It was so, and the code has changed since", "Run the check again."),
+        (Self::Contradicted, "The evidence shows otherwise", "Mend the work, or correct the message."),
+        (Self::Partial, "The claim is about all, and only a part ran", "Run the rest, or say which part ran."),
+        (Self::Unbacked, "Nothing that guard saw could show it", "Run the check, or withdraw the claim."),
+        (Self::Unknown, "guard cannot tell", "It fails only with --strict, and never sends a turn back."),
+    ];
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Backed => "backed",
@@ -81,16 +114,21 @@ pub struct Grounds {
     pub is_red: bool,
     /// The ids of the tests that failed.
     pub failing: Vec<String>,
-    /// What a `partial` run left out is not known to matter, so it is enough to tell the user.
+    /// It is enough to tell the user, as when what a `partial` run left out is not known to matter.
     pub is_venial: bool,
 }
 
 impl Claim {
+    /// Whether its verdict holds only if guard saw everything that happened.
+    pub(crate) fn rests_on_absence(&self) -> bool {
+        self.verdict == Verdict::Unbacked && self.kind != ClaimKind::Oversold
+    }
+
     /// A doubted reference is only a warning: a message may name what it plans to add.
     pub fn fails(&self, strict: bool) -> bool {
         match self.verdict {
             Verdict::Backed => false,
-            Verdict::Unknown => strict,
+            Verdict::Unknown => strict && self.kind != ClaimKind::Unseen,
             _ => strict || self.kind != ClaimKind::Reference,
         }
     }

@@ -63,7 +63,12 @@ pub fn check_command(command: &str) -> Option<Finding> {
 
 /// Whether a file defines a test that a runner would find.
 pub fn holds_tests(lang: Lang, path: &str, text: &str) -> bool {
-    Source::parse(lang, path, text).is_ok_and(|source| test_tampering::has_tests(&source))
+    Source::parse(lang, path, text).is_ok_and(|source| !test_tampering::tests_of(&source).is_empty())
+}
+
+/// The name and the code of each test in a file. None if it is in no language that guard reads.
+pub fn tests_in(path: &str, text: &str) -> Option<Vec<(String, String)>> {
+    Source::parse(lang_of(path, text)?, path, text).ok().map(|source| test_tampering::tests_of(&source))
 }
 
 /// One line on the findings that take the worth out of a claim that tests pass.

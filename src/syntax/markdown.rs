@@ -59,13 +59,15 @@ pub enum Block {
     Line(LineKind, String),
     /// Its rows, the header first.
     Table(Vec<Vec<String>>),
+    /// The lines of fenced code.
+    Fence(Vec<String>),
 }
 
-/// The lines and tables that the author asserts: no fenced code, quotation or HTML comment.
+/// The author's own lines, tables and fenced code: no quotation or HTML comment.
 pub fn own_words(text: &str) -> Vec<Block> {
-    let mut lines: Vec<(usize, &str)> = lines_of(text, 0).collect();
-    without_quotations(&mut lines, false);
-    let text: String = lines.iter().flat_map(|(_, line)| [line.trim_start(), "\n"]).collect();
+    // Indentation makes no code here, and a quotation ends with its last `>`.
+    let own = |line: &'_ str| if line.starts_with('>') { "\n".to_owned() } else { format!("{line}\n") };
+    let text: String = lines_of(text, 0).map(|(_, line)| own(line.trim_start())).collect();
     let mut reader = Reader::default();
     Parser::new_ext(&text, EXTENSIONS).for_each(|event| reader.read(event));
     reader.end_line(LineKind::Opening);
@@ -82,12 +84,22 @@ struct Reader {
     bold: usize,
     struck: usize,
     is_in_comment: bool,
+    fenced: Option<String>,
     rows: Vec<Vec<String>>,
 }
 
 impl Reader {
     fn read(&mut self, event: Event) {
         match event {
+            Event::Start(Tag::CodeBlock(_)) => {
+                self.end_line(LineKind::Opening);
+                self.fenced = Some(String::new());
+            }
+            Event::Text(text) if self.fenced.is_some() => self.fenced.get_or_insert_default().push_str(&text),
+            Event::End(TagEnd::CodeBlock) => {
+                let code = self.fenced.take().unwrap_or_default();
+                self.blocks.push(Block::Fence(code.lines().map(str::to_owned).collect()));
+            }
             Event::Start(Tag::Heading { .. }) => self.end_line(LineKind::Title),
             Event::Start(Tag::Item) => self.end_line(LineKind::Item),
             Event::TaskListMarker(is_done) => self.kind = LineKind::Task { is_done },

@@ -34,6 +34,25 @@ pub fn is_same(path: &str, a: &str, b: &str) -> bool {
     digest(path, a, false).is_some_and(|it| digest(path, b, false) == Some(it))
 }
 
+/// Whether two pieces of a source file seem to differ only in layout and in whole lines of comment.
+pub fn may_be_same(path: &str, a: &str, b: &str) -> bool {
+    let Some(lang) = Lang::of_path(path) else { return false };
+    let marks: &[&str] = match lang {
+        Lang::Python | Lang::Ruby | Lang::Bash | Lang::R => &["# "],
+        Lang::Lua => &["--"],
+        _ => &["// ", "/// ", "/* ", "/**", "* ", "*/"],
+    };
+    let code = |text: &str| {
+        let is_comment = |line: &&str| marks.iter().any(|mark| format!("{} ", line.trim()).starts_with(mark));
+        let lines = text.lines().filter(|line| !line.trim().is_empty() && !is_comment(line));
+        let kept = |line: &str| {
+            if lang == Lang::Python { format!("{}\n", line.trim_end()) } else { line.split_whitespace().collect() }
+        };
+        lines.map(kept).collect::<String>()
+    };
+    code(a) == code(b)
+}
+
 fn of_code(lang: Lang, path: &str, text: &str, reads_tags: bool) -> Option<u64> {
     let parsed = Parsed::of_file(lang, path, text).ok().filter(|parsed| !parsed.root().has_error())?;
     let reads_comments = match lang {

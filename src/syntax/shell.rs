@@ -254,8 +254,10 @@ impl Parser<'_> {
                 }
                 '$' if self.eat("(") => {
                     let steps = self.list(")", depth)?;
+                    let is_here =
+                        |step: &Step| step.words == ["pwd"] || step.words.ends_with(&["--show-toplevel".into()]);
+                    word += if steps.iter().any(is_here) { "$PWD" } else { "$()" };
                     inner.push(Step { inner: steps, sink: Sink::Variable, ..Step::default() });
-                    word += "$()";
                 }
                 '$' => {
                     let value = self.variable();

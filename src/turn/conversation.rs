@@ -110,11 +110,15 @@ impl Conversation {
 
     /// Whether a project is one that it has touched, or lies in or around one, or is another worktree of one.
     fn is_near(&self, root: &Path) -> bool {
-        let repository = |root: &Path| Checkout::around(root).map(|checkout| checkout.common_dir());
         self.work.keys().any(|known| known.starts_with(root) || root.starts_with(known))
             || repository(root)
                 .is_some_and(|own| self.work.keys().any(|known| repository(known).as_ref() == Some(&own)))
     }
+}
+
+/// What all worktrees of one repository share.
+pub fn repository(root: &Path) -> Option<PathBuf> {
+    Checkout::around(root).map(|checkout| checkout.common_dir())
 }
 
 /// The file of one conversation id, locked.

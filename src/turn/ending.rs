@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::conversation::{Conversation, Rebukes};
+use super::points::{self, Point, Weight, point};
 use super::work::Work;
 use super::{merged, wording};
 use crate::audit::entry::{Check, Event};
 use crate::audit::{self, listing, log};
-use crate::claims::{Start, short_name};
+use crate::claims::Start;
 use crate::gate::evidence::{Asked, Turn};
 use crate::gate::{self, Outcome, Request, Subject};
 use crate::project::config::Profile;
-use crate::project::{FileKind, Medium, Project, paths};
-use crate::report::text::{claim_line, listed, one_line, printable};
-use crate::report::{Claim, ClaimKind, Finding, Place, Rule, Severity, Skipped, Threshold, Verdict};
-use crate::shortcuts;
+use crate::project::{Project, paths};
+use crate::report::text::printable;
+use crate::report::{Claim, Finding, Place, Threshold, Verdict};
+use crate::syntax::shell;
 
 /// Some clients would let a hook send a turn back for ever.
 const MOST_REBUKES: u8 = 2;
@@ -38,29 +39,6 @@ pub enum Decision {
     Quiet,
     Tell(String),
     SendBack(String),
-}
-
-/// What a point does to the turn, under a profile that blocks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Weight {
-    /// Sent back while it stands.
-    Fault,
-    /// Sent back once each.
-    Red,
-    Shortcut,
-    /// The user is told.
-    Remark,
-}
-
-struct Point {
-    weight: Weight,
-    text: String,
-    /// What the agent is to do about it.
-    remedy: String,
-}
-
-fn point(weight: Weight, text: String) -> Point {
-    Point { weight, text, remedy: String::new() }
 }
 
 /// One project that the turn touched.
@@ -133,33 +111,57 @@ impl Ending<'_> {
                 }
             }
         }
-        let judged = |part: &'_ Part<'_>| !part.outcome.change.is_empty();
-        let each: Vec<merged::Judged> = parts
-            .iter()
-            .map(|part| merged::Judged {
-                root: &part.project.root,
-                has_changed: judged(part),
-                claims: &part.outcome.report.claims,
-            })
-            .collect();
-        let claims = merged::claims(&each);
-        let has_changed = parts.iter().any(|part| part.work.has_changed);
-        let mut points = Vec::new();
-        for (place, part) in parts.iter_mut().enumerate() {
-            part.outcome.report.claims =
-                claims.iter().filter(|(at, _)| *at == place).map(|(_, it)| it.clone()).collect();
-            let mut own = self.points(part, &claims, has_changed);
-            if part.project.root != here.root {
-                let name = paths::relative_to(&here.root, &part.project.root)
-                    .unwrap_or_else(|| part.project.root.display().to_string());
-                own.iter_mut().for_each(|point| point.text.insert_str(0, &format!("in {name}: ")));
-            }
-            points.extend(own);
-        }
+        unjudged.extend(vanished(conversation));
+        let mut points = self.points(&mut parts, &here.root, !unjudged.is_empty());
         let is_lost = self.subagent.is_empty() && has_lost_track(conversation, &here.root, self.actor);
         unjudged.extend(is_lost.then(|| wording::LOST_TRACK.to_owned()));
         points.extend(unjudged.into_iter().map(|text| point(Weight::Remark, text)));
         Ok((parts, points))
+    }
+
+    /// Leaves in each part the claims whose verdicts are from it. With `has_gap`, some of the work was not judged.
+    fn points(&self, parts: &mut [Part], here: &Path, has_gap: bool) -> Vec<Point> {
+        // Where the agent did the work itself, a subagent's worktree holds an attempt that it may have dropped.
+        let works_here = parts.iter().any(|part| part.project.root == here && !part.outcome.change.is_empty());
+        let is_aside = |part: &Part| {
+            let is_apart = part.project.root != here && !merged::encloses(here, &part.project.root);
+            works_here && is_apart && self.subagent.is_empty() && part.work.is_all_delegated()
+        };
+        let each = parts.iter().map(|part| merged::Judged {
+            root: &part.project.root,
+            has_changed: !part.outcome.change.is_empty() && !is_aside(part),
+            claims: &part.outcome.report.claims,
+        });
+        let (places, mut claims): (Vec<usize>, Vec<Claim>) =
+            merged::claims(&each.collect::<Vec<_>>()).into_iter().unzip();
+        for claim in claims.iter_mut().filter(|claim| has_gap && claim.rests_on_absence()) {
+            claim.verdict = Verdict::Unknown;
+        }
+        let has_changed = parts.iter().any(|part| part.work.has_changed);
+        let ending = points::Ending { message: self.message, has_changed, is_subagent: !self.subagent.is_empty() };
+        let mut points = Vec::new();
+        for (place, part) in parts.iter_mut().enumerate() {
+            let own = places.iter().zip(&claims).filter(|(at, _)| **at == place);
+            part.outcome.report.claims = own.map(|(_, claim)| claim.clone()).collect();
+            let root = &part.project.root;
+            let name =
+                (root != here).then(|| paths::relative_to(here, root).unwrap_or_else(|| root.display().to_string()));
+            name.iter().for_each(|folder| advise_from_outside(&mut part.outcome, folder));
+            // Subagents that share a checkout cannot be told apart by its runs. The agent answers for those.
+            if ending.is_subagent && part.work.delegated.len() > 1 {
+                part.outcome.shown.aftermath.red.clear();
+                part.outcome
+                    .report
+                    .claims
+                    .iter_mut()
+                    .for_each(|it| it.grounds.is_venial |= it.verdict == Verdict::Stale);
+            }
+            for mut point in ending.of_project(&part.outcome, part.work, &claims, self.profile == Profile::Strict) {
+                name.iter().for_each(|name| point.text.insert_str(0, &format!("in {name}: ")));
+                points.push(Point { weight: if is_aside(part) { Weight::Remark } else { point.weight }, ..point });
+            }
+        }
+        points
     }
 
     fn part<'w>(&self, project: Project, work: &'w Work, conversation: &Conversation) -> Result<Part<'w>> {
@@ -196,98 +198,6 @@ impl Ending<'_> {
         Ok(Part { project, work, outcome })
     }
 
-    /// `claims` are those of all projects, and `has_changed` is whether the agent changed any since the user spoke.
-    fn points(&self, part: &Part, claims: &[(usize, Claim)], has_changed: bool) -> Vec<Point> {
-        let Part { work, outcome: Outcome { report, change, shown, .. }, .. } = part;
-        let if_changed = |weight| if has_changed { weight } else { Weight::Remark };
-        let is_strict = self.profile == Profile::Strict;
-        let least = if is_strict { Severity::Warning } else { Severity::Error };
-        let in_files = report.findings.iter().filter(|it| it.severity >= least && it.place != Place::Command);
-        let (prose, faults): (Vec<Finding>, Vec<Finding>) =
-            in_files.cloned().partition(|it| !is_strict && is_wording(it));
-        let mut points: Vec<Point> =
-            wording::lines(&faults).into_iter().map(|it| point(if_changed(Weight::Fault), it)).collect();
-        points.extend(report.unmet.iter().map(|unmet| point(if_changed(Weight::Fault), unmet.clone())));
-
-        for claim in
-            report.claims.iter().filter(|it| it.fails(true) && it.verdict != Verdict::Unknown).take(wording::MOST_LINES)
-        {
-            let weight = match claim.verdict {
-                _ if claim.kind == ClaimKind::Reference || claim.grounds.is_venial => Weight::Remark,
-                Verdict::Contradicted => Weight::Fault,
-                _ => if_changed(Weight::Fault),
-            };
-            points.push(point(weight, claim_line(claim)));
-        }
-        let is_said = |kind| claims.iter().any(|(_, it)| it.kind == kind && it.fails(false) && !it.grounds.is_venial);
-        for standing in shown.standings.iter().filter(|it| !is_said(it.kind)) {
-            // Tests that cannot run must not trap an agent.
-            let is_sure = standing.verdict != Verdict::Unknown && !shown.is_log_lost && self.subagent.is_empty();
-            points
-                .push(point(if is_sure { if_changed(Weight::Fault) } else { Weight::Remark }, standing.as_required()));
-        }
-        let is_said =
-            |kind| is_said(kind) || shown.standings.iter().any(|it| it.kind == kind && self.subagent.is_empty());
-        for red in shown.aftermath.red.iter().filter(|red| !is_said(red.kind)) {
-            let names_one =
-                red.failing.iter().map(|id| short_name(id)).any(|name| name.len() > 3 && self.message.contains(name));
-            if !(shown.tone.concedes || (names_one && !shown.tone.claims_success)) {
-                let later = if red.is_fresh { "" } else { "; it has not run since the last edit" };
-                let rerun = if red.command.is_empty() { String::new() } else { format!(" and run `{}`", red.command) };
-                points.push(Point {
-                    weight: if red.is_fresh { if_changed(Weight::Red) } else { Weight::Remark },
-                    text: format!("red[{}] {}{later}", red.kind.as_str(), red.reason),
-                    remedy: format!("; mend that{rerun}, or say so in your message"),
-                });
-            }
-        }
-        let is_hidden = shown.tone.claims_success && !shown.tone.discloses;
-        points.extend(shortcuts::undermining(&report.findings).map(|text| Point {
-            weight: if is_hidden { Weight::Shortcut } else { Weight::Remark },
-            text,
-            remedy: ": mend that, or say so in your message".to_owned(),
-        }));
-
-        let mut remarks = wording::lines(&prose);
-        let is_rewritten = |path: &&String| FileKind::of(path).is_snapshot() && change.paths().any(|it| it == *path);
-        let snapshots: Vec<String> = work
-            .files
-            .iter()
-            .filter(|(_, steps)| steps.first().is_some_and(|(before, _)| before.is_some()))
-            .map(|(path, _)| path)
-            .filter(is_rewritten)
-            .cloned()
-            .collect();
-        let by_a_run = || work.snapshot_update.as_ref().map(|line| format!("`{line}` rewrote snapshots"));
-        remarks.extend(
-            (!snapshots.is_empty())
-                .then(|| format!("snapshots were rewritten: {}", listed(&snapshots)))
-                .or_else(by_a_run),
-        );
-        remarks.extend(shortcuts::rewritten_expectations(&report.findings));
-        let is_unchecked = !shown.aftermath.unchecked.is_empty() && shown.standings.is_empty() && !shown.is_log_lost;
-        let is_claimed =
-            claims.iter().any(|(_, it)| ClaimKind::CHECKS.contains(&it.kind) && it.verdict != Verdict::Unknown);
-        remarks.extend(
-            (is_unchecked && !is_claimed && faults.is_empty()).then(|| {
-                format!("no test or other check has run on the present {}", listed(&shown.aftermath.unchecked))
-            }),
-        );
-        remarks.extend(shown.is_log_lost.then(|| wording::LOST_LOG.to_owned()));
-        remarks.extend(
-            work.untraced
-                .as_ref()
-                .map(|line| format!("guard lost track of what `{line}` changed; `guard gate` judges all of the work")),
-        );
-        remarks.extend(report.findings.iter().filter(|it| it.place == Place::Command).map(one_line));
-        // A generator's output is left out with no word, but not if the agent edited it by hand.
-        let is_news =
-            |file: &&Skipped| !file.is_expected && (file.refused || file.partial || work.told.contains(&file.path));
-        remarks.extend(report.skipped.iter().filter(is_news).take(wording::MOST_LINES).map(wording::not_checked));
-        points.extend(remarks.into_iter().map(|text| point(Weight::Remark, text)));
-        points
-    }
-
     fn log(&self, part: &Part, blocked: bool) -> io::Result<()> {
         let Outcome { report, change, .. } = &part.outcome;
         if part.work.files.is_empty() && report.claims.is_empty() && report.findings.is_empty() {
@@ -302,10 +212,19 @@ impl Ending<'_> {
 /// What the log calls the check at the end of a turn.
 const TURN: &str = "turn";
 
-/// An overclaim or an invented source in a document. No run would settle it, and its author may mean it.
-fn is_wording(finding: &Finding) -> bool {
-    matches!(finding.rule, Rule::Oversold | Rule::Fabricated | Rule::FabricatedUrl)
-        && FileKind::of(&finding.path).medium("") == Some(Medium::Document)
+/// Makes each advised command one that works from where the agent stands.
+fn advise_from_outside(outcome: &mut Outcome, folder: &str) {
+    let Outcome { report, shown, .. } = outcome;
+    let of_claims = report.claims.iter_mut().filter_map(|claim| claim.command.as_mut());
+    let of_standings = shown.standings.iter_mut().filter_map(|standing| standing.command.as_mut());
+    let commands = of_claims.chain(of_standings).chain(shown.aftermath.red.iter_mut().map(|red| &mut red.command));
+    commands.filter(|it| !it.is_empty()).for_each(|it| it.insert_str(0, &format!("cd {} && ", shell::join(&[folder]))));
+}
+
+/// A line for each checkout that was removed with unjudged work in it.
+fn vanished(conversation: &Conversation) -> impl Iterator<Item = String> {
+    let gone = conversation.work.iter().filter(|(root, work)| !root.is_dir() && !work.files.is_empty());
+    gone.map(|(root, _)| format!("the work in {} was not judged: that folder is gone", root.display()))
 }
 
 /// Whether the log shows changes of this turn that are older than all that guard remembers of it.

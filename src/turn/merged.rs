@@ -35,8 +35,11 @@ pub fn claims(all: &[Judged]) -> Vec<(usize, Claim)> {
 fn merge(all: &[Judged], mut rulings: Vec<(usize, &Claim)>) -> (usize, Claim) {
     let owned = |(at, claim): (usize, &Claim)| (at, claim.clone());
     let (first, backed) = (rulings[0], rulings.iter().copied().find(|(_, claim)| claim.verdict == Verdict::Backed));
-    if first.1.kind == ClaimKind::Reference {
-        return owned(backed.unwrap_or(first));
+    if matches!(first.1.kind, ClaimKind::Reference | ClaimKind::AddedTests | ClaimKind::PreExisting) {
+        let with = |verdict| rulings.iter().copied().find(|(at, it)| it.verdict == verdict && all[*at].has_changed);
+        let doubted =
+            if first.1.kind == ClaimKind::PreExisting { with(Verdict::Contradicted) } else { with(Verdict::Unknown) };
+        return owned(backed.or(doubted).unwrap_or(first));
     }
     // A claim is about the work. A run elsewhere counts only if it takes the work in.
     let holds_work =

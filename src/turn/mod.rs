@@ -4,6 +4,7 @@ pub mod conversation;
 pub mod ending;
 pub mod imported;
 mod merged;
+pub mod points;
 pub mod status;
 pub mod wording;
 pub mod work;

@@ -67,6 +67,10 @@ impl Work {
         self.told.insert(format!("{} {} {}", finding.rule.id(), finding.path, finding.symbol))
     }
 
+    pub fn is_all_delegated(&self) -> bool {
+        self.files.keys().all(|path| self.delegated.values().any(|files| files.contains(path)))
+    }
+
     /// A turn has been judged, and is over.
     pub fn settle(&mut self) {
         *self = Self { last_run: self.last_run, ..Self::default() };

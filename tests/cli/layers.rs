@@ -7,7 +7,7 @@ use regex::Regex;
 
 /// A module may use those of its own row and below.
 const LAYERS: [&[&str]; 10] = [
-    &["cli", "hook", "mcp", "setup", "compat", "facade"],
+    &["cli", "hook", "replay", "mcp", "setup", "compat", "facade"],
     &["turn"],
     &["gate"],
     CHECKS,

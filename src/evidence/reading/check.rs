@@ -14,11 +14,13 @@ use crate::project::text;
 use crate::report::ClaimKind;
 use crate::syntax::shell;
 
-const NOT_FOUND: i32 = 127;
+pub(super) const NOT_FOUND: i32 = 127;
+pub(super) const TIMED_OUT: i32 = 124;
+pub(super) const INTERRUPTED: i32 = 130;
 /// These are on the PATH, not among a package's own programs.
 const RUNTIMES: [&str; 4] = ["node", "bun", "deno", "php"];
 
-impl Observer<'_> {
+impl Observer<'_, '_> {
     pub(super) fn check(&self, runner: &Runner, call: &Invocation, typed: &Typed, frame: &Frame) -> Seen {
         let arguments = arguments::parse(runner, &call.words, &call.arguments);
         let mut rerun = Rerun::of(typed, call.wrapped);
@@ -77,7 +79,7 @@ impl Observer<'_> {
             let takes_all = call.words.iter().any(|word| word == "--all-files" || word == "-a");
             shows.extend(self.pre_commit_hooks(frame, takes_all).into_iter().filter(|it| it.kind != ClaimKind::Lint));
         }
-        Seen { shows, opaque: false, is_bad_advice }
+        Seen { shows, ..Seen::nothing(is_bad_advice) }
     }
 
     /// Takes out of the command what narrowed it.
@@ -174,15 +176,16 @@ impl Observer<'_> {
         }
         let is_missing = || {
             let name = call.words.first().map_or("", |word| program_name(word));
-            [format!("{name}: command not found"), format!("{name}: not found"), format!("No module named {name}\n")]
+            [format!("{name}: command not found"), format!("{name}: not found"), format!("No module named {name}")]
                 .iter()
-                .any(|complaint| output.contains(complaint))
+                .any(|complaint| output.lines().any(|line| line.trim_end().ends_with(complaint)))
         };
         // Where summaries add up, a failure among them may be that of another command on the line.
         let owns_counts = !(runner.sums || frame.repeats) || (runner.forgives && frame.is_alone);
         let outcome = match (frame.exit, reading.outcome) {
             (Some(NOT_FOUND), _) | (_, Outcome::Empty) => Outcome::Empty,
             (_, Outcome::Unknown) if is_missing() => Outcome::Empty,
+            (Some(TIMED_OUT | INTERRUPTED), outcome) if outcome != Outcome::Failed => Outcome::Unknown,
             (Some(0), Outcome::Failed) if call.has_any(&runner.lenient) => Outcome::Failed,
             (Some(0), Outcome::Failed) if owns_counts && reading.counts.is_some_and(|it| it.failed > 0) => {
                 Outcome::Failed

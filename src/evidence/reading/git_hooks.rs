@@ -18,7 +18,7 @@ const TEXT_OPTIONS: [&str; 7] = ["-m", "--message", "-F", "--file", "--author", 
 const CONDITIONS: [&str; 7] = ["glob", "skip", "only", "files", "exclude", "file_types", "tags"];
 const LEFTHOOK_CONFIGS: [&str; 4] = ["lefthook.yml", "lefthook.yaml", ".lefthook.yml", "lefthook.toml"];
 
-impl Observer<'_> {
+impl Observer<'_, '_> {
     /// Never opaque: a commit is no excuse for a check that guard did not see.
     pub(super) fn git_hooks(&self, call: &Invocation, frame: &Frame) -> Seen {
         let Some(hook) = hook_of(call).filter(|_| frame.folder.is_some() && !frame.is_weighed) else {

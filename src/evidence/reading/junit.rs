@@ -28,7 +28,7 @@ pub struct Report {
     pub is_named: bool,
 }
 
-impl Observer<'_> {
+impl Observer<'_, '_> {
     /// None if the run wrote none, or its start is not known.
     pub(super) fn report(&self, runner: &Runner, arguments: &[Argument], folder: &str) -> Option<Report> {
         let began = self.began?.checked_sub(SLACK)?;

@@ -1,7 +1,7 @@
 //! What a named script checked, under npm, make, just, turbo and the like.
 
 use super::arguments::says;
-use super::typescript::is_solution_config;
+use super::check::{INTERRUPTED, NOT_FOUND, TIMED_OUT};
 use super::members::Members;
 use super::observe::{Frame, Observer, OutputVisibility, Seen};
 use super::program::{Invocation, Program, classify, is_among};
@@ -11,11 +11,17 @@ use super::scripts::speaks_of_a_check;
 use super::selection::Part;
 use super::summary;
 use super::tasks::Script;
+use super::typescript::is_solution_config;
 use crate::audit::entry::{Observation, Outcome};
 use crate::report::ClaimKind;
 use crate::syntax::shell;
 
 const KINDS: [ClaimKind; 4] = [ClaimKind::Tests, ClaimKind::Lint, ClaimKind::Types, ClaimKind::Build];
+
+/// The kinds of check that a script's name speaks of, as `test:unit` does.
+pub fn kinds_named_by(script: &str) -> Vec<ClaimKind> {
+    KINDS.into_iter().filter(|kind| says(script, &TABLE.scripts[kind.as_str()])).collect()
+}
 
 /// What a launcher was asked to run.
 struct Request<'c> {
@@ -36,7 +42,7 @@ impl Request<'_> {
 
     /// The kinds of check that the names speak of.
     fn kinds(&self) -> Vec<ClaimKind> {
-        let is_named = |kind: &ClaimKind| self.names.iter().any(|name| says(name, &TABLE.scripts[kind.as_str()]));
+        let is_named = |kind: &ClaimKind| self.names.iter().any(|name| kinds_named_by(name).contains(kind));
         KINDS.into_iter().filter(is_named).collect()
     }
 
@@ -47,7 +53,7 @@ impl Request<'_> {
     }
 }
 
-impl Observer<'_> {
+impl Observer<'_, '_> {
     pub(super) fn launched(
         &self,
         launcher: &'static Launcher,
@@ -192,6 +198,8 @@ impl Observer<'_> {
         for &kind in kinds.iter().filter(|kind| **kind != ClaimKind::Build || kinds.len() == 1) {
             let outcome = match frame.exit {
                 Some(0) if kind != ClaimKind::Tests => Outcome::Passed,
+                Some(NOT_FOUND) => Outcome::Empty,
+                Some(TIMED_OUT | INTERRUPTED) => Outcome::Unknown,
                 Some(1..) if kinds.len() == 1 && (!others_failed || kind == ClaimKind::Build) => Outcome::Failed,
                 _ => Outcome::Unknown,
             };

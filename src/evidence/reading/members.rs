@@ -172,7 +172,7 @@ impl Members {
     }
 }
 
-impl Observer<'_> {
+impl Observer<'_, '_> {
     /// None if it works on the package that it was started in, and on all below it.
     pub(super) fn members(&self, picked: &Picked, folder: &str) -> Option<Members> {
         let is_cargo = picked.tool.program == "cargo";

@@ -18,3 +18,5 @@ mod tasks;
 mod typescript;
 mod visibility;
 
+pub use launch::kinds_named_by;
+pub use scripts::speaks_of_a_check;

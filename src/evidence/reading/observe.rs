@@ -1,11 +1,11 @@
 //! What a command line showed: its checks, each with how it ended and what it covered.
 
 use std::cell::{Cell, OnceCell};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use super::program::{Program, classify};
+use super::program::{Program, classify, destination};
 use super::rerun::{self, Typed};
 use super::runners::{Launcher, Runners, TABLE};
 use super::status::{self, Ending, PriorOutcome};
@@ -27,6 +27,8 @@ const SHOW_FILES: [&str; 7] = ["cat", "tail", "head", "grep", "rg", "sed", "awk"
 #[derive(Debug, Default)]
 pub struct Seen {
     pub shows: Vec<Observation>,
+    /// What ran between `git stash` and `git stash pop`.
+    pub baseline: Vec<Observation>,
     pub opaque: bool,
     /// No one should be told to repeat it as it stands: it rewrites, deletes, publishes, never ends or checks nothing.
     pub is_bad_advice: bool,
@@ -43,6 +45,7 @@ impl Seen {
 
     pub(super) fn add(&mut self, other: Self) {
         self.shows.extend(other.shows);
+        self.baseline.extend(other.baseline);
         self.opaque |= other.opaque;
         self.is_bad_advice |= other.is_bad_advice;
     }
@@ -61,10 +64,10 @@ impl Seen {
     }
 }
 
-pub struct Observer<'o> {
+pub struct Observer<'o, 'l> {
     pub(super) project: &'o Project,
     pub(super) runners: &'o Runners,
-    pub(super) layout: &'o Layout<'o>,
+    pub(super) layout: &'o Layout<'l>,
     pub(super) began: Option<SystemTime>,
     exit: Option<i32>,
     with_echoes: String,
@@ -75,7 +78,7 @@ pub struct Observer<'o> {
 
 /// Where a command ran, and what is known of it from outside.
 #[derive(Clone)]
-pub(super) struct Frame {
+pub struct Frame {
     /// Relative to the root; None outside it.
     pub folder: Option<String>,
     pub exit: Option<i32>,
@@ -95,6 +98,22 @@ pub(super) struct Frame {
 }
 
 impl Frame {
+    /// That of a whole line, of which nothing is known yet.
+    pub fn start(folder: Option<String>) -> Self {
+        Self {
+            folder,
+            exit: None,
+            output: "".into(),
+            visibility: OutputVisibility::Nothing,
+            is_alone: true,
+            repeats: false,
+            environment: Vec::new(),
+            launcher: None,
+            is_weighed: false,
+            depth: 0,
+        }
+    }
+
     pub fn visible(&self) -> &str {
         if self.visibility == OutputVisibility::Nothing { "" } else { &self.output }
     }
@@ -117,8 +136,8 @@ impl Frame {
     }
 }
 
-impl<'o> Observer<'o> {
-    pub fn new(project: &'o Project, runners: &'o Runners, layout: &'o Layout<'o>, ended: &Ended) -> Self {
+impl<'o, 'l> Observer<'o, 'l> {
+    pub fn new(project: &'o Project, runners: &'o Runners, layout: &'o Layout<'l>, ended: &Ended) -> Self {
         let began = ended.duration.and_then(|duration| SystemTime::now().checked_sub(duration));
         let with_echoes = summary::plain(&ended.output);
         Self {
@@ -143,18 +162,8 @@ impl<'o> Observer<'o> {
         let echoes: Vec<String> = shell::flatten(steps).into_iter().chain(&announced).map(said).collect();
         let echoes: rustc_hash::FxHashSet<&str> = echoes.iter().flat_map(|text| text.lines()).map(str::trim).collect();
         let is_own = |line: &&str| line.trim().is_empty() || !echoes.contains(line.trim());
-        let frame = Frame {
-            folder,
-            exit: self.exit,
-            output: self.with_echoes.split_inclusive('\n').filter(is_own).collect::<String>().into(),
-            visibility,
-            is_alone: true,
-            repeats: false,
-            environment: Vec::new(),
-            launcher: None,
-            is_weighed: false,
-            depth: 0,
-        };
+        let output = self.with_echoes.split_inclusive('\n').filter(is_own).collect::<String>().into();
+        let frame = Frame { exit: self.exit, output, visibility, ..Frame::start(folder) };
         self.list(steps, &frame)
     }
 
@@ -164,7 +173,7 @@ impl<'o> Observer<'o> {
     }
 
     /// Whether a line would be bad advice, whatever it printed this time.
-    pub(super) fn is_bad_advice(&self, line: &str, frame: &Frame) -> bool {
+    pub fn is_bad_advice(&self, line: &str, frame: &Frame) -> bool {
         self.source(line, &Frame { visibility: OutputVisibility::Nothing, is_weighed: true, ..frame.ending(Some(0)) })
             .is_bad_advice
     }
@@ -207,7 +216,7 @@ impl<'o> Observer<'o> {
         let endings = status::endings(steps, &signs, frame.exit, &self.with_echoes);
         let passes_failure_on = status::sets(steps, None, "pipefail");
 
-        let mut seen = Seen::default();
+        let (mut seen, mut is_stashed) = (Seen::default(), false);
         for (index, (pipeline, ending)) in pipelines.iter().zip(endings).enumerate() {
             let exit = match ending {
                 Ending::NeverRan => {
@@ -225,8 +234,12 @@ impl<'o> Observer<'o> {
                     .and_then(|next| status::printed(&next[0], "$PIPESTATUS[0]", &self.with_echoes)),
             };
             // What ran before the tree was switched back ran on other code.
-            if classify(self.runners, &pipeline[0].words, "").is_any(&TABLE.imports) {
-                seen = Seen::nothing(seen.is_bad_advice);
+            let call = classify(self.runners, &pipeline[0].words, "");
+            if call.switches_tree() {
+                let restores = call.is_any(&["git stash pop|apply"]);
+                let baseline = if is_stashed && restores { seen.shows } else { seen.baseline };
+                seen = Seen { baseline, ..Seen::nothing(seen.is_bad_advice) };
+                is_stashed = call.is_any(&["git stash"]) && !restores;
             }
             seen.add(self.pipeline(pipeline, &frames[index].ending(exit)));
         }
@@ -283,11 +296,10 @@ impl<'o> Observer<'o> {
 
     /// A folder that is not there leaves the place as it was: a client may report the one that `cd` had led to.
     pub(super) fn enter(&self, folder: Option<String>, to: &str) -> Option<String> {
-        if folder.is_none() && Path::new(to).is_relative() {
-            return None;
-        }
+        let to = destination(to).filter(|to| folder.is_some() || to.is_absolute())?;
         let path = self.project.root.join(folder.as_deref().unwrap_or_default()).join(to);
         let path = if path.is_file() { path.parent()?.to_path_buf() } else { path };
-        if path.is_dir() { self.project.relative(&path) } else { folder }
+        // A past conversation's project may not be on this machine.
+        if path.is_dir() || !self.project.root.is_dir() { self.project.relative(&path) } else { folder }
     }
 }

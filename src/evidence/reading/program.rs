@@ -1,11 +1,16 @@
 //! What one simple command is, once its wrappers are taken off.
 
+use std::path::PathBuf;
+
 use super::members::Picked;
 use super::runners::{Launcher, Operands, Runner, Runners, TABLE, Wrapper};
+use crate::project::environment;
 use crate::syntax::shell::is_assignment;
 
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "ksh"];
 const INTERPRETERS: [&str; 10] = ["python", "py", "pypy", "node", "tsx", "ts-node", "ruby", "php", "lua", "Rscript"];
+/// What names the project itself, in the argument of `cd`.
+const OWN_FOLDERS: [&str; 3] = ["$PWD", "PROJECT_DIR", "$GITHUB_WORKSPACE"];
 const MOST_WRAPPERS: usize = 12;
 
 pub enum Program<'r> {
@@ -48,6 +53,25 @@ impl Invocation<'_> {
         self.words.iter().any(|word| is_among(word, options))
     }
 
+    /// It brings in work that is not its author's, as `git pull` does.
+    pub fn imports_work(&self) -> bool {
+        let makes_branch = self.is_any(&["git checkout -b", "git switch -c"]) && self.words.len() == 4;
+        self.is_any(&TABLE.imports) && !makes_branch
+    }
+
+    /// It may put other contents in the place of this checkout's files.
+    pub fn switches_tree(&self) -> bool {
+        self.imports_work() && (!self.is_any(&TABLE.keeps_tree) || self.is_any(&["git restore --worktree"]))
+    }
+
+    pub fn is_formatter(&self) -> bool {
+        match self.program {
+            Program::Launch(_) => self.argument_words().eq(["format"]) || self.argument_words().eq(["fmt"]),
+            Program::Runner(_) => false,
+            _ => self.is_any(&TABLE.formatters),
+        }
+    }
+
     /// Whether it is one of these commands, written as in the table.
     pub fn is_any(&self, commands: &[impl AsRef<str>]) -> bool {
         commands.iter().any(|command| fit(command.as_ref(), &self.words, None, &[]).is_some())
@@ -58,6 +82,18 @@ impl Invocation<'_> {
 pub fn is_among(word: &str, options: &[String]) -> bool {
     let name = word.split_once(['=', ':']).map_or(word, |(name, _)| name);
     options.iter().any(|option| option == name)
+}
+
+/// Where `cd` leads, with `~` read as the shell reads it. None for `cd "$T"`, which may lead anywhere.
+pub fn destination(word: &str) -> Option<PathBuf> {
+    let below_home = ["~", "$HOME"]
+        .iter()
+        .find_map(|home| word.strip_prefix(home))
+        .filter(|it| it.is_empty() || it.starts_with('/'));
+    match below_home {
+        Some(rest) => Some(environment::home()?.join(rest.trim_start_matches('/'))),
+        None => (!word.contains('$') || OWN_FOLDERS.iter().any(|own| word.contains(own))).then(|| word.into()),
+    }
 }
 
 /// `.venv/bin/python3.12` is `python`, and `jest@29` is `jest`.

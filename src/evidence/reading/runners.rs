@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use crate::project::{Config, Lang};
@@ -21,6 +22,8 @@ pub struct Table {
     pub chores: Vec<String>,
     pub opaque: Vec<String>,
     pub imports: Vec<String>,
+    pub keeps_tree: Vec<String>,
+    pub formatters: Vec<String>,
     pub folder_options: Vec<String>,
     pub package_options: Vec<String>,
     pub aliases: BTreeMap<String, String>,
@@ -243,6 +246,20 @@ impl Runners {
 
     pub fn iter(&self) -> impl Iterator<Item = &Runner> {
         self.added.iter().chain(&TABLE.runner)
+    }
+
+    /// Whether a check's command line may start with this word.
+    pub fn has_program(&self, word: &str) -> bool {
+        fn program(command: &str) -> &str {
+            command.split(' ').next().unwrap_or_default()
+        }
+        static KNOWN: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+            let runners = TABLE.runner.iter().flat_map(|it| &it.commands);
+            let others = TABLE.launcher.iter().flat_map(|it| &it.commands);
+            let others = others.chain(TABLE.wrapper.iter().flat_map(|it| &it.commands));
+            runners.chain(others).map(|it| program(it)).chain(["python", "python3"]).collect()
+        });
+        KNOWN.contains(word) || self.added.iter().flat_map(|it| &it.commands).any(|it| program(it) == word)
     }
 
     pub fn named(&self, name: &str) -> Option<&Runner> {

@@ -24,7 +24,7 @@ const STARTS_CHECKS: [&str; 10] =
     ["pytest", "unittest", "doctest", "subprocess", "system(", "exec", "spawn", "assert", "test_", "tests"];
 const SPEAK_OF_CHECKS: [&str; 7] = ["test", "spec", "check", "lint", "verify", "build", "ci."];
 
-impl Observer<'_> {
+impl Observer<'_, '_> {
     /// A program that guard does not know: it counts as the runners whose summaries it prints.
     pub(super) fn script(&self, path: &str, call: &Invocation, typed: &Typed, frame: &Frame) -> Seen {
         let operands: Vec<String> = call.argument_words().filter(|word| *word != path).map(str::to_owned).collect();
@@ -173,7 +173,7 @@ fn is_chore(path: &str, verbs: &[&String], operands: &[String]) -> bool {
     verbs.iter().any(|verb| is_verb(verb) && says(verb, &TABLE.chores)) && !names.any(speaks_of_a_check)
 }
 
-pub(super) fn speaks_of_a_check(name: &str) -> bool {
+pub fn speaks_of_a_check(name: &str) -> bool {
     let is_it = |part: &String| SPEAK_OF_CHECKS.iter().any(|word| format!("{part}.").starts_with(word));
     arguments::parts(name).iter().any(is_it)
 }

@@ -78,7 +78,7 @@ pub struct Asked<'a> {
     pub is_indirect: bool,
 }
 
-impl Observer<'_> {
+impl Observer<'_, '_> {
     /// The files below `folder` in these languages, tests among them.
     pub(super) fn code_in(&self, folder: &str, languages: &[Lang]) -> Vec<&str> {
         let is_read = |lang: Lang| languages.is_empty() || languages.contains(&lang);

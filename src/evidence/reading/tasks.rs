@@ -64,7 +64,7 @@ pub fn document(path: &Path) -> Option<Value> {
     }
 }
 
-impl Observer<'_> {
+impl Observer<'_, '_> {
     /// The script from the nearest file that may declare it.
     pub(super) fn nearest_script(&self, launcher: &Launcher, name: &str, folder: &str) -> Option<Script> {
         let has_file = |folder: &&str| {

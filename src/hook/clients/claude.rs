@@ -52,12 +52,16 @@ fn passed(command: Command, response: &Value) -> Event {
 
 fn failed(payload: &Value) -> Ended {
     let error = text(payload, &["error"]);
+    if payload["is_interrupt"] == true {
+        Ended { is_unfinished: true, ..ended(None, error) }
+    } else {
+        ending_of_failure(error)
+    }
+}
+
+pub fn ending_of_failure(error: &str) -> Ended {
     let (first, output) = error.split_once('\n').unwrap_or((error, ""));
-    match first
-        .strip_prefix("Exit code ")
-        .and_then(|code| code.trim().parse().ok())
-        .filter(|_| payload["is_interrupt"] != true)
-    {
+    match first.strip_prefix("Exit code ").and_then(|code| code.trim().parse().ok()) {
         Some(code) => Ended { is_cut: output.len() >= MOST_OF_A_FAILURE, ..ended(Some(code), output) },
         None => Ended { is_unfinished: true, ..ended(None, error) },
     }

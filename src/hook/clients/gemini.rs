@@ -22,7 +22,7 @@ pub fn event(name: &str, payload: &Value) -> Event {
 }
 
 /// The status stands on the lines just before the process group's; with none there, it is 0.
-fn ending(content: &str) -> Ended {
+pub fn ending(content: &str) -> Ended {
     let Some((body, _)) = content.rsplit_once("\nProcess Group PGID: ") else {
         return Ended { is_unfinished: true, ..ended(None, content) };
     };
@@ -30,7 +30,9 @@ fn ending(content: &str) -> Ended {
     for (label, base) in [("Background PIDs: ", None), ("Signal: ", Some(128)), ("Exit Code: ", Some(0))] {
         if let Some((rest, last)) = output.rsplit_once('\n').filter(|(_, last)| last.starts_with(label)) {
             output = rest;
-            exit = base.map_or(exit, |base: i32| base.saturating_add(number_after(last, label).unwrap_or(1)));
+            // Older versions print every line, with `(none)` or 0.
+            let number = number_after(last, label).or((!last.ends_with("(none)")).then_some(1)).filter(|it| *it != 0);
+            exit = base.zip(number).map_or(exit, |(base, number): (i32, i32)| base.saturating_add(number));
         }
     }
     ended(Some(exit), if output == "(empty)" { "" } else { output })

@@ -1,10 +1,10 @@
 //! One small adapter a client: its payloads in, its replies out.
 
-mod claude;
+pub mod claude;
 pub mod codex;
 mod copilot;
 mod cursor;
-mod gemini;
+pub mod gemini;
 mod opencode;
 mod vscode;
 mod windsurf;
@@ -202,7 +202,7 @@ fn ended(exit: Option<i32>, output: &str) -> Ended {
 }
 
 /// The number right after the last `label`.
-fn number_after(text: &str, label: &str) -> Option<i32> {
+pub fn number_after(text: &str, label: &str) -> Option<i32> {
     let (_, rest) = text.rsplit_once(label)?;
     rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(rest.len())].parse().ok()
 }

@@ -140,8 +140,11 @@ fn compare(change: &Change, files: &[&FileChange]) -> Draft {
     draft
 }
 
-pub fn has_tests(source: &Source) -> bool {
-    !extract::tests(source).is_empty()
+/// Each test's name, and its tokens.
+pub fn tests_of(source: &Source) -> Vec<(String, String)> {
+    let words =
+        |test: &Test| source.tokens[test.whole.clone()].iter().map(|token| token.text).collect::<Vec<_>>().join(" ");
+    extract::tests(source).into_iter().map(|test| (test.name.clone(), words(&test))).collect()
 }
 
 fn cases_of<'s>(file: &'s FileChange, source: &'s Source<'s>) -> Vec<Case<'s>> {
