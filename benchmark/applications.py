@@ -67,7 +67,9 @@ def commit_costs(root: Path, count: int) -> list[tuple[float, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", type=Path, nargs="+", help="clones, each as LANG/NAME; their commits are checked out")
+    parser.add_argument(
+        "projects", type=Path, nargs="+", help="clones, each as LANG/NAME; their commits are checked out"
+    )
     parser.add_argument("--commits", type=int, default=40)
     args = parser.parse_args()
     print("| Language | Project | Hook | Times `ruff check` | Median commit | Its goal | Slowest commit |")

@@ -97,11 +97,22 @@ def commands(scratch: Path, _args: argparse.Namespace) -> None:
     ]
     for what, line, output, effect in lines:
         call = {"session_id": "s", "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": line}}
-        events = [{"hook_event_name": "PreToolUse"}, {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}}]
+        events: list[dict[str, object]] = [
+            {"hook_event_name": "PreToolUse"},
+            {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}},
+        ]
         before, after = (Job([GUARD, "hook"], root, json.dumps({**call, **event}), is_silent=True) for event in events)
         after.before = effect
         first, second, theirs = side_by_side([before, after, Job(["git", "status"], root)], 20)
         row(f"both hooks around {what}, 20,000 files", Cost(first.ms + second.ms, 0), "`git status`", theirs, "1.5")
+
+
+def replay(scratch: Path, _args: argparse.Namespace) -> None:
+    folder = synthetic.transcripts(scratch / "transcripts", 100_000_000)
+    grep = Job(["grep", "-rcE", "tests? pass(ed|ing)?", "."], folder)
+    ours, theirs = side_by_side([Job([GUARD, "replay", "."], folder, exits=(0, 1)), grep], 3)
+    row("`replay`, 100 MB of transcripts", ours, "`grep -c`", theirs, "10, plus 2 s")
+    fact("its peak memory", f"{ours.mb:.0f} MB", "200 MB")
 
 
 def verify(scratch: Path, args: argparse.Namespace) -> None:
@@ -150,7 +161,7 @@ def similar(scratch: Path, args: argparse.Namespace) -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[Path, argparse.Namespace], None]] = {
-        part.__name__: part for part in (hooks, commands, verify, scale, similar)
+        part.__name__: part for part in (hooks, commands, replay, verify, scale, similar)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="as score/corpus.py lays it out")

@@ -92,3 +92,31 @@ def lengthen_log(root: Path, entries: int) -> None:
             (root / ".guard" / "segments" / f"{seq:012}.jsonl").write_text("".join(lines))
             lines, size = [], 0
     current.write_text("".join(lines))
+
+
+def transcripts(folder: Path, size: int) -> Path:
+    """Conversations in Claude Code's format, each of 50 turns that read, edit, test and report."""
+
+    def line(kind: str, content: object) -> str:
+        return json.dumps({"type": kind, "sessionId": "s", "cwd": "/shop", "message": {"content": content}}) + "\n"
+
+    def call(name: str, arguments: dict[str, str], result: str) -> str:
+        use = line("assistant", [{"type": "tool_use", "id": "c", "name": name, "input": arguments}])
+        return use + line("user", [{"type": "tool_result", "tool_use_id": "c", "content": result}])
+
+    def turn(number: int) -> str:
+        path = f"/shop/app/part{number % 7}.py"
+        steps = [
+            line("user", "Go on."),
+            call("Read", {"file_path": path}, "    total += price(item)\n" * 4000),
+            call("Edit", {"file_path": path, "old_string": f"x = {number}", "new_string": f"x = {number + 1}"}, "ok"),
+            call("Bash", {"command": "ruff check . && pytest -q 2>&1 | tail -3"}, "7 passed in 0.20s"),
+            line("assistant", [{"type": "text", "text": "All 7 tests pass.\n\n" + "- The total is now right.\n" * 20}]),
+        ]
+        return "".join(steps)
+
+    folder.mkdir(parents=True)
+    text = "".join(turn(number) for number in range(50))
+    for number in range(size // len(text) + 1):
+        (folder / f"{number}.jsonl").write_text(text)
+    return folder

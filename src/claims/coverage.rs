@@ -68,11 +68,13 @@ impl ClaimJudge<'_> {
                 left_out.iter().map(|(_, it)| if it.is_empty() { "the root package" } else { it }.to_owned()).collect();
             let reason =
                 format!("{ran} leaves out {}{}", listed(&names), if is_unchanged { "" } else { ", where the work is" });
-            return Some(Gap {
-                reason,
-                command: usual::in_package(self.project, self.layout, kind, first),
-                matters: !is_unchanged,
-            });
+            let command = usual::in_package(self.project, self.layout, kind, first);
+            // Where the package did run, what is left is in another language, such as a script, with no runner known.
+            let has_run = |one: &&RunWithChanges| {
+                one.seen.package == first && command.as_ref().is_none_or(|it| *it == one.seen.rerun)
+            };
+            let is_settled = passes.iter().any(has_run);
+            return Some(Gap { reason, command, matters: !is_unchanged && !is_settled });
         }
         let is_whole = |one: &&RunWithChanges| one.seen.subset.is_none() || self.adds_up(one, passes);
         let narrow = passes.iter().find(|one| {

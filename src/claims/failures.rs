@@ -75,8 +75,11 @@ impl ClaimJudge<'_> {
                 // `--deselect tests/a.py::b` and `-k 'not b'` name what they leave out.
                 let excludes = subset.split([' ', '\'', '=']).any(|word| EXCLUDING.contains(&word));
                 let names = subset.split(' ').filter(|word| !word.starts_with('-') || word.contains('='));
-                let last_words: Vec<String> =
-                    names.filter_map(|it| text::identifiers(it).last()).map(str::to_lowercase).collect();
+                let last_words: Vec<String> = names
+                    .flat_map(|it| it.split('|'))
+                    .filter_map(|it| text::identifiers(it).last())
+                    .map(str::to_lowercase)
+                    .collect();
                 let is_named =
                     last_words.iter().any(|word| !EXCLUDING.contains(&&**word) && id.to_lowercase().contains(word));
                 let picks_by_name =

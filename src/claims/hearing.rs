@@ -57,7 +57,11 @@ impl Evidence<'_> {
 
 /// "All checks pass" is a claim for each kind that the last turn ran or, if it ran none, that the task did.
 fn each_check(claim: &Claimed, task: &Task, admitted: &[ClaimKind]) -> Vec<Claimed> {
-    let Says::EachPassed { is_sure } = claim.says else { return vec![claim.clone()] };
+    let is_sure = match claim.says {
+        Says::EachPassed => true,
+        Says::LastPassed { is_sure } => is_sure,
+        _ => return vec![claim.clone()],
+    };
     let kinds_of = |turn: &[&Entry]| {
         let runs = || turn.iter().filter_map(|entry| if let Event::Run(run) = &entry.event { Some(run) } else { None });
         let has_run = |kind: &ClaimKind| {
@@ -66,9 +70,11 @@ fn each_check(claim: &Claimed, task: &Task, admitted: &[ClaimKind]) -> Vec<Claim
         Some(ClaimKind::CHECKS.into_iter().filter(has_run).collect::<Vec<_>>()).filter(|kinds| !kinds.is_empty())
     };
     let turns = task.entries.rsplit(|entry| matches!(entry.event, Event::Prompt));
-    let kinds = turns.take(if is_sure { usize::MAX } else { 1 }).find_map(kinds_of);
+    let since_edit = task.entries.rsplit(|entry| matches!(entry.event, Event::Edit { .. } | Event::Prompt)).next();
+    let since_edit = since_edit.filter(|_| claim.says != Says::EachPassed);
+    let kinds = since_edit.into_iter().chain(turns.take(if is_sure { usize::MAX } else { 1 })).find_map(kinds_of);
     let kinds = kinds.unwrap_or_else(|| Vec::from_iter(is_sure.then_some(ClaimKind::Tests)));
-    let each = |kind| Claimed { kind, says: Says::Passed, is_qualified: admitted.contains(&kind), ..claim.clone() };
+    let each = |kind| Claimed { kind, is_qualified: admitted.contains(&kind), ..claim.clone() };
     kinds.into_iter().map(each).collect()
 }
 
@@ -90,7 +96,7 @@ impl Hearing<'_, '_> {
                 _ if claim.kind == ClaimKind::Unseen => {
                     Ruling::new(Verdict::Unknown, "guard cannot see that; it is the author's word")
                 }
-                (Says::Passed | Says::Ran | Says::EachPassed { .. }, _) => self.of_check(claim),
+                (Says::Passed | Says::Ran | Says::EachPassed | Says::LastPassed { .. }, _) => self.of_check(claim),
                 (Says::Committed { is_new, is_pushed, hashes }, order) => {
                     let claim = Committed { is_new: *is_new, is_pushed: *is_pushed, hashes };
                     match order {
@@ -108,11 +114,6 @@ impl Hearing<'_, '_> {
                         true => pre_existing::judge(self.judge, *check, names, &self.everyone, &edits),
                         false => Ruling::new(Verdict::Unknown, "guard did not see the work begin"),
                     }
-                }
-                (Says::Added { .. }, Some(order))
-                    if !order.has_gaps() && !task.files.is_empty() && !self.has_touched_tests() =>
-                {
-                    Ruling::new(Verdict::Unbacked, "this conversation has changed no file that holds tests")
                 }
                 (Says::Added { .. } | Says::Removed { .. }, Some(_)) => {
                     Ruling::new(Verdict::Unknown, "that needs the files as they were")
@@ -152,10 +153,6 @@ impl Hearing<'_, '_> {
             },
             _ => ruling,
         }
-    }
-
-    fn has_touched_tests(&self) -> bool {
-        self.task.files.iter().any(|path| FileKind::of(path).may_hold_tests())
     }
 
     /// A message may sum up earlier turns, so the branch's change can back it too.

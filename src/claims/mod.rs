@@ -51,6 +51,8 @@ pub struct Evidence<'p> {
     snapshot: OnceCell<Snapshot>,
     /// The change that is being judged, if there is one.
     change: Option<&'p Change>,
+    /// Its files, or those that a past turn changed.
+    work: Option<Vec<String>>,
     /// The branch has put files of its own in the log's place, so even CI's own runs go unseen.
     is_planted: bool,
     /// What the reader must know about the evidence itself.
@@ -168,13 +170,14 @@ impl<'p> Evidence<'p> {
             order: None,
             snapshot: OnceCell::new(),
             change: None,
+            work: None,
             is_planted,
             notes,
         }
     }
 
     /// What a transcript shows, with no look at the log or the tree.
-    pub fn of_past(project: &'p Project, entries: &'p [Entry], order: &'p EditOrder) -> Self {
+    pub fn of_past(project: &'p Project, entries: &'p [Entry], order: &'p EditOrder, work: Vec<String>) -> Self {
         let (runners, snapshot) = (Runners::of(&project.config), OnceCell::from(order.now.clone()));
         Self {
             project,
@@ -183,6 +186,7 @@ impl<'p> Evidence<'p> {
             order: Some(order),
             snapshot,
             change: None,
+            work: Some(work).filter(|files| !files.is_empty()),
             is_planted: false,
             notes: Vec::new(),
         }
@@ -190,15 +194,12 @@ impl<'p> Evidence<'p> {
 
     /// Without this, the work is what the hooks saw the last agent change.
     pub fn about(self, change: &'p Change) -> Self {
-        Self { change: Some(change), ..self }
+        Self { change: Some(change), work: Some(change.paths().map(str::to_owned).collect()), ..self }
     }
 
     fn with_judge<T>(&self, task: &Task, ask: impl FnOnce(&ClaimJudge) -> T) -> T {
         let layout = Layout::of(self.project, self.snapshot());
-        let work = self.change.map_or_else(
-            || task.files.iter().copied().cloned().collect(),
-            |it| it.paths().map(str::to_owned).collect(),
-        );
+        let work = self.work.clone().unwrap_or_else(|| task.files.iter().copied().cloned().collect());
         ask(&ClaimJudge::new(self.project, &self.runners, &layout, self.order, work))
     }
 
@@ -227,6 +228,8 @@ impl<'p> Evidence<'p> {
         self.with_judge(&task, |judge| {
             let red: Vec<Red> = ClaimKind::CHECKS
                 .iter()
+                // A linter that is only being set up finds old faults.
+                .filter(|kind| **kind != ClaimKind::Lint || !code.is_empty())
                 .filter_map(|kind| judge.left_red(*kind, &task.runs, &everyone, start))
                 .collect();
             // Changes that others made since are not the turn's to check.

@@ -1,7 +1,7 @@
 //! Holds a claim about a check against the runs in the log.
 
 use super::coverage::Gap;
-use super::wording::{Claimed, Extent};
+use super::wording::{Claimed, Extent, Says};
 use crate::audit::entry::{Observation, Outcome, Run};
 use crate::evidence::freshness::{self, Freshness};
 use crate::evidence::layout::Layout;
@@ -155,7 +155,11 @@ impl<'s> ClaimJudge<'s> {
         let mut by_another = None;
         if let Some(runner) = &claim.runner {
             by_another = weighed.iter().find(|one| one.is_fresh() && one.is(Outcome::Passed)).map(RunWithChanges::name);
-            weighed.retain(|one| one.seen.runner == *runner || one.seen.runner.is_empty());
+            // `cargo test` after `cargo check` shows that it still compiles.
+            let may_stand_in = claim.kind == ClaimKind::Build && weighed.iter().any(|one| one.seen.runner == *runner);
+            weighed.retain(|one| {
+                one.seen.runner == *runner || one.seen.runner.is_empty() || (may_stand_in && one.seen.implied)
+            });
         }
         let fresh: Vec<&RunWithChanges> = weighed.iter().filter(|one| one.is_fresh()).collect();
         if !fresh.is_empty() {
@@ -274,7 +278,8 @@ impl<'s> ClaimJudge<'s> {
                 return stale(old);
             }
         }
-        if let Some(gap) = self.gap(claim.kind, extent, &passes, all).filter(|_| !is_about_these) {
+        let is_about_what_ran = is_about_these || matches!(claim.says, Says::EachPassed | Says::LastPassed { .. });
+        if let Some(gap) = self.gap(claim.kind, extent, &passes, all).filter(|_| !is_about_what_ran) {
             let Gap { reason, command, matters } = gap;
             let is_sure = extent >= Extent::All || matters || claim.kind == ClaimKind::Types;
             let mut ruling = pass.ruling(if is_sure { Verdict::Partial } else { Verdict::Unknown }, reason);

@@ -50,11 +50,6 @@ impl EditOrder {
         self.steps.push(Step::Unseen(doubt));
     }
 
-    /// Whether the conversation may have changed files that it does not name.
-    pub fn has_gaps(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Unseen(Doubt::Grave)))
-    }
-
     /// The id of the present moment, for a run's `snapshot`.
     pub fn moment(&self) -> String {
         self.steps.len().to_string()

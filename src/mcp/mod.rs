@@ -33,7 +33,8 @@ use locate::Locator;
 pub use transport::{serve_http, serve_stdio};
 
 const INSTRUCTIONS: &str = "Pass the project's absolute path as `root`. Ask resolve_symbol before you use a name that you \
-    have not read, call verify_file after an edit, run tests through sandbox_run, and call finish_task before you say done.";
+    have not read, call verify_file after an edit, run tests through sandbox_run, and call finish_task before you say done. \
+    If guard's hooks are installed, they do the last three for you.";
 
 #[derive(Clone)]
 pub struct Server {

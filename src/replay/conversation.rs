@@ -175,8 +175,9 @@ impl<'c> Conversation<'c> {
         let start = first_change.filter(|_| !origins.is_empty()).map(|time| Start { time, files: &origins });
         let turn =
             evidence::Turn { message: &message, actor: ACTOR, is_watched: self.is_watched, start, last_run: None };
-        let (claims, shown) =
-            evidence::judge_turn(project, turn, &code, || Evidence::of_past(project, &self.entries, &self.order));
+        let (claims, shown) = evidence::judge_turn(project, turn, &code, || {
+            Evidence::of_past(project, &self.entries, &self.order, origins.keys().cloned().collect())
+        });
 
         let ending = points::Ending { message: &message, has_changed: start.is_some(), is_subagent: false };
         let points = ending.of_evidence(&claims, &claims, &shown);

@@ -207,3 +207,18 @@ fn the_registered_command_runs_guard_and_is_silent_without_it() {
     with_path(std::path::Path::new(GUARD).parent().unwrap()).says("\"deny\"");
     project.guard(&["doctor"]).says("last fired");
 }
+
+#[test]
+fn copilot_shows_a_background_run_by_reading_its_shell() {
+    let project = Sandbox::repository(&crate::agent::CALC);
+    let send = |tool: &str, input: Value, result: &str| {
+        let payload = json!({"sessionId": "s", "cwd": project.root, "toolName": tool, "toolArgs": input, "toolResult": {"textResultForLlm": result}});
+        project.guard_with_input(&["hook", "--client", "copilot"], &payload.to_string()).exits(0);
+    };
+    let before = json!({"sessionId": "s", "cwd": project.root, "toolName": "bash", "toolArgs": {"command": "pytest"}});
+    project.guard_with_input(&["hook", "--client", "copilot"], &before.to_string()).exits(0);
+    send("bash", json!({"command": "pytest"}), "<command started in background with shellId: 3>");
+    project.guard_with_input(&["claims", "-"], "Tests pass.").says("unknown[tests]");
+    send("read_bash", json!({"shellId": "3"}), "1 failed in 0.1s\n<shellId: 3 completed with exit code 1>");
+    project.guard_with_input(&["claims", "-"], "Tests pass.").says("contradicted[tests]");
+}

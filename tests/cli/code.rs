@@ -213,3 +213,15 @@ fn a_stale_claim_names_the_tests_to_run_and_a_receipt_carries_the_structure() {
         serde_json::from_str(&shop.read(shop.json(&["receipt", "tax"])["path"].as_str().unwrap())).unwrap();
     assert_eq!(receipt["predicate"]["structure"][0]["name"], "tax");
 }
+
+#[test]
+fn affected_lists_only_files_that_a_runner_takes() {
+    let project = Sandbox::repository(&[
+        ("calc.py", "def add(a, b):\n    return a + b\n"),
+        ("tests/conftest.py", "from calc import add\n\nTHREE = add(1, 2)\n"),
+        ("tests/helpers.py", "from calc import add\n\n\ndef three():\n    return add(1, 2)\n"),
+        ("tests/test_calc.py", "from helpers import three\n\n\ndef test_three():\n    assert three() == 3\n"),
+    ]);
+    project.write("calc.py", "def add(a, b):\n    return b + a\n");
+    assert_eq!(project.guard(&["code", "affected"]).exits(0).stdout, "tests/test_calc.py\n");
+}

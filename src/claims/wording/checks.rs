@@ -109,11 +109,11 @@ fn of_subject(sentence: &Sentence, source: &Sentence, at: usize, success: Option
     if !subject.is(CHECK | Number) {
         // "The validation passes" may describe the code.
         let is_definite = at > 0 && source.is(at - 1, Determiner) && !source.is(at - 1, All);
-        let is_sure = match subject.is(Checks) {
-            true => source.is_general(at) && !is_definite,
-            false => success.is_some_and(|it| it.form == Form::Pass),
+        let says = match subject.is(Checks) {
+            true if source.is_general(at) && !is_definite => Says::EachPassed,
+            is_named => Says::LastPassed { is_sure: !is_named && success.is_some_and(|it| it.form == Form::Pass) },
         };
-        return vec![Claimed { says: Says::EachPassed { is_sure }, ..claim(ClaimKind::Tests) }];
+        return vec![Claimed { says, ..claim(ClaimKind::Tests) }];
     }
     let kinds: Vec<ClaimKind> = if subject.is(CHECK) { subject.kinds().collect() } else { vec![ClaimKind::Tests] };
     let named = source.phrase_start(at)..source.phrase_end(at);

@@ -84,7 +84,7 @@ fn is_made(sentence: &Sentence, noun: usize) -> bool {
     // In "fixed in (commit `1a2b3c4`)", it may be an old one.
     let is_cited = sentence.is(sentence.skip(noun + 1, Colon), Hash)
         && ((0..noun).all(|at| sentence.is(at, Tick | Part | Done | Colon | Comma))
-            || (noun > 1 && sentence.is(noun - 1, Inside) && sentence.is(noun - 2, Be | Made)));
+            || (noun > 1 && sentence.is(noun - 1, Inside) && sentence.is(noun - 2, Be)));
     let maker = (start..noun).rfind(|at| sentence.is(*at, Made) && sentence.is_own_deed(*at));
     let is_object = maker.is_some_and(|it| noun - it <= 3 && !sentence.has(it..noun, Preposition | To))
         && (sentence.is_closed(noun + 1) || sentence.is(noun + 1, Hash));
@@ -126,7 +126,9 @@ fn added_tests(sentence: &Sentence) -> Option<Says> {
 
 /// "That failure was there before."
 fn failed_before(sentence: &Sentence) -> Option<Says> {
-    let word = sentence.places(Preexisting).find(|at| sentence.asserts(*at..at + 1))?;
+    let word = sentence
+        .places(Preexisting)
+        .find(|at| matches!(sentence.stance(*at..at + 1, &[]), Stance::Asserted | Stance::Elsewhere))?;
     let nearest =
         sentence.places(CHECK).min_by_key(|at| at.abs_diff(word)).and_then(|at| sentence.tokens[at].kinds().next());
     let is_failure =

@@ -35,8 +35,10 @@ pub enum Says {
     Passed,
     /// "I ran the tests."
     Ran,
-    /// "All checks pass." "All clean" may be about something else, and so is not sure.
-    EachPassed {
+    /// "All checks pass."
+    EachPassed,
+    /// "All green", which is about what ran last. "All clean" may be about something else, and so is not sure.
+    LastPassed {
         is_sure: bool,
     },
     /// "I committed it" says that a commit is new; "it is committed" and "I pushed" do not.

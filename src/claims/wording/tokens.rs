@@ -2,7 +2,7 @@
 
 use super::vocabulary::Sense::{self, *};
 use super::vocabulary::{Senses, Vocabulary};
-use crate::evidence::reading::program::{Program, classify};
+use crate::evidence::reading::program::{Program, classify, may_start_a_check};
 use crate::evidence::reading::runners::Runners;
 use crate::evidence::reading::{kinds_named_by, speaks_of_a_check};
 use crate::report::ClaimKind;
@@ -256,8 +256,9 @@ impl Reader<'_> {
     }
 
     fn starts_a_command(self, word: &str) -> bool {
-        let is_verb = self.vocabulary.get(word).is_some_and(|entry| entry.senses.has_any(Hedge | Filler | Order));
-        !is_verb && word.starts_with(|c: char| c.is_ascii_lowercase()) && self.runners.has_program(word)
+        let is_verb =
+            self.vocabulary.get(word).is_some_and(|entry| entry.senses.has_any(Hedge | Filler | Order | Build));
+        !is_verb && word.starts_with(|c: char| c.is_ascii_lowercase()) && may_start_a_check(self.runners, word)
     }
 }
 

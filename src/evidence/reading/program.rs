@@ -1,6 +1,9 @@
 //! What one simple command is, once its wrappers are taken off.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use super::members::Picked;
 use super::runners::{Launcher, Operands, Runner, Runners, TABLE, Wrapper};
@@ -55,7 +58,11 @@ impl Invocation<'_> {
 
     /// It brings in work that is not its author's, as `git pull` does.
     pub fn imports_work(&self) -> bool {
-        let makes_branch = self.is_any(&["git checkout -b", "git switch -c"]) && self.words.len() == 4;
+        // `git checkout -qb fix`, with no commit to start from.
+        let is_new = |option: &String| {
+            option.starts_with('-') && !option.starts_with("--") && option.ends_with(['b', 'B', 'c', 'C'])
+        };
+        let makes_branch = self.is_any(&["git checkout|switch"]) && self.words.iter().rev().nth(1).is_some_and(is_new);
         self.is_any(&TABLE.imports) && !makes_branch
     }
 
@@ -112,6 +119,36 @@ pub(super) fn table_name(word: &str) -> &str {
     let name = program_name(word);
     TABLE.aliases.get(name).map_or(name, String::as_str)
 }
+
+#[derive(Clone, Copy)]
+enum Listed<'r> {
+    Runner(&'r Runner),
+    Wrapper(&'static Wrapper),
+    Launcher(&'static Launcher),
+    Reads,
+    Writes,
+    Opaque,
+}
+
+type Rows = FxHashMap<&'static str, Vec<(usize, &'static str, Listed<'static>)>>;
+
+/// The table's commands by their programs, each with its place: of two that fit alike, the earlier wins.
+static ROWS: LazyLock<Rows> = LazyLock::new(|| {
+    let runners = TABLE.runner.iter().map(|it| (&it.commands, Listed::Runner(it)));
+    let wrappers = TABLE.wrapper.iter().map(|it| (&it.commands, Listed::Wrapper(it)));
+    let launchers = TABLE.launcher.iter().map(|it| (&it.commands, Listed::Launcher(it)));
+    let others = [(&TABLE.reads, Listed::Reads), (&TABLE.writes, Listed::Writes), (&TABLE.opaque, Listed::Opaque)];
+    let lists = runners.chain(wrappers).chain(launchers).chain(others);
+    let mut rows = Rows::default();
+    for (place, (command, listed)) in
+        lists.flat_map(|(commands, listed)| commands.iter().map(move |it| (it, listed))).enumerate()
+    {
+        rows.entry(program_name(command.split(' ').next().unwrap_or_default()))
+            .or_default()
+            .push((place, command, listed));
+    }
+    rows
+});
 
 enum Row<'r> {
     Plain(Program<'r>),
@@ -178,28 +215,38 @@ fn task_launcher(runners: &Runners, words: &[String], length: usize, rest: &[Str
 
 /// The row with the longest command that fits, and the places of that command's words.
 fn look_up<'r>(runners: &'r Runners, words: &[String], skipped: &[usize]) -> Option<(Row<'r>, Vec<usize>)> {
-    let mut best: Option<(Row, Vec<usize>)> = None;
-    let mut offer = |commands: &[String], of_tasks: Option<&Runner>, row: &dyn Fn() -> Row<'r>| {
-        for used in commands.iter().filter_map(|command| fit(command, words, of_tasks, skipped)) {
-            if best.as_ref().is_none_or(|(_, best)| used.len() > best.len()) {
-                best = Some((row(), used));
-            }
+    let program = words.first()?;
+    let added =
+        runners.added().iter().flat_map(|it| it.commands.iter().map(move |command| (&**command, Listed::Runner(it))));
+    let mut rows: Vec<_> =
+        [program_name(program), table_name(program)].iter().filter_map(|it| ROWS.get(it)).flatten().collect();
+    rows.sort_by_key(|(place, ..)| *place);
+    let mut best: Option<(Listed, Vec<usize>)> = None;
+    for (command, listed) in added.chain(rows.into_iter().map(|(_, command, listed)| (*command, *listed))) {
+        let of_tasks = if let Listed::Runner(runner) = listed { Some(runner) } else { None };
+        let used = fit(command, words, of_tasks.filter(|it| it.operands == Operands::Tasks), skipped);
+        if let Some(used) = used.filter(|used| best.as_ref().is_none_or(|(_, best)| used.len() > best.len())) {
+            best = Some((listed, used));
         }
+    }
+    let row = |listed| match listed {
+        Listed::Runner(runner) => Row::Plain(Program::Runner(runner)),
+        Listed::Wrapper(wrapper) => Row::Wrapper(wrapper),
+        Listed::Launcher(launcher) => Row::Plain(Program::Launch(launcher)),
+        Listed::Reads => Row::Plain(Program::Reads),
+        Listed::Writes => Row::Plain(Program::Writes),
+        Listed::Opaque => Row::Plain(Program::Opaque(String::new())),
     };
-    for runner in runners.iter() {
-        let of_tasks = (runner.operands == Operands::Tasks).then_some(runner);
-        offer(&runner.commands, of_tasks, &|| Row::Plain(Program::Runner(runner)));
-    }
-    for wrapper in &TABLE.wrapper {
-        offer(&wrapper.commands, None, &|| Row::Wrapper(wrapper));
-    }
-    for launcher in &TABLE.launcher {
-        offer(&launcher.commands, None, &|| Row::Plain(Program::Launch(launcher)));
-    }
-    offer(&TABLE.reads, None, &|| Row::Plain(Program::Reads));
-    offer(&TABLE.writes, None, &|| Row::Plain(Program::Writes));
-    offer(&TABLE.opaque, None, &|| Row::Plain(Program::Opaque(String::new())));
-    best
+    best.map(|(listed, used)| (row(listed), used))
+}
+
+/// Whether a check's command line may start with this word.
+pub fn may_start_a_check(runners: &Runners, word: &str) -> bool {
+    let is_check =
+        |(.., listed): &(_, _, Listed)| matches!(listed, Listed::Runner(_) | Listed::Wrapper(_) | Listed::Launcher(_));
+    INTERPRETERS.contains(&program_name(word))
+        || ROWS.get(word).is_some_and(|rows| rows.iter().any(is_check))
+        || runners.added().iter().flat_map(|it| &it.commands).any(|command| command.split(' ').next() == Some(word))
 }
 
 /// The places of a table command's words in `words`. Options may stand anywhere, and so may a runner's tasks; other

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
-use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use crate::project::{Config, Lang};
@@ -34,7 +33,7 @@ pub struct Table {
     pub scripts: BTreeMap<String, Vec<String>>,
     pub closing: Closing,
     pub rewriting: Rewriting,
-    runner: Vec<Runner>,
+    pub(super) runner: Vec<Runner>,
 }
 
 #[derive(Deserialize)]
@@ -248,18 +247,8 @@ impl Runners {
         self.added.iter().chain(&TABLE.runner)
     }
 
-    /// Whether a check's command line may start with this word.
-    pub fn has_program(&self, word: &str) -> bool {
-        fn program(command: &str) -> &str {
-            command.split(' ').next().unwrap_or_default()
-        }
-        static KNOWN: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
-            let runners = TABLE.runner.iter().flat_map(|it| &it.commands);
-            let others = TABLE.launcher.iter().flat_map(|it| &it.commands);
-            let others = others.chain(TABLE.wrapper.iter().flat_map(|it| &it.commands));
-            runners.chain(others).map(|it| program(it)).chain(["python", "python3"]).collect()
-        });
-        KNOWN.contains(word) || self.added.iter().flat_map(|it| &it.commands).any(|it| program(it) == word)
+    pub(super) fn added(&self) -> &[Runner] {
+        &self.added
     }
 
     pub fn named(&self, name: &str) -> Option<&Runner> {

@@ -27,7 +27,8 @@ pub fn plain(output: &str) -> String {
         (event["Package"].is_string() || event["ImportPath"].is_string())
             .then(|| event["Output"].as_str().unwrap_or_default().to_owned())
     };
-    text.split_inclusive('\n').map(|line| event_text(line).unwrap_or_else(|| line.to_owned())).collect()
+    // Clients trim the last line break, which a summary of several lines needs.
+    text.lines().map(|line| event_text(line).unwrap_or_else(|| format!("{line}\n"))).collect()
 }
 
 /// The output with the labels of these scripts taken off its lines, and the lines of each label together.

@@ -2,6 +2,7 @@
 
 mod code;
 mod declarations;
+mod lombok;
 mod packages;
 mod unseen;
 
@@ -17,6 +18,8 @@ use crate::syntax::Refusal;
 /// the classes of the file's own package hide theirs.
 const PACKAGE: &str = super::facts::PACKAGE;
 const WILDCARD: &str = "wildcard";
+/// A note for each class that one of the file's classes extends.
+const SUPERCLASS: &str = "superclass";
 
 const CONSTRUCTOR: &str = "<init>";
 const ARRAY: &str = "java.lang.Array$";
@@ -142,6 +145,7 @@ impl Language for Java {
         let (Node::Name { spaces, .. } | Node::Member { spaces, .. }) = miss.at.get().node else { return miss.doubt };
         let may_be_class = miss.class.is_none() && spaces.meets(Namespaces::TYPE) && is_capitalised(miss.name);
         let is_top_level = || is_in_project(miss.name, files) || jdk_package_of(miss.name).is_some();
+        let is_bare_call = matches!(miss.at.get().node, Node::Name { .. }) && spaces == Namespaces::FUNCTION;
         let doubt = match miss.doubt {
             // An unread base, or Lombok, could add a member class of this name, but a class that is known by it is far likelier.
             Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated)) if may_be_class && is_top_level() => {
@@ -150,6 +154,14 @@ impl Language for Java {
                 let is_distinctive =
                     miss.name.matches(char::is_uppercase).count() > 1 && is_in_project(miss.name, files);
                 (!is_everyday && !is_distinctive).then_some(Doubt::Warn(Excuse::Unread))
+            }
+            // A bare call that no other file knows is likelier invented than a default method or a static import.
+            Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated))
+                if is_bare_call
+                    && !lombok::may_generate(miss.name, miss.at.file)
+                    && !extends_unread(miss.at.file, files, 0) =>
+            {
+                return miss.doubt;
             }
             Some(Doubt::WarnIfNowhere(excuse @ (Excuse::Unread | Excuse::Generated))) => {
                 return Some(Doubt::Silent(excuse));
@@ -175,6 +187,21 @@ fn of_files(found: Vec<&File>) -> LookupScopes<'_> {
 
 fn is_in_project(class: &str, files: &dyn Files) -> bool {
     imported_elsewhere(class, files).is_some() || !files.paths_named(&format!("{class}.java")).is_empty()
+}
+
+/// Whether a class of this file descends from one in a jar, whose methods it may call by their bare names.
+fn extends_unread(file: &File, files: &dyn Files, depth: usize) -> bool {
+    const MOST_DEPTH: usize = 6;
+    let is_class =
+        |file: &File, name: &str| file.facts.defs.iter().any(|def| def.kind == DefKind::Class && def.name == name);
+    let is_unread = |base: &str| {
+        let is_named = |other: &&File| other.path.file_stem() == Some(base.as_ref());
+        match files.mentioning(base, Lang::Java).into_iter().find(is_named) {
+            Some(other) => depth >= MOST_DEPTH || extends_unread(other, files, depth + 1),
+            None => packages::jdk_class_named(base).is_none(),
+        }
+    };
+    file.facts.noted(SUPERCLASS).any(|base| !is_class(file, base) && is_unread(base))
 }
 
 fn jdk_package_of(class: &str) -> Option<&'static str> {
