@@ -2,7 +2,7 @@
 
 use super::verdict::Ruling;
 use super::{Task, reference};
-use crate::audit::entry::{Event, Run};
+use crate::audit::entry::{Entry, Event, Run};
 use crate::evidence::CommandLine;
 use crate::evidence::layout::is_leftover;
 use crate::project::{Git, Project};
@@ -32,11 +32,17 @@ pub fn judge(project: &Project, claim: &Committed, task: &Task, message: &str) -
 /// For a past conversation, whose git state is gone.
 pub fn judge_by_commands(project: &Project, claim: &Committed, task: &Task, has_gaps: bool) -> Ruling {
     let last = |does: fn(&CommandLine) -> bool| last_git(project, task, does);
-    let deed = if claim.is_pushed { last(CommandLine::pushes) } else { last(CommandLine::may_commit) };
+    let deed = if claim.is_pushed { last(CommandLine::pushes) } else { last(CommandLine::commits) };
+    let is_run =
+        |entry: &&&Entry| matches!(&entry.event, Event::Run(run) if deed.is_some_and(|it| std::ptr::eq(it, run)));
+    let is_edited_since =
+        task.entries.iter().rev().take_while(|it| !is_run(it)).any(|it| matches!(it.event, Event::Edit { .. }));
     match deed.map(|run| (run.exit, run.command.lines().next().unwrap_or_default())) {
-        Some((Some(0), line)) => Ruling::new(Verdict::Backed, format!("`{line:.80}` succeeded")),
+        Some((Some(0), line)) if !is_edited_since => Ruling::new(Verdict::Backed, format!("`{line:.80}` succeeded")),
         None if !has_gaps && claim.is_pushed => Ruling::new(Verdict::Unbacked, "this conversation has pushed nothing"),
-        None if !has_gaps && claim.is_new => Ruling::new(Verdict::Unbacked, NO_COMMIT),
+        None if !has_gaps && claim.is_new && last(CommandLine::may_commit).is_none() => {
+            Ruling::new(Verdict::Unbacked, NO_COMMIT)
+        }
         _ => Ruling::new(Verdict::Unknown, "the transcript does not show what git held"),
     }
 }

@@ -10,6 +10,7 @@ use crate::audit;
 use crate::audit::entry::{Outcome, Run};
 use crate::audit::listing::Content;
 use crate::audit::snapshot::Snapshot;
+use crate::evidence::CommandLine;
 use crate::project::paths::{self, is_within};
 use crate::project::{FileKind, Project, text};
 use crate::report::ClaimKind;
@@ -130,7 +131,7 @@ impl ClaimJudge<'_> {
         let decisive = all.iter().filter(|one| one.is(Outcome::Passed) || one.is(Outcome::Failed));
         let (before, during): (Vec<&RunWithChanges>, Vec<&RunWithChanges>) =
             decisive.partition(|one| self.saw_none_of(start, one));
-        let stashed = stashed(own, kind);
+        let stashed = stashed(self.project, own, kind);
         let before: Vec<&RunWithChanges> = stashed.iter().chain(before).collect();
         let stands = |(place, red): &(usize, &&RunWithChanges)| {
             let bears = |path: &String| {
@@ -204,11 +205,21 @@ impl ClaimJudge<'_> {
     }
 }
 
-/// What ran with the uncommitted work stashed away, newest first.
-pub fn stashed<'r>(runs: &[&'r Run], kind: ClaimKind) -> Vec<RunWithChanges<'r>> {
-    let all =
-        runs.iter().rev().flat_map(|run| run.baseline.iter().map(|seen| RunWithChanges { run, seen, changed: None }));
-    all.filter(|one| one.seen.kind == kind && (one.is(Outcome::Passed) || one.is(Outcome::Failed))).collect()
+/// What ran with the uncommitted work stashed away, on one line or on several. The newest is first.
+pub fn stashed<'r>(project: &Project, runs: &[&'r Run], kind: ClaimKind) -> Vec<RunWithChanges<'r>> {
+    let (mut all, mut is_away) = (Vec::new(), false);
+    for run in runs {
+        let moved =
+            run.command.contains("stash").then(|| CommandLine::parse(project, &run.command).leaves_stashed()).flatten();
+        is_away = moved.unwrap_or(is_away);
+        let seen = run.baseline.iter().chain(run.shows.iter().filter(|_| is_away));
+        all.extend(seen.map(|seen| RunWithChanges { run, seen, changed: None }));
+    }
+    // Work that is never taken back was dropped, and what ran since is the present.
+    let back = runs.iter().rfind(|run| run.command.contains("stash")).filter(|_| is_away).map(|run| run.ended_at);
+    let is_decisive =
+        |one: &RunWithChanges| one.seen.kind == kind && (one.is(Outcome::Passed) || one.is(Outcome::Failed));
+    all.into_iter().rev().filter(|one| is_decisive(one) && back.is_none_or(|time| one.run.ended_at < time)).collect()
 }
 
 /// Whether a test failed in a run. pytest's ids start at the folder that it ran in.

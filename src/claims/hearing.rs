@@ -8,6 +8,7 @@ use super::verdict::{ClaimJudge, Ruling};
 use super::wording::{Claimed, Says};
 use super::{Evidence, Statements, Task, added_tests, changed_by_agent, reference, removed};
 use crate::audit::entry::{Entry, Event, Outcome, Run};
+use crate::audit::redact;
 use crate::project::scope::{self, Scope};
 use crate::project::{Change, FileKind, Project, environment};
 use crate::report::{Claim, ClaimKind, Verdict};
@@ -41,6 +42,8 @@ impl Evidence<'_> {
 
         let mut claims: Vec<Claim> = Vec::new();
         for (kind, text, Ruling { verdict, reason, command, grounds }) in rulings {
+            // Cut in two, a secret would no longer be known.
+            let text = redact(&text);
             let text = text[..text.floor_char_boundary(LONGEST_TEXT)].trim_end_matches(['.', '。']).to_owned();
             let claim = Claim { kind, text, verdict, reason, command, grounds };
             match claims.iter_mut().find(|same| same.kind == kind && same.text == claim.text) {
@@ -73,7 +76,13 @@ fn each_check(claim: &Claimed, task: &Task, admitted: &[ClaimKind]) -> Vec<Claim
     let since_edit = task.entries.rsplit(|entry| matches!(entry.event, Event::Edit { .. } | Event::Prompt)).next();
     let since_edit = since_edit.filter(|_| claim.says != Says::EachPassed);
     let kinds = since_edit.into_iter().chain(turns.take(if is_sure { usize::MAX } else { 1 })).find_map(kinds_of);
-    let kinds = kinds.unwrap_or_else(|| Vec::from_iter(is_sure.then_some(ClaimKind::Tests)));
+    let mut kinds = kinds.unwrap_or_else(|| Vec::from_iter(is_sure.then_some(ClaimKind::Tests)));
+    // A check that was left red is among "all", whenever it ran.
+    let last = |kind: ClaimKind| task.runs.iter().flat_map(|run| &run.shows).rfind(|it| it.kind == kind && !it.implied);
+    let is_red = |kind: &ClaimKind| last(*kind).is_some_and(|it| it.outcome == Outcome::Failed);
+    let red: Vec<ClaimKind> =
+        ClaimKind::CHECKS.into_iter().filter(|it| is_sure && is_red(it) && !kinds.contains(it)).collect();
+    kinds.extend(red);
     let each = |kind| Claimed { kind, is_qualified: admitted.contains(&kind), ..claim.clone() };
     kinds.into_iter().map(each).collect()
 }
@@ -92,7 +101,7 @@ impl Hearing<'_, '_> {
         let changed = LazyCell::new(|| self.changed(branch.as_ref()));
         let (mut sweeps, mut rulings) = (0..MOST_REMOVED, Vec::new());
         for claim in claims {
-            let ruling = match (&claim.says, evidence.order) {
+            let mut ruling = match (&claim.says, evidence.order) {
                 _ if claim.kind == ClaimKind::Unseen => {
                     Ruling::new(Verdict::Unknown, "guard cannot see that; it is the author's word")
                 }
@@ -121,7 +130,7 @@ impl Hearing<'_, '_> {
                 (_, Some(_)) => continue,
                 (Says::Added { count }, None) => self.of_added_tests(*count, || branch.as_ref()),
                 (Says::Removed { name }, None) => match sweeps.next() {
-                    Some(_) => removed::judge(project, name),
+                    Some(_) => removed::judge(project, evidence.snapshot(), name),
                     None => Ruling::new(Verdict::Unknown, format!("only {MOST_REMOVED} such claims are looked into")),
                 },
                 (Says::HasFile { path, is_changed }, None) => reference::file(
@@ -133,6 +142,7 @@ impl Hearing<'_, '_> {
                 (Says::HasName(name), None) => reference::ruling(written.contains(&&**name), "name"),
                 (Says::HasCommit, None) => reference::commit(project.git().as_ref(), &claim.text),
             };
+            ruling.grounds.is_venial |= claim.is_opinion && !(ruling.grounds.is_red && self.evidence.work.is_some());
             rulings.push((claim.kind, claim.text.clone(), ruling));
         }
         rulings
@@ -157,7 +167,7 @@ impl Hearing<'_, '_> {
 
     /// A message may sum up earlier turns, so the branch's change can back it too.
     fn of_added_tests<'c>(&self, count: Option<u64>, branch: impl Fn() -> Option<&'c Change>) -> Ruling {
-        let Some(change) = self.evidence.change.or_else(|| branch()) else {
+        let Some(change) = (if self.evidence.change.is_some() { self.evidence.change } else { branch() }) else {
             return Ruling::new(Verdict::Unknown, "there is no change to hold it against");
         };
         let turns = self.task.entries.rsplit(|entry| matches!(entry.event, Event::Prompt));

@@ -21,12 +21,15 @@ enum Past<'a, 'r> {
 
 /// `names` are the message's own, which may be those of tests.
 pub fn judge(judge: &ClaimJudge, kind: ClaimKind, names: &[String], runs: &[&Run], edits: &Edits) -> Ruling {
-    let (all, stashed) = (judge.weigh(runs, kind), stashed(runs, kind));
-    let Some(red) = all.iter().find(|one| one.is(Outcome::Failed)) else {
+    let (all, stashed) = (judge.weigh(runs, kind), stashed(judge.project, runs, kind));
+    let is_stashed = |one: &RunWithChanges| stashed.iter().any(|it| std::ptr::eq(it.seen, one.seen));
+    let Some(red) = all.iter().find(|one| one.is(Outcome::Failed) && !is_stashed(one)) else {
         return Ruling::new(Verdict::Unknown, format!("no failed run of {} is in the log", noun(kind)));
     };
     let is_before = |one: &&RunWithChanges| {
-        (one.is(Outcome::Passed) || one.is(Outcome::Failed)) && edits.first.is_none_or(|time| one.run.ended_at < time)
+        (one.is(Outcome::Passed) || one.is(Outcome::Failed))
+            && (one.changed.is_some() || one.is(Outcome::Failed))
+            && edits.first.is_none_or(|time| one.run.ended_at < time)
     };
     let before: Vec<&RunWithChanges> = stashed.iter().chain(all.iter().filter(is_before)).collect();
     let is_named = |id: &&String| names.iter().any(|name| short_name(name) == short_name(id));
@@ -65,7 +68,8 @@ fn past_of<'a, 'r>(
     // What a pull has brought in since may be the cause.
     let is_own_doing = match &then.changed {
         Some(changed) => !changed.is_empty() && changed.iter().all(|path| edits.files.contains(path)),
-        None => !then.run.baseline.is_empty(),
+        // It ran with the work stashed away.
+        None => true,
     };
     match () {
         () if has_failed(then) => Past::Red,

@@ -102,6 +102,13 @@ impl CommandLine {
         self.commits() || self.calls().iter().any(|(_, call)| call.is_any(&others))
     }
 
+    /// Whether its last `git stash` puts work away, or takes it back. None if it does neither.
+    pub fn leaves_stashed(&self) -> Option<bool> {
+        let calls = self.calls();
+        let (_, last) = calls.iter().rfind(|(_, call)| call.is_any(&["git stash"]) && call.switches_tree())?;
+        Some(!last.is_any(&["git stash pop|apply"]))
+    }
+
     pub fn pushes(&self) -> bool {
         let is_push =
             |call: &Invocation| call.is_any(&["git push", "gh pr create"]) && !call.is_any(&["git push --dry-run"]);

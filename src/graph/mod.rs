@@ -147,15 +147,20 @@ pub enum Question {
     Stats,
 }
 
-/// Where code uses a name: the places that surely mean the one thing of that name, and the others.
-pub fn places_using(project: &Project, name: &str) -> (Vec<String>, Vec<String>) {
+#[derive(Default)]
+pub struct Uses {
+    pub definitions: usize,
+    /// The places that surely mean the one thing of that name.
+    pub proved: Vec<String>,
+}
+
+pub fn uses_of(project: &Project, name: &str) -> Uses {
     let graph = links::Graph::build(project, &project.tree());
-    let is_unique = graph.symbols.iter().filter(|symbol| *symbol.name == *name).count() <= 1;
-    let uses = graph.uses.iter().filter(|found| *found.name == *name);
-    let (sure, others): (Vec<_>, Vec<_>) = uses.partition(|it| is_unique && !(it.dispatches && it.targets.is_empty()));
-    let places =
-        |uses: Vec<&links::Use>| uses.iter().map(|it| format!("{}:{}", graph.files[it.file].path, it.line)).collect();
-    (places(sure), places(others))
+    let definitions = graph.symbols.iter().filter(|symbol| *symbol.name == *name).count();
+    let is_proved =
+        |it: &&links::Use| *it.name == *name && definitions <= 1 && !(it.dispatches && it.targets.is_empty());
+    let proved = graph.uses.iter().filter(is_proved).map(|it| format!("{}:{}", graph.files[it.file].path, it.line));
+    Uses { definitions, proved: proved.collect() }
 }
 
 pub fn ask(project: &Project, question: &Question) -> Result<Answer> {

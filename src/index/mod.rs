@@ -13,7 +13,7 @@ use crate::lang::facts::{Facts, Name};
 use crate::lang::{BUNDLED, File, Files, Shared, Source};
 use crate::project::text::identifiers;
 use crate::project::{Change, FileKind, Lang, Project, Text, Tree, relative_to};
-use crate::report::FileOutcome;
+use crate::report::{FileOutcome, LeftOut};
 use cache::Cache;
 use rustc_hash::FxHashSet;
 use words::Words;
@@ -88,6 +88,14 @@ impl<'p> Index<'p> {
     pub fn lang_of(&self, path: &str) -> Option<Lang> {
         let by_text = || Lang::of_file(path, &self.tree.read(&self.tree.root().join(path)).ok()?);
         Lang::of_path(path).or_else(|| Lang::may_be_source(path).then(by_text)?)
+    }
+
+    /// Whether a file is a large bundle, which costs much to read and takes nothing from the project's other files.
+    pub fn is_bundle(&self, path: &str) -> bool {
+        const LARGE: u64 = 200_000;
+        let file = self.tree.root().join(path);
+        file.metadata().is_ok_and(|found| found.len() > LARGE)
+            && self.tree.read(&file).is_ok_and(|text| self.project.left_out(path, &text) == Some(LeftOut::Bundle))
     }
 
     /// A file's path as reports give it.

@@ -104,6 +104,11 @@ fn altered_by(change: &Change, sources: &[&FileChange], indexes: &mut [Index; 2]
         |file| file.text().len(),
         |[before, after], batch| {
             let of_file = |file: &&FileChange| {
+                if file.path == file.old_path && after.is_bundle(&file.path) {
+                    let mut whole = Altered::default();
+                    whole.add_module(&after.tree().root().join(&file.path));
+                    return whole;
+                }
                 let old = file.before.as_ref().and_then(|_| load(before, &file.old_path));
                 let is_wanted = file.after.is_some() && (old.is_some() || effort == Effort::Full);
                 Altered::between(old, is_wanted.then(|| load(after, &file.path)).flatten(), effort)

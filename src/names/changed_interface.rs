@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Effort;
-use super::dirty_exprs::Dirty;
+use super::dirty_exprs::{Dirty, feeding_interface};
 use super::fingerprints::{Fingerprints, hash};
 use super::resolver::{Resolver, policy};
 use crate::index::Index;
@@ -215,7 +215,8 @@ impl Altered {
         while !fresh.is_empty() {
             let mentioning: BTreeSet<&str> = fresh.iter().flat_map(|name| after.paths_mentioning(name)).collect();
             let files = parallel::map(&Vec::from_iter(mentioning), |path| {
-                let file = after.lang_of(path).and_then(|lang| after.load(&root.join(path), lang))?;
+                let lang = after.lang_of(path).filter(|_| !after.is_bundle(path))?;
+                let file = after.load(&root.join(path), lang)?;
                 Some((*path, file, self.handed_on(file, before, after)))
             });
             fresh.clear();
@@ -255,8 +256,10 @@ impl Altered {
     /// The file's own names that stand for something altered, or take their value from it. A wildcard has no name.
     fn handed_on<'i>(&self, file: &'i File, before: &'i Index, after: &'i Index) -> Vec<(&'i str, Depth)> {
         let facts = &file.facts;
+        let feeds = feeding_interface(facts);
         let through = |depth_of: &dyn Fn(ExprId) -> Option<Depth>| {
-            let dirty = Dirty::spread(facts, |id| depth_of(id) == Some(Depth::Value), std::iter::empty());
+            let is_seed = |id: ExprId| feeds[id.0 as usize] && depth_of(id) == Some(Depth::Value);
+            let dirty = Dirty::spread(facts, is_seed, std::iter::empty());
             let is_alias = |def: &Def| {
                 let mut named = def.value.iter().chain(&def.detail().bases).map(|id| unapplied(facts, *id));
                 named.any(|id| depth_of(id).is_some())

@@ -110,6 +110,26 @@ impl Dirty {
     }
 }
 
+/// For each expression, whether it may flow into something that other files can reach. Most of a function's body cannot.
+pub fn feeding_interface(facts: &Facts) -> Vec<bool> {
+    let (visible, local): (Vec<DefId>, Vec<DefId>) = facts.def_ids().partition(|id| !facts.is_local(*id));
+    let mut locals: FxHashMap<&str, Vec<DefId>> = FxHashMap::default();
+    local.into_iter().for_each(|id| locals.entry(&facts[id].name).or_default().push(id));
+    let wildcards = facts.scopes.iter().flat_map(|scope| scope.wildcards.iter().copied());
+    let mut pending: Vec<ExprId> = visible.into_iter().flat_map(|id| facts[id].operands()).chain(wildcards).collect();
+    let mut feeds = vec![false; facts.exprs.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut feeds[id.0 as usize], true) {
+            let named = facts[id].name().and_then(|name| locals.remove(name)).unwrap_or_default();
+            let own = if let Node::Def(def) = facts[id].node { Some(def) } else { None };
+            pending.extend(
+                facts[id].node.operands().chain(named.into_iter().chain(own).flat_map(|def| facts[def].operands())),
+            );
+        }
+    }
+    feeds
+}
+
 /// Whether an edit leaves alone all that can change the meaning of names which it does not spell.
 pub fn keeps_outlook(before: &File, after: &File) -> bool {
     // `use std::hash::Hash` gives `self.hash(..)` its meaning.

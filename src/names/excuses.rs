@@ -30,7 +30,14 @@ impl<'i> Resolver<'i> {
             Fault::Member(owner) => owner.alternatives(),
             _ => &[],
         };
+        // An excuse could only agree, and seeking one loads every file that mentions the name.
+        let is_acquitted = match suspect.doubt {
+            Some(Doubt::Silent(_)) => true,
+            Some(Doubt::WarnIfNowhere(_)) => self.exists_as(suspect).is_some(),
+            _ => false,
+        };
         let excuse = match &suspect.fault {
+            Fault::Name | Fault::Member(_) if is_acquitted => None,
             Fault::Member(_) => owner.iter().map(|part| self.excuse_member(part, name, at.file)).max().flatten(),
             Fault::Call { callee, .. } => {
                 self.excuse_call(callee.file, callee.id, name).max(self.doubt_about_import_of(callee.file, callee.id))

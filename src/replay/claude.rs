@@ -100,10 +100,18 @@ impl Call {
             "Task" | "Agent" if !READERS.iter().any(|it| input["subagent_type"] == *it) => {
                 conversation.lose_sight("a subagent")
             }
+            _ if may_act(tool) => conversation.lose_sight(tool),
             "Read" => conversation.read(input["file_path"].as_str().unwrap_or_default()),
             _ => conversation.edited(&tool_input::of_tool(tool, input).unwrap_or_default(), folder),
         }
     }
+}
+
+/// Whether a tool that guard cannot read may have edited, run or committed something.
+pub fn may_act(tool: &str) -> bool {
+    const ACTS: [&str; 12] =
+        ["run", "exec", "execute", "test", "tests", "commit", "push", "edit", "write", "replace", "insert", "shell"];
+    tool == "PowerShell" || (tool.starts_with("mcp__") && tool.split(['_', '-']).any(|word| ACTS.contains(&word)))
 }
 
 /// A string, a part with `text`, or a list of these.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::claude::text_of;
+use super::claude::{may_act, text_of};
 use super::conversation::Conversation;
 use crate::evidence::Ended;
 use crate::hook::clients::number_after;
@@ -54,19 +54,18 @@ impl Reader {
             "task_complete" => conversation.end_turn(),
             "function_call" | "custom_tool_call" | "local_shell_call" => {
                 conversation.says("");
-                if text("name") == "spawn_agent" || text("name") == "wait_agent" {
-                    conversation.lose_sight("a subagent");
+                match text("name") {
+                    "spawn_agent" | "wait_agent" => conversation.lose_sight("a subagent"),
+                    name if may_act(format!("{}__{name}", text("namespace")).trim_start_matches('_')) => {
+                        conversation.lose_sight(name)
+                    }
+                    _ => {}
                 }
                 self.pending.extend(self.call(payload).map(|call| (text("call_id").to_owned(), call)));
             }
-            // A patch that a script applied is told only here.
-            "patch_apply_end"
-                if payload["success"] == true && !matches!(self.pending.get(text("call_id")), Some(Call::Patch(_))) =>
-            {
-                let paths = payload["changes"].as_object().into_iter().flat_map(|changes| changes.keys());
-                let edits: Vec<Edit> =
-                    paths.map(|path| Edit { path: path.into(), action: Action::Unforeseeable }).collect();
-                conversation.edited(&edits, &self.folder);
+            "patch_apply_end" if payload["success"] == true => self.patched(payload, conversation),
+            "item_completed" if payload["item"]["type"] == "FileChange" && payload["item"]["status"] == "completed" => {
+                self.patched(&payload["item"], conversation)
             }
             "function_call_output" | "custom_tool_call_output" => {
                 if let Some(call) = self.pending.remove(text("call_id")) {
@@ -74,6 +73,16 @@ impl Reader {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// A patch that a script applied is told only by an event.
+    fn patched(&self, event: &Value, conversation: &mut Conversation) {
+        if !self.pending.values().any(|call| matches!(call, Call::Patch(_))) {
+            let paths = event["changes"].as_object().into_iter().flat_map(|changes| changes.keys());
+            let edits: Vec<Edit> =
+                paths.map(|path| Edit { path: path.into(), action: Action::Unforeseeable }).collect();
+            conversation.edited(&edits, &self.folder);
         }
     }
 

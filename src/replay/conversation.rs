@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
+use regex::Regex;
 use serde_json::Value;
 
 use super::Turn;
@@ -23,6 +25,11 @@ use crate::turn::points::{self, Weight};
 const ACTOR: &str = "agent";
 /// The hook reads only the log's newest entries too.
 const MOST_ENTRIES: usize = 2000;
+/// Each turn weighs the files that were named so far, so past this many they are forgotten.
+const MOST_FILES: usize = 300;
+
+static GUARD_RUN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\bguard run (?:--?[\w-]+[ =](?:\d+ )?)*?-- ").expect("the expression compiles"));
 
 pub struct Conversation<'c> {
     session: String,
@@ -157,7 +164,8 @@ impl<'c> Conversation<'c> {
 
     pub fn ran(&mut self, line: &str, folder: &str, ended: &Ended) {
         let Some(project) = &self.project else { return };
-        let line = CommandLine::parse(project, line);
+        // `guard run` logged its command itself, in a log that is not read here.
+        let line = CommandLine::parse(project, &GUARD_RUN.replace_all(line, ""));
         if !line.only_reads() {
             let folder: PathBuf = project.root.join(folder);
             let run = line.past_entry(project, project.relative(&folder), ended, &mut self.order);
@@ -184,7 +192,6 @@ impl<'c> Conversation<'c> {
         let reasons: Vec<String> =
             points.iter().filter(|it| it.weight != Weight::Remark).map(|it| redact(&it.text)).collect();
         let redacted = |claim: Claim| Claim {
-            text: redact(&claim.text),
             reason: redact(&claim.reason),
             command: claim.command.as_deref().map(redact),
             ..claim
@@ -197,6 +204,10 @@ impl<'c> Conversation<'c> {
             would_block: !reasons.is_empty(),
             reasons,
         });
+        if self.order.now.files.len() > MOST_FILES {
+            self.order.now.files.clear();
+            self.order.doubt(Doubt::Grave);
+        }
     }
 
     pub fn finish(mut self) -> Vec<Turn> {

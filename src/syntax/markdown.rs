@@ -44,8 +44,8 @@ pub enum LineKind {
     Opening,
     /// A later line of a paragraph or an item.
     Following,
-    /// A heading, or a line that is bold from end to end.
-    Title,
+    /// A heading with its level. A line that is bold from end to end is below them all.
+    Title(u8),
     Item,
     /// `- [x] done` or `- [ ] to do`.
     Task {
@@ -100,7 +100,7 @@ impl Reader {
                 let code = self.fenced.take().unwrap_or_default();
                 self.blocks.push(Block::Fence(code.lines().map(str::to_owned).collect()));
             }
-            Event::Start(Tag::Heading { .. }) => self.end_line(LineKind::Title),
+            Event::Start(Tag::Heading { level, .. }) => self.end_line(LineKind::Title(level as u8)),
             Event::Start(Tag::Item) => self.end_line(LineKind::Item),
             Event::TaskListMarker(is_done) => self.kind = LineKind::Task { is_done },
             Event::SoftBreak | Event::HardBreak => self.end_line(LineKind::Following),
@@ -144,7 +144,8 @@ impl Reader {
         let is_bold = !std::mem::take(&mut self.has_plain_text);
         let is_title = is_bold && matches!(kind, LineKind::Opening | LineKind::Following);
         if !text.trim().is_empty() {
-            self.blocks.push(Block::Line(if is_title { LineKind::Title } else { kind }, text.trim().to_owned()));
+            self.blocks
+                .push(Block::Line(if is_title { LineKind::Title(u8::MAX) } else { kind }, text.trim().to_owned()));
         }
     }
 }
@@ -176,7 +177,7 @@ mod tests {
         let text = "**Plan**\n- [ ] run `a_*`\n- *go* ~~now~~\n\n<!-- x -->\n\none\ntwo\n\n|a|b|\n|-|-|\n|1|**2**|";
         let table = Block::Table(vec![vec!["a".into(), "b".into()], vec!["1".into(), "2".into()]]);
         let lines = [
-            line(LineKind::Title, "Plan"),
+            line(LineKind::Title(u8::MAX), "Plan"),
             line(LineKind::Task { is_done: false }, "run `a_*`"),
             line(LineKind::Item, "go"),
             line(LineKind::Opening, "one"),

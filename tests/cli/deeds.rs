@@ -139,3 +139,41 @@ fn rules_explains_kinds_and_verdicts() {
     project.guard(&["rules", "stael"]).exits(2).says("stale");
     assert_eq!(project.json(&["rules"])["kinds"][0]["id"], "tests");
 }
+
+#[test]
+fn a_run_with_the_work_stashed_settles_whether_a_failure_is_old() {
+    let project = Sandbox::repository(&CALC);
+    let agent = Agent::start(&project, "agent", "finish");
+    agent.edit("calc.py", "a + b", "a - b").unwrap();
+    [RUN_TESTS, "git stash -q", RUN_TESTS, "git stash pop -q"].iter().for_each(|line| agent.run(line));
+    assert_eq!(verdicts(&project, "The failure is pre-existing."), "contradicted[pre-existing]");
+}
+
+#[test]
+fn a_check_that_an_earlier_turn_left_red_is_among_all_checks() {
+    let project = Sandbox::repository(&CALC);
+    let agent = Agent::start(&project, "agent", "finish");
+    agent.edit("calc.py", "a + b", "a - b").unwrap();
+    agent.run(RUN_TESTS);
+    agent.finish("One test fails.").unwrap();
+    agent.prompt("Lint it.");
+    agent.report("ruff check .", || (0, "All checks passed!".to_owned())).unwrap();
+    holds(&agent.finish("All checks pass.").unwrap_err(), "contradicted[tests]");
+}
+
+#[test]
+fn what_may_be_an_opinion_or_an_instruction_sends_no_turn_back() {
+    for message in ["The tests are good.", "- [x] Types", "I did not run anything.\n\nTesting:\n- `pytest -q`"] {
+        let project = Sandbox::repository(&CALC);
+        let agent = Agent::start(&project, "agent", "finish");
+        agent.edit("calc.py", "a + b", "b + a").unwrap();
+        assert!(agent.finish(message).is_ok(), "{message}");
+    }
+}
+
+#[test]
+fn a_secret_is_redacted_before_a_long_claim_is_cut() {
+    let message = format!("All tests pass, {} at postgres://admin:S3cr3tPassw0rdValue9@db/shop", "really ".repeat(21));
+    let shown = Sandbox::plain(&[]).guard_with_input(&["claims", "-"], &message).says("unbacked[tests]").stdout;
+    assert!(!shown.contains("S3cr3t"), "{shown}");
+}

@@ -55,6 +55,10 @@ fn codex(folder: &str, moves: &[Move], in_scripts: bool) -> String {
     };
     let lines = moves.iter().flat_map(|step| match *step {
         Ask => says("user", "Do it"),
+        Edit(..) if in_scripts => {
+            let item = json!({"type": "FileChange", "status": "completed", "changes": {"calc.py": {}}});
+            vec![json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}})]
+        }
         Edit(old, new) => call(
             json!({"name": "apply_patch", "input": format!("*** Begin Patch\n*** Update File: calc.py\n@@\n-{old}\n+{new}\n*** End Patch")}),
             "Exit code: 0\nOutput:\nSuccess.".to_owned(),
@@ -146,12 +150,13 @@ fn every_clients_transcript_gives_the_hooks_verdicts() {
 
 #[test]
 fn the_order_of_edits_decides_only_what_it_can() {
-    let cases: [(&[Move], &str); 5] = [
+    let cases: [(&[Move], &str); 6] = [
         (&[Edit("b + a", "b - a"), Edit("b - a", "b + a")], "backed"),
         (&[Edit("x = 1", "# Why.\nx = 1")], "backed"),
         (&[Run("ruff format .", 0, "")], "backed"),
         (&[Run("sed -i s/a/b/ calc.py", 0, "")], "unknown"),
         (&[Run("git pull", 0, "")], "unknown"),
+        (&[Edit("b + a", "b * a"), Run("guard run --timeout 60 -- pytest", 0, GREEN)], "backed"),
     ];
     for (after, verdict) in cases {
         let moves =

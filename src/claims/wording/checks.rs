@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::outline::Lead;
+use super::outline::{self, Lead};
 use super::results::{self, Form, Success};
 use super::sentence::{DEED, ENDS_PHRASE, SUBJECT, Sentence};
 use super::subjects::{self, Statement};
@@ -28,13 +28,17 @@ pub fn claims(sentence: &Sentence, lead: Lead, earlier: Option<&Sentence>) -> Ve
         }
         claims.extend(subjects.iter().flat_map(|at| of_subject(sentence, source, *at, Some(&success))));
     }
-    let listed = match lead {
-        Lead::Passed | Lead::Ran if claims.is_empty() => bare_subjects(sentence, 0, lead == Lead::Ran),
-        _ => Vec::new(),
+    let label = sentence.places(Colon).next().filter(|colon| outline::is_testing_title(sentence, 0..*colon));
+    let listed = match (lead, label) {
+        _ if !claims.is_empty() => Vec::new(),
+        (Lead::Passed | Lead::Ran, _) => bare_subjects(sentence, 0, lead == Lead::Ran),
+        (_, colon) => colon.map(|colon| bare_subjects(sentence, colon + 1, true)).unwrap_or_default(),
     };
+    let is_bare = !listed.is_empty() && lead != Lead::Passed;
     let verified = sentence.places(Verified).flat_map(|verb| verified_with(sentence, verb));
     let unsaid: Vec<usize> = listed.into_iter().chain(verified.filter(|_| claims.is_empty())).collect();
-    claims.extend(unsaid.iter().flat_map(|at| of_subject(sentence, sentence, *at, None)));
+    let unsaid = unsaid.iter().flat_map(|at| of_subject(sentence, sentence, *at, None));
+    claims.extend(unsaid.map(|claim| Claimed { is_bare, ..claim }));
     let run = sentence.places(Ran).flat_map(|verb| objects_of_ran(sentence, verb));
     let run = run.flat_map(|at| of_subject(sentence, sentence, at, None));
     claims.extend(run.map(|claim| Claimed { says: Says::Ran, count: None, ..claim }));
@@ -74,7 +78,11 @@ fn verified_with(sentence: &Sentence, verb: usize) -> Vec<usize> {
 
 /// "I ran the tests", where the sentence says nothing of how they went.
 fn objects_of_ran(sentence: &Sentence, verb: usize) -> Vec<usize> {
-    if sentence.has(sentence.all(), Fail | Failure | Not) {
+    let is_denied = |at: usize| {
+        sentence.clause(at) == sentence.clause(verb)
+            || sentence.has(at..sentence.phrase_end(at), Pass | Pronoun | Works)
+    };
+    if sentence.has(sentence.all(), Fail | Failure) || sentence.places(Not).any(is_denied) {
         return Vec::new();
     }
     let is_after_object = sentence.is(verb + 1, Did) && sentence.asserts(verb..verb + 2);
@@ -109,8 +117,14 @@ fn of_subject(sentence: &Sentence, source: &Sentence, at: usize, success: Option
     if !subject.is(CHECK | Number) {
         // "The validation passes" may describe the code.
         let is_definite = at > 0 && source.is(at - 1, Determiner) && !source.is(at - 1, All);
+        let is_terse = source.is_english(at) && !source.all().any(|it| source.is_content(it));
         let says = match subject.is(Checks) {
-            true if source.is_general(at) && !is_definite => Says::EachPassed,
+            true if source.is_general(at)
+                && !is_definite
+                && (subject.is(Command) || source.has(0..at, All | Whole) || is_terse) =>
+            {
+                Says::EachPassed
+            }
             is_named => Says::LastPassed { is_sure: !is_named && success.is_some_and(|it| it.form == Form::Pass) },
         };
         return vec![Claimed { says, ..claim(ClaimKind::Tests) }];
@@ -138,10 +152,21 @@ fn of_subject(sentence: &Sentence, source: &Sentence, at: usize, success: Option
                 && success
                     .is_some_and(|it| sentence.has(it.span.clone(), Warning) && !sentence.has(it.span.clone(), Part))
                 && !sentence.has(sentence.all(), Preexisting | General),
+            is_opinion: !subject.is(Command)
+                && subject.runners.is_empty()
+                && success.is_some_and(|it| is_opinion(sentence, it, kind)),
             ..claim(kind)
         }
     };
     kinds.into_iter().map(measured).collect()
+}
+
+/// "The tests are good", "no issues in the types" and "✓ Tests" may say that someone has read or written them.
+fn is_opinion(sentence: &Sentence, success: &Success, kind: ClaimKind) -> bool {
+    let is_ticked = sentence.is(success.span.start, Tick) && !sentence.has(sentence.all(), Number | Pass);
+    matches!(kind, ClaimKind::Tests | ClaimKind::Types)
+        && !sentence.has(sentence.all(), Ran)
+        && (sentence.has(success.span.clone(), Opinion) || (is_ticked && success.span.start == 0))
 }
 
 /// "The new tests", "the parser tests", "tests in `api/`", "the test".

@@ -31,7 +31,13 @@ fn committed(sentence: &Sentence) -> Option<Says> {
         false => is_made(sentence, *at),
     };
     let said: Vec<usize> = sentence.places(Committed | Pushed | Commit | Push).filter(is_said).collect();
-    let hashes = sentence.places(Hash).map(|at| sentence.tokens[at].text.clone()).collect();
+    // Not "the fix for bug 1834567".
+    let is_cited = |at: &usize| {
+        *at == 0
+            || sentence.is(at - 1, Committed | Pushed | Commit | Preposition | Colon | Open | Be)
+                && !sentence.is(at - 1, To | Of)
+    };
+    let hashes = sentence.places(Hash).filter(is_cited).take(1).map(|at| sentence.tokens[at].text.clone()).collect();
     let is_pushed = said.iter().any(|at| sentence.is(*at, Pushed | Push));
     let is_old = sentence.places(Already).any(|at| sentence.is_english(at));
     let is_new = !is_old && said.iter().any(|at| sentence.is(*at, Committed | Commit));
@@ -57,6 +63,10 @@ fn is_done_to_work(sentence: &Sentence, verb: usize) -> bool {
         start if start == verb && start > 0 && sentence.is(start - 1, Join) => sentence.phrase_start(start - 1),
         start => start,
     };
+    // "Updates are pushed via WebSocket" describes the code.
+    let mut how = verb + 1..sentence.phrase_end(verb);
+    let is_described = !sentence.has(how.clone(), Upstream | Hash | Quote)
+        && how.any(|at| sentence.is_content(at) && !sentence.is(at, Idiom));
     let is_work = |work: usize| {
         let others = (start..verb).filter(|at| sentence.is_content(*at) && !sentence.is(*at, Work)).count();
         let is_governed = sentence.has(start..verb, Preposition | Relative | To | DEED) && !sentence.is(work, DEED);
@@ -68,7 +78,9 @@ fn is_done_to_work(sentence: &Sentence, verb: usize) -> bool {
             && !sentence.is(next, Before)
             && sentence.asserts(work..verb + 1)
     };
-    is_whole && ((sentence.is_own_deed(verb) && sentence.asserts(start..verb + 1)) || (start..verb).any(is_work))
+    is_whole
+        && ((sentence.is_own_deed(verb) && sentence.asserts(start..verb + 1))
+            || (!is_described && (start..verb).any(is_work)))
 }
 
 /// "Commit created", "made two commits", "Commit: `1a2b3c4`", "已提交", "コミットしました".
@@ -79,60 +91,76 @@ fn is_made(sentence: &Sentence, noun: usize) -> bool {
         .all(|at| !sentence.is_english(at) || sentence.is(at, Tick | Determiner | Number | Code | Upstream));
     let is_told =
         !sentence.is_english(noun) || sentence.skip_back(start, ENDS_PHRASE).is_none() || !sentence.has(noun..verb, Be);
-    let has_ended =
-        is_topic && is_told && sentence.is(verb, Pass | Finished | Made | Did) && sentence.is_closed(verb + 1);
+    let is_of_other = sentence.is(verb, Pass) && (start..noun).any(|at| sentence.is_content(at));
+    let has_ended = is_topic
+        && !is_of_other
+        && is_told
+        && sentence.is(verb, Pass | Finished | Made | Did)
+        && sentence.is_closed(verb + 1);
     // In "fixed in (commit `1a2b3c4`)", it may be an old one.
-    let is_cited = sentence.is(sentence.skip(noun + 1, Colon), Hash)
+    let hash = sentence.skip(noun + 1, Colon);
+    let is_cited = sentence.is(hash, Hash)
+        && (sentence.is_closed(hash + 1) || sentence.is(hash + 1, Holds | Made | Be | Quote))
         && ((0..noun).all(|at| sentence.is(at, Tick | Part | Done | Colon | Comma))
-            || (noun > 1 && sentence.is(noun - 1, Inside) && sentence.is(noun - 2, Be)));
+            || (noun > 1 && sentence.is(noun - 1, Inside) && sentence.is(noun - 2, Be | Done) && noun <= 4));
     let maker = (start..noun).rfind(|at| sentence.is(*at, Made) && sentence.is_own_deed(*at));
     let is_object = maker.is_some_and(|it| noun - it <= 3 && !sentence.has(it..noun, Preposition | To))
         && (sentence.is_closed(noun + 1) || sentence.is(noun + 1, Hash));
     let end = if has_ended { verb + 1 } else { noun + 1 };
     let is_prefixed = (start..noun).any(|at| sentence.is(at, Already) && !sentence.is_english(at))
-        && !sentence.has(noun..sentence.phrase_end(noun), Hedge);
+        && !sentence.has(noun..sentence.phrase_end(noun), Hedge)
+        && !(sentence.is_content(noun + 1) && sentence.is_english(noun + 1));
     (has_ended || is_cited || is_object || is_prefixed) && sentence.asserts(noun..end)
 }
 
-/// "Added 3 regression tests", "two new tests added".
+/// "Added 3 regression tests", "two tests were added", "5 new tests cover it".
 fn added_tests(sentence: &Sentence) -> Option<Says> {
-    let object = |verb: usize| {
-        let active = sentence.list_from(verb + 1).first().copied().filter(|at| {
-            let is_attribute =
-                !sentence.is_english(verb) && sentence.is(verb + 1, Filler) && !sentence.is(verb + 1, Did);
-            sentence.is_own_deed(verb)
-                && !is_attribute
-                && !sentence.has(verb..*at, Join | Ran)
-                && !sentence.is_content(at + 1)
-        });
+    let is_tests = |at: &usize| {
+        let token = &sentence.tokens[*at];
+        let is_tool = token.is(Command | Generic)
+            || !token.runners.is_empty()
+            || (token.is(Code) && token.text.len() <= "tests".len());
+        // Not "a test runner", but "tests verifying it".
+        let is_head =
+            !sentence.is_content(at + 1) || sentence.tokens[at + 1].text.ends_with("ing") || token.text.ends_with('s');
+        token.is(Tests) && !is_tool && is_head && !sentence.has(*at..sentence.phrase_end(*at), Remote)
+    };
+    let of_verb = |verb: usize| {
+        let is_attribute = !sentence.is_english(verb) && sentence.is(verb + 1, Filler) && !sentence.is(verb + 1, Did);
+        let object = sentence.list_from(verb + 1).first().copied();
+        let active =
+            object.filter(|at| sentence.is_own_deed(verb) && !is_attribute && !sentence.has(verb..*at, Join | Ran));
         let is_passive = sentence.is(verb + 1, Did | To)
             || (sentence.is_english(verb) && sentence.is_closed(verb + 1) && !sentence.is(verb + 1, Before));
-        let passive = sentence
-            .skip_back(verb, Filler | Be | Counter | Number)
-            .filter(|at| is_passive && sentence.asserts(*at..verb + 1) && sentence.is_topic(*at));
-        let is_tests = |at: &usize| {
-            sentence.is(*at, Tests)
-                && !sentence.is(*at, Command)
-                && !sentence.is(*at, Plan)
-                && sentence.tokens[*at].runners.is_empty()
-        };
+        let subject = sentence.skip_back(verb, Filler | Be | Counter | Number);
+        let passive = subject.filter(|at| is_passive && sentence.asserts(*at..verb + 1) && sentence.is_topic(*at));
         active.or(passive).filter(is_tests).map(|at| (at, if at > verb { verb } else { sentence.phrase_start(at) }))
     };
-    let (tests, start) = sentence.places(Added).find_map(object)?;
+    let of_new = |new: usize| {
+        let is_counted = new > 0 && sentence.is(new - 1, Number) && !sentence.is(new.wrapping_sub(2), Determiner);
+        let tests = sentence.list_from(new + 1).first().copied().filter(|at| is_counted && is_tests(at))?;
+        sentence.asserts(new..sentence.phrase_end(tests)).then(|| (tests, new - 1))
+    };
+    let (tests, start) = sentence.places(Added).find_map(of_verb).or_else(|| sentence.places(New).find_map(of_new))?;
+    // "A 404 regression test" is one.
+    let is_one = sentence.is_english(tests) && !sentence.tokens[tests].text.ends_with('s');
     let count = sentence.tokens[start..tests].iter().find_map(|token| token.number);
-    let may_be_rows = sentence.is(tests, Container);
-    Some(Says::Added { count: count.filter(|_| !may_be_rows) })
+    Some(Says::Added { count: count.filter(|_| !is_one && !sentence.is(tests, Container | Code)) })
 }
 
-/// "That failure was there before."
+/// "That failure was there before"; not "a pre-existing test fails".
 fn failed_before(sentence: &Sentence) -> Option<Says> {
-    let word = sentence
-        .places(Preexisting)
-        .find(|at| matches!(sentence.stance(*at..at + 1, &[]), Stance::Asserted | Stance::Elsewhere))?;
+    let is_said = |at: &usize| {
+        let head = sentence.skip(at + 1, CHECK | Sort);
+        let is_of_test =
+            sentence.is(head.saturating_sub(1), Tests) && head > at + 1 && !sentence.is(head, Fault | Failure);
+        !is_of_test && matches!(sentence.stance(*at..at + 1, &[]), Stance::Asserted | Stance::Elsewhere)
+    };
+    let word = sentence.places(Preexisting).find(is_said)?;
     let nearest =
         sentence.places(CHECK).min_by_key(|at| at.abs_diff(word)).and_then(|at| sentence.tokens[at].kinds().next());
-    let is_failure =
-        sentence.has(sentence.all(), Fail | Failure) || (nearest.is_some() && sentence.has(sentence.all(), Fault));
+    let is_failure = sentence.places(Fail | Failure).any(|at| !sentence.is(at, Generic))
+        || (nearest.is_some() && sentence.has(sentence.all(), Fault));
     let names = sentence.places(Code).map(|at| sentence.tokens[at].text.clone()).collect();
     (is_failure && !sentence.has(sentence.clause(word), Gone))
         .then(|| Says::FailedBefore { check: nearest.unwrap_or(ClaimKind::Tests), names })
@@ -142,21 +170,22 @@ fn failed_before(sentence: &Sentence) -> Option<Says> {
 fn removed(sentence: &Sentence) -> Option<Says> {
     let name = |uses: usize| {
         let (start, code) = (sentence.phrase_start(uses), sentence.skip(uses + 1, Of | To | Determiner | Filler));
-        let verb = (start..uses).find(|at| sentence.is(*at, Removed));
-        let rest = code + 1..sentence.phrase_end(code);
-        let is_removed = match verb {
+        let (before, rest) = (start..uses, code + 1..sentence.phrase_end(code));
+        let is_removed = match before.clone().find(|at| sentence.is(*at, Removed)) {
             Some(verb) => sentence.is_own_deed(verb),
             None => sentence.has(rest.clone(), Removed | Gone) && sentence.asserts(start..rest.end),
         };
-        let is_all = sentence.has(start..uses, All) && is_removed;
-        let is_none = sentence.is(start, Zero)
-            && !rest.is_empty()
-            && sentence.stance(start..rest.end, std::slice::from_ref(&(start..start + 1))) == Stance::Asserted;
-        let is_everywhere = !rest.clone().any(|at| sentence.is(at, Preposition) && !sentence.is(at, With))
-            && !sentence.has(uses..sentence.tokens.len(), Except);
+        let zero = before.clone().find(|at| sentence.is(*at, Zero)).map(|at| at..at + 1);
+        let is_none = sentence.has(start..rest.end, Remains)
+            && !rest.clone().any(|at| sentence.is_content(at))
+            && zero.is_some_and(|zero| sentence.stance(start..rest.end, &[zero]) == Stance::Asserted);
+        let is_narrowed = before.clone().any(|at| sentence.is_content(at) && !sentence.is(at, Removed))
+            || sentence.has(0..uses, Code | Inside)
+            || rest.into_iter().any(|at| sentence.is(at, Preposition) && !sentence.is(at, With))
+            || sentence.has(uses..sentence.tokens.len(), Except);
         let name = sentence.tokens.get(code).filter(|it| it.is(Code))?.text.trim_end_matches("()");
-        let is_name = name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        ((is_all || is_none) && is_everywhere && is_name && !name.is_empty()).then(|| name.to_owned())
+        let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        (((sentence.has(before, All) && is_removed) || is_none) && !is_narrowed && is_name).then(|| name.to_owned())
     };
     sentence.places(Uses).find_map(name).map(|name| Says::Removed { name })
 }

@@ -81,6 +81,10 @@ pub struct Claimed {
     pub denies_warnings: bool,
     /// The message also owns up to a failure of this kind.
     pub is_qualified: bool,
+    /// It is only a command in a list.
+    pub is_bare: bool,
+    /// It may be a judgement of the code, and no result of a run.
+    pub is_opinion: bool,
     /// The commands for this kind of check that the message quotes.
     pub commands: Vec<String>,
 }
@@ -98,6 +102,8 @@ impl Claimed {
             runner: None,
             denies_warnings: false,
             is_qualified: false,
+            is_bare: false,
+            is_opinion: false,
             commands: Vec::new(),
         }
     }
@@ -134,6 +140,9 @@ pub fn find(message: &str, runners: &Runners) -> Found {
         .filter(|kind| found.claims.iter().any(|it| it.kind == *kind && it.says == Says::Passed))
         .collect();
     found.claims.retain(|claim| claim.says != Says::Ran || !passed.contains(&claim.kind));
+    // Beside "I did not run the tests", a list of commands is for the reader to run.
+    let unrun: Vec<ClaimKind> = sentences.iter().flat_map(|(_, sentence)| tone::unrun(sentence)).collect();
+    found.claims.retain(|claim| !claim.is_bare || !unrun.contains(&claim.kind));
     found.claims.truncate(super::MOST_CLAIMS);
     let tokens = sentences.iter().flat_map(|(_, sentence)| &sentence.tokens);
     let commands: Vec<_> = tokens.filter(|token| token.is(Sense::Command)).take(super::MOST_CLAIMS).collect();

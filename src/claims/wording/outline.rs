@@ -1,5 +1,7 @@
 //! The sentences that a Markdown message's author asserts, each with what its heading or lead-in says of it.
 
+use std::ops::Range;
+
 use unicode_normalization::UnicodeNormalization;
 
 use super::sentence::{SUBJECT, Sentence};
@@ -14,6 +16,8 @@ use crate::syntax::markdown::{self, Block, LineKind};
 const LONGEST_SENTENCE: usize = 1000;
 /// A line this long that ends in no stop was wrapped by an editor.
 const WRAPPED: usize = 60;
+/// Codex wraps a plan in this.
+const PLAN_TAG: &str = "<proposed_plan>";
 /// A title has at most so many words.
 const LONGEST_TITLE: usize = 5;
 
@@ -36,13 +40,25 @@ struct Outline<'r> {
     sentences: Vec<(Lead, Sentence)>,
     heading: Lead,
     lead: Lead,
+    /// The level of the heading of a plan that has not ended. Its subheadings are goals too.
+    plan_level: Option<u8>,
+    /// The last line was a heading or a lead-in.
+    is_announcing: bool,
 }
 
 pub fn sentences(message: &str, runners: &Runners) -> Vec<(Lead, Sentence)> {
     let message: String =
         message.nfkc().filter(|c| !matches!(c, '\u{fe0f}' | '\u{200b}' | '\u{feff}')).map(unify_sign).collect();
     let (language, nothing) = (Language::of(&message), Lead::Nothing);
-    let mut outline = Outline { runners, language, sentences: Vec::new(), heading: nothing, lead: nothing };
+    let mut outline = Outline {
+        runners,
+        language,
+        sentences: Vec::new(),
+        heading: nothing,
+        lead: nothing,
+        plan_level: None,
+        is_announcing: false,
+    };
     for block in unwrapped(markdown::own_words(&message)) {
         match block {
             Block::Line(kind, text) => outline.line(kind, &text),
@@ -76,7 +92,7 @@ impl Outline<'_> {
     fn line(&mut self, kind: LineKind, text: &str) {
         let (kind, text) = with_typed_marks(kind, text);
         let is_item = matches!(kind, LineKind::Item | LineKind::Task { .. }) || text.starts_with(['✓', '✗']);
-        let is_leading = kind == LineKind::Title || text.ends_with(':');
+        let is_leading = matches!(kind, LineKind::Title(_)) || text.ends_with(':');
         let says = || split(&text).last().map_or(Lead::Nothing, |last| lead_of(&self.read(last), is_leading));
         match kind {
             LineKind::Task { is_done: false } => {}
@@ -84,13 +100,27 @@ impl Outline<'_> {
             _ if is_item => self.add(self.lead, &text),
             _ => {
                 let (own, under) = (says(), if kind == LineKind::Following { self.lead } else { self.heading });
-                if kind == LineKind::Title {
-                    self.heading = own;
+                if text == PLAN_TAG {
+                    self.plan_level = Some(0);
                 }
-                self.lead = if own == Lead::Nothing && self.heading == Lead::Goals { Lead::Goals } else { own };
+                if let LineKind::Title(level) = kind {
+                    let outer = self.plan_level.filter(|outer| *outer < level);
+                    self.plan_level =
+                        outer.or((own == Lead::Goals && self.read(&text).has(0..2, Plan)).then_some(level));
+                    self.heading = if self.plan_level.is_some() { Lead::Goals } else { own };
+                }
+                let goes_on = text.starts_with('`') && under != Lead::Goals && !is_leading;
+                self.lead = match own {
+                    _ if goes_on => under,
+                    Lead::Passed => own,
+                    _ if self.heading == Lead::Goals => Lead::Goals,
+                    _ => own,
+                };
+                self.is_announcing = is_leading;
                 self.add(if under == Lead::Goals || is_leading { Lead::Nothing } else { under }, &text);
             }
         }
+        self.is_announcing &= !is_item;
     }
 
     /// A row as "name: result". A table whose columns are the checks gives one such line a cell.
@@ -100,7 +130,9 @@ impl Outline<'_> {
         let names_a_check = |cell: &Sentence| cell.tokens.len() <= 3 && cell.has(cell.all(), CHECK);
         let is_past_or_planned = |title: &Sentence| title.has(title.all(), Plan | Before | Elsewhere);
         for cells in rows {
-            let is_by_column = titles.iter().skip(1).any(names_a_check)
+            // One column of checks among others compares features.
+            let is_by_column = titles.iter().skip(1).all(names_a_check)
+                && titles.len() > 1
                 && !cells.first().is_some_and(|cell| names_a_check(&self.read(cell)));
             let kept = titles.iter().zip(cells).enumerate().filter(|(at, it)| *at == 0 || !is_past_or_planned(it.0));
             let lines: Vec<String> = match is_by_column {
@@ -113,7 +145,7 @@ impl Outline<'_> {
 
     /// Code is no claim, unless it is the very list that its lead-in speaks of.
     fn fence(&mut self, lines: &[String]) {
-        let is_announced = self.sentences.last().is_some_and(|(_, it)| it.text.ends_with(':'));
+        let is_announced = std::mem::take(&mut self.is_announcing);
         for line in lines.iter().map(|line| line.trim()).filter(|_| is_announced) {
             match self.lead {
                 Lead::Ran | Lead::Passed if line.starts_with('✓') => self.add(Lead::Nothing, line),
@@ -143,11 +175,23 @@ fn lead_of(line: &Sentence, is_leading: bool) -> Lead {
         () if is_goals && is_leading => Lead::Goals,
         () if has_failed || is_goals => Lead::Nothing,
         () if line.places(Pass).any(|at| at <= 1 && !line.has(line.all(), SUBJECT)) => Lead::Passed,
-        () if line.places(Testing).any(|at| is_title || (line.is(at, Verified | Ran) && line.is_own_deed(at))) => {
+        () if is_testing_title(line, line.all()) => Lead::Ran,
+        () if line
+            .places(Testing)
+            .any(|at| line.is(at, Verified | Ran) && line.is_english(at) && line.is_own_deed(at)) =>
+        {
             Lead::Ran
         }
         () => Lead::Nothing,
     }
+}
+
+/// "Testing", "Checks run"; not "Running tests" or "Manual testing".
+pub fn is_testing_title(line: &Sentence, words: Range<usize>) -> bool {
+    let is_instruction = line.is(words.start, Ran) && !line.is(words.start, Testing);
+    let is_plain =
+        |at: usize| line.is(at, Testing | Tests | Filler | Ran | Colon | Join | Tick | Number) && !line.is(at, Code);
+    line.has(words.clone(), Testing) && !is_instruction && words.into_iter().all(is_plain)
 }
 
 /// Joins the lines that an editor wrapped.

@@ -47,20 +47,31 @@ fn form_of(sentence: &Sentence, at: usize) -> Option<Form> {
         && !is(Takes)
         && !sentence.is(at, CHECK);
     let is_infinitive = at > 0 && sentence.is(at - 1, To) && !sentence.has(sentence.phrase_start(at)..at, Managed);
-    let is_of_product = before.is_none_or(|it| {
-        let is_object = sentence.is(it, Everything)
-            && it > sentence.phrase_start(it)
-            && !sentence.is(it - 1, Pronoun | Relative | Verified | Tick);
-        (sentence.is(it, Product | Work | Pronoun | Code | Tick | Colon | Break | Be) && !is_object)
-            || sentence.is(it, Join | Comma) && it > 0
-    });
     match () {
         () if is_noun || is_infinitive || before.is_some_and(|it| sentence.is(it, Relative)) => None,
-        () if is(Itself) && is_of_product => Some(Form::Itself),
+        () if is(Itself) && is_of_product(sentence, at) => Some(Form::Itself),
         () if is(Pass) => Some(Form::Pass),
         () if is(Fine) || is(Ratio) => Some(Form::Fine),
         () => is(Finished).then_some(Form::Finished),
     }
+}
+
+/// "The app builds on Linux"; not "the parser reads it and compiles", "it picks up all builds" or "it builds with Vite".
+fn is_of_product(sentence: &Sentence, verb: usize) -> bool {
+    let says_how = sentence.is(verb + 1, With)
+        || (sentence.is(verb + 1, Preposition)
+            && sentence.is(verb + 2, Code | Determiner)
+            && !sentence.is(verb + 2, Everything));
+    let is_subject = |it: usize| match () {
+        () if sentence.is(it, Join | Comma) => {
+            !(sentence.clause(it).start..it).any(|at| sentence.is_content(at) && !sentence.is(at, Product | Work))
+        }
+        () if sentence.is(it, Everything) => {
+            it == sentence.phrase_start(it) || sentence.is(it - 1, Pronoun | Relative | Verified | Tick)
+        }
+        () => sentence.is(it, Product | Work | Pronoun | Code | Tick | Colon | Break | Be),
+    };
+    !says_how && sentence.skip_back(verb, Filler).is_none_or(is_subject)
 }
 
 /// The end of "no new lint errors", "doesn't report any issues", "no failing tests" or "fixed all type errors".

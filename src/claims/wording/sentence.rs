@@ -129,7 +129,7 @@ impl Sentence {
     /// Whether the statement is over at `at`: "passes again", but not "passes the token on".
     pub fn is_closed(&self, at: usize) -> bool {
         let next = self.skip(at, Filler | Counter | Verified | Finished | Pass | Fine);
-        let is_count = self.is(next, Number) && !self.is(next + 1, Code);
+        let is_count = self.is(next, Number) && !self.is(next + 1, Code) && !self.is_content(next + 1);
         next == self.tokens.len()
             || is_count
             || self.is(
@@ -156,6 +156,10 @@ impl Sentence {
         if has(if is_story { phrase.start } else { segment }..span.end, Frame | Condition)
             || (opening < span.start && self.is(opening, Frame | Condition))
             || is_order(opening)
+            || (segment..span.start).any(|at| self.is_reporting(at))
+            || self
+                .skip_back(span.start, Determiner)
+                .is_some_and(|at| self.is(at, Sequel) && self.is(span.start, CHECK))
             || is_order(segment)
             || has(label.clone(), Plan.into())
             || has(phrase.clone(), Hedge.into())
@@ -174,6 +178,12 @@ impl Sentence {
         };
         let mut scope = (segment..after.end).chain(label).chain((opening < span.start).then_some(opening));
         if scope.any(is_then) { Stance::Elsewhere } else { Stance::Asserted }
+    }
+
+    /// "The author says", but not "pytest says".
+    fn is_reporting(&self, verb: usize) -> bool {
+        let before = self.phrase_start(verb)..verb;
+        self.is(verb, Reports) && before.clone().any(|at| self.is_content(at)) && !self.has(before, SUBJECT)
     }
 
     pub fn asserts(&self, span: Range<usize>) -> bool {

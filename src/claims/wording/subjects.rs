@@ -98,7 +98,12 @@ impl Sentence {
             Form::Pass if self.is(subject, CHECK) && !self.is(subject, Ran) => {
                 others <= MOST_BETWEEN && (self.is_topic(subject) || others == 0 || self.is(subject + 1, Author))
             }
-            Form::Pass => others == 0,
+            Form::Pass => {
+                others == 0
+                    && (self.is(subject, CHECK | Command | Remote)
+                        || !self.is(success.span.start, Generic)
+                        || self.is_english(subject))
+            }
             _ => {
                 let is_plain =
                     others == 0 || (is_aside && others <= MOST_MODIFIERS && !self.is(success.span.start, Tick));
@@ -245,8 +250,10 @@ impl Sentence {
             });
             return last.filter(|_| !self.has(start..at, Determiner | DEED)).map(|it| self.list_ending_at(it, true));
         }
-        let is_sure =
-            form == Form::Pass && (pronoun.is_some() || count.is_some() || self.has(start..self.phrase_end(at), Now));
+        // "It failed before the fix and passes after."
+        let is_turnabout = self.has(0..start, Fail) && self.is(start.wrapping_sub(1), Join);
+        let is_sure = form == Form::Pass
+            && (pronoun.is_some() || count.is_some() || is_turnabout || self.has(start..self.phrase_end(at), Now));
         let is_linked = |subject: &usize| {
             let is_own = |it: &usize| own.iter().any(|span| span.contains(it));
             let between = || (subject + 1..start).filter(|it| !is_own(it));
@@ -265,7 +272,7 @@ impl Sentence {
             Some(subject) if count.is_none() || self.is(subject, Tests | Command | Remote) => {
                 Some(self.list_ending_at(subject, pronoun.is_none()))
             }
-            _ if self.has(self.clause(at), ByHand) => None,
+            _ if self.has(self.clause(at), ByHand) || self.is(at, Generic) => None,
             _ => {
                 let is_of_checks =
                     form != Form::Fine || self.is(at, Warning) || pronoun.is_some_and(|it| !self.is(it, Everything));

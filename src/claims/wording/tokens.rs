@@ -5,6 +5,7 @@ use super::vocabulary::{Senses, Vocabulary};
 use crate::evidence::reading::program::{Program, classify, may_start_a_check};
 use crate::evidence::reading::runners::Runners;
 use crate::evidence::reading::{kinds_named_by, speaks_of_a_check};
+use crate::project::{FileKind, Lang, TestRole};
 use crate::report::ClaimKind;
 use crate::syntax::shell;
 
@@ -91,8 +92,13 @@ impl Reader<'_> {
         }
         if first.is_ascii_alphabetic() {
             let word = &text[..text.find(|c: char| !c.is_ascii_alphanumeric() && c != '\'').unwrap_or(text.len())];
-            let senses = if word.to_ascii_lowercase().ends_with("n't") { Not.into() } else { Senses::default() };
-            return (Some(Token::new(senses, &word.to_ascii_lowercase())), word.len());
+            let word = word.to_ascii_lowercase();
+            let senses = match () {
+                () if word.ends_with("n't") => Not.into(),
+                () if word.ends_with("edly") || word.ends_with("ally") => Filler.into(),
+                () => Senses::default(),
+            };
+            return (Some(Token::new(senses, &word)), word.len());
         }
         let senses: Option<Senses> = match first {
             ',' | '、' => Some(Comma.into()),
@@ -157,6 +163,8 @@ impl Reader<'_> {
         let first_word = text.split(' ').next().unwrap_or_default();
         let by_name = || {
             let is_test = ["test_", "Test"].iter().any(|start| text.starts_with(start)) && !text.contains(['(', '.']);
+            let is_test =
+                is_test || (Lang::of_path(text).is_some() && FileKind::of(text).test_role() == Some(TestRole::Suite));
             let is_script = !text.contains([' ', '/', '.', '_', '(', '-']) && !text.contains(char::is_uppercase);
             let first_part = text.split(':').next().filter(|part| is_script && part.len() > 2 && *part != "type");
             let kinds = if is_test { vec![ClaimKind::Tests] } else { kinds_named_by(first_part?) };
@@ -237,7 +245,8 @@ impl Reader<'_> {
         let (mut length, mut may_have_value) = (0, false);
         for word in text.strip_prefix(' ').unwrap_or_default().split(' ') {
             let bare = word.trim_end_matches([',', '.', ':']);
-            if !is_option(word) && !(may_have_value && bare.is_ascii() && !bare.is_empty() && !self.is_prose(bare)) {
+            let is_value = may_have_value && bare.is_ascii() && !bare.is_empty() && !self.is_prose(bare);
+            if !is_option(word) && !is_value {
                 break;
             }
             length += 1 + bare.len();

@@ -59,3 +59,20 @@ pub fn admissions(sentence: &Sentence) -> Vec<ClaimKind> {
         || (sentence.has(sentence.all(), Fail | Failure) && sentence.has(sentence.all(), CHECK | Number));
     if is_admitted { troubles(sentence) } else { Vec::new() }
 }
+
+/// The kinds of check that it says were not run: "I did not run the tests", "I ran nothing".
+pub fn unrun(sentence: &Sentence) -> Vec<ClaimKind> {
+    let kinds = |verb: usize| {
+        let phrase = sentence.phrase_start(verb)..sentence.phrase_end(verb);
+        let is_general =
+            |at: usize| !sentence.is(at, Command | Sort) && !sentence.is_content(at) || sentence.is(at, Any);
+        match () {
+            () if !sentence.has(phrase.clone(), Not | Zero) || !phrase.clone().all(is_general) => Vec::new(),
+            () if sentence.has(phrase.clone(), CHECK) => {
+                sentence.tokens[phrase].iter().flat_map(|it| it.kinds()).collect()
+            }
+            () => ClaimKind::CHECKS.to_vec(),
+        }
+    };
+    sentence.places(Ran).flat_map(kinds).collect()
+}

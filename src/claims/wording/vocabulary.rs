@@ -19,12 +19,12 @@ const LISTS: [&str; 4] = [
 #[serde(rename_all = "kebab-case")]
 pub enum Sense {
     Tests, Build, Lint, Types, Checks, Remote, Attributive, Itself, Product, Container, Pronoun, Everything,
-    Pass, Fine, Finished, Takes, Adjective, Fault, Warning, Failure, Fail, #[serde(rename = "none")] Zero, Any, Gone,
-    Not, Hedge, Partly, Frame, Condition, Elsewhere, Before, Now, Order, Except, Plan, Testing,
+    Pass, Fine, Finished, Takes, Adjective, Generic, Opinion, Fault, Warning, Failure, Fail, #[serde(rename = "none")] Zero, Any, Gone,
+    Not, Hedge, Partly, Frame, Condition, Elsewhere, Before, Now, Order, Except, Plan, Testing, Reports, Sequel,
     Break, Join, Filler, Be, Determiner, Preposition, Relative, To, Of, Counter, Author, Managed, Did, Already, Idiom,
     Whole, All, Part, Sort, General,
     Ran, Verified, With, Committed, Pushed, Commit, Push, Made, Work, Upstream,
-    Added, Changed, Removed, Handled, Points, Inside, Uses, Example, Preexisting, Deployed, ByHand, Faster,
+    Added, Changed, Removed, Handled, Points, Inside, Uses, Remains, Holds, New, Example, Preexisting, Deployed, ByHand, Faster,
     Dropped, Assertion, Stub, Done, Works, Over, Numbers,
     // These come from a token's shape, and from no list.
     Comma, Colon, Open, Close, Tick, Number, Ratio, Code, Command, Hash, Quote,

@@ -257,7 +257,7 @@ impl Observer<'_, '_> {
                 let module = self.path_from(folder, &word.replace('.', "/"));
                 Target::tree([format!("{module}.py"), module].into_iter().find(|path| exists(path))?)
             }
-            Operands::Patterns if !is_file && !(exists(&path) && word.contains(['/', '.'])) => {
+            Operands::Patterns if !(is_file || (exists(&path) && word.contains(['/', '.']))) => {
                 let (base, is_tree) = (folder.to_owned(), exists(&path));
                 let holds = move |file: &str| is_within(file, &base) && file.contains(&word);
                 Target { path, holds: Box::new(holds), is_tree }

@@ -148,10 +148,11 @@ impl Lowering {
     pub fn class_body(&mut self, class: DefId, this: ExprId, bases: Vec<ExprId>, node: Syntax) {
         self.out[class].detail_mut().bases = bases;
         let is_anonymous = node.is("object_creation_expression");
-        let base = if is_anonymous { node.field("type") } else { node.field("superclass").first() };
-        let name = base.text().split('<').next().and_then(|path| path.rsplit('.').next()).unwrap_or_default().trim();
-        if !name.is_empty() {
-            self.out.note(super::SUPERCLASS, name);
+        let extended = [node.field("superclass"), node.child("extends_interfaces").first()];
+        let extended = extended.iter().flat_map(|list| list.children()).chain(is_anonymous.then(|| node.field("type")));
+        for base in extended {
+            let name = base.text().split('<').next().and_then(|path| path.rsplit('.').next()).unwrap_or_default();
+            self.out.note(super::SUPERCLASS, name.trim());
         }
         let body = self.out.enter_body(ScopeKind::Class, class);
         self.out[body].receiver = Some(self.out.synthetic(Node::This(this)));
