@@ -31,13 +31,12 @@ impl<'i> Resolver<'i> {
             _ => &[],
         };
         // An excuse could only agree, and seeking one loads every file that mentions the name.
-        let is_acquitted = match suspect.doubt {
-            Some(Doubt::Silent(_)) => true,
-            Some(Doubt::WarnIfNowhere(_)) => self.exists_as(suspect).is_some(),
-            _ => false,
-        };
+        let may_be_acquitted = matches!(suspect.fault, Fault::Name | Fault::Member(_))
+            && matches!(suspect.doubt, Some(Doubt::Silent(_) | Doubt::WarnIfNowhere(_)));
+        if may_be_acquitted && let acquittal @ Some(Doubt::Silent(_)) = self.settle(suspect, owner, suspect.doubt) {
+            return acquittal;
+        }
         let excuse = match &suspect.fault {
-            Fault::Name | Fault::Member(_) if is_acquitted => None,
             Fault::Member(_) => owner.iter().map(|part| self.excuse_member(part, name, at.file)).max().flatten(),
             Fault::Call { callee, .. } => {
                 self.excuse_call(callee.file, callee.id, name).max(self.doubt_about_import_of(callee.file, callee.id))
@@ -48,7 +47,12 @@ impl<'i> Resolver<'i> {
             Fault::Name => self.excuse_name(suspect),
             Fault::Problem(_) | Fault::Module | Fault::Method => None,
         };
-        let mut doubt = suspect.doubt.max(excuse);
+        self.settle(suspect, owner, suspect.doubt.max(excuse))
+    }
+
+    /// Gives the language its say, which may also take a doubt away.
+    fn settle(&self, suspect: &Suspect<'i>, owner: &[Value<'i>], mut doubt: Option<Doubt>) -> Option<Doubt> {
+        let Suspect { at, name, .. } = *suspect;
         if matches!(suspect.fault, Fault::Name | Fault::Member(_)) && !matches!(doubt, Some(Doubt::Silent(_))) {
             let class = owner.iter().find_map(|part| Some(part.as_object()?.0.class));
             let module =

@@ -90,6 +90,8 @@ fn committed_needs_a_commit_of_the_conversation_and_a_real_hash() {
     assert_eq!(verdicts(&project, "Committed."), "backed[committed]");
     let agent = Agent::start(&project, "agent", "finish");
     assert_eq!(verdicts(&project, "Committed."), "unbacked[committed]");
+    assert_eq!(verdicts(&project, "Both of the fixes are committed."), "unbacked[committed]");
+    assert_eq!(verdicts(&project, "All of the offsets are committed."), "");
     assert_eq!(verdicts(&project, "It is all there: everything was already committed."), "backed[committed]");
     agent.edit("calc.py", "a + b", "b + a").unwrap();
     agent.run("git commit -qam swap");

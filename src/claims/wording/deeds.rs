@@ -69,8 +69,11 @@ fn is_done_to_work(sentence: &Sentence, verb: usize) -> bool {
         && how.any(|at| sentence.is_content(at) && !sentence.is(at, Idiom));
     let is_work = |work: usize| {
         let others = (start..verb).filter(|at| sentence.is_content(*at) && !sentence.is(*at, Work)).count();
-        let is_governed = sentence.has(start..verb, Preposition | Relative | To | DEED) && !sentence.is(work, DEED);
-        let is_head = !sentence.is(work, Everything) || work == sentence.skip(start, Tick);
+        // In "all of my changes", `of` leads to the subject itself.
+        let first = sentence.skip(start, Tick);
+        let subject = if sentence.is(first, Everything) && sentence.is(first + 1, Of) { first + 2 } else { start };
+        let is_governed = sentence.has(subject..verb, Preposition | Relative | To | DEED) && !sentence.is(work, DEED);
+        let is_head = !sentence.is(work, Everything) || (work == first && subject == start);
         sentence.is(work, Work)
             && is_head
             && others <= 1

@@ -1,6 +1,6 @@
 //! Lowers a Java file's imports, classes and types.
 
-use super::{ARRAY, CONSTRUCTOR, PACKAGE, WILDCARD};
+use super::{ARRAY, CONSTRUCTOR, PACKAGE, WILDCARD, static_imports};
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, ScopeId, ScopeKind,
 };
@@ -100,6 +100,10 @@ impl Lowering {
         if is_wildcard && !is_static && first_class.is_none() {
             self.out.add(Node::Module(path.as_str().into()), last);
             return self.out.note(WILDCARD, &path);
+        }
+        if is_wildcard && is_static && static_imports::is_listed(&path) {
+            self.out.note(static_imports::NOTE, &path);
+            return self.out.doubt(self.imports, Doubt::WarnIfNowhere(Excuse::Unread));
         }
         let latest_class = parts.len().saturating_sub(if is_static && !is_wildcard { 2 } else { 1 });
         let (package, names) = parts.split_at(first_class.unwrap_or(latest_class).min(latest_class));

@@ -4,6 +4,7 @@ mod code;
 mod declarations;
 mod lombok;
 mod packages;
+mod static_imports;
 mod unseen;
 
 use declarations::is_capitalised;
@@ -159,6 +160,7 @@ impl Language for Java {
             Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated))
                 if is_bare_call
                     && !lombok::may_generate(miss.name, miss.at.file)
+                    && !static_imports::may_supply(miss.name, miss.at.file)
                     && !extends_unread(miss.at.file, files, 0) =>
             {
                 return miss.doubt;
@@ -196,7 +198,9 @@ fn extends_unread(file: &File, files: &dyn Files, depth: usize) -> bool {
         |file: &File, name: &str| file.facts.defs.iter().any(|def| def.kind == DefKind::Class && def.name == name);
     let is_unread = |base: &str| {
         let is_named = |other: &&File| other.path.file_stem() == Some(base.as_ref());
-        match files.mentioning(base, Lang::Java).into_iter().find(is_named) {
+        let mentioning = files.mentioning(base, Lang::Java);
+        let holder = mentioning.iter().copied().find(is_named);
+        match holder.or_else(|| mentioning.iter().copied().find(|other| is_class(other, base))) {
             Some(other) => depth >= MOST_DEPTH || extends_unread(other, files, depth + 1),
             None => packages::jdk_class_named(base).is_none(),
         }
