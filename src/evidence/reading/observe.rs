@@ -212,7 +212,10 @@ impl<'o, 'l> Observer<'o, 'l> {
         let sign = |(pipeline, frame): (&&[Step], _)| {
             if pipelines.len() > 1 { self.pipeline(pipeline, frame).sign() } else { PriorOutcome::None }
         };
-        let signs: Vec<PriorOutcome> = pipelines.iter().zip(&frames).map(sign).collect();
+        let mut signs: Vec<PriorOutcome> = pipelines.iter().zip(&frames).map(sign).collect();
+        if let Some(place) = status::refused_cd(&pipelines, &self.with_echoes) {
+            signs[place] = PriorOutcome::Failed;
+        }
         let endings = status::endings(steps, &signs, frame.exit, &self.with_echoes);
         let passes_failure_on = status::sets(steps, None, "pipefail");
 

@@ -75,6 +75,16 @@ pub fn endings(steps: &[Step], signs: &[PriorOutcome], exit: Option<i32>, output
     (0..pipelines.len()).map(ending).collect()
 }
 
+/// The place of the list's only `cd`, if the shell refused it: `bash: cd: web: No such file or directory`.
+pub fn refused_cd(pipelines: &[&[Step]], output: &str) -> Option<usize> {
+    let is_refusal = |line: &str| {
+        let said = line.split_once("cd:").map(|(_, said)| said.to_lowercase());
+        said.is_some_and(|said| said.contains("can't cd") || said.contains("no such file"))
+    };
+    let mut places = (0..pipelines.len()).filter(|at| pipelines[*at][0].words.first().is_some_and(|word| word == "cd"));
+    places.next().filter(|_| places.next().is_none() && output.lines().any(is_refusal))
+}
+
 /// The status that `; echo "exit=$?"` printed, or that `|| echo FAILED` gave away.
 fn told_by_echo(step: &Step, output: &str) -> Option<i32> {
     match step.join {
