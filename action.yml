@@ -4,6 +4,11 @@ inputs:
   test-command:
     description: The shell command that runs the tests. Without it, a claim about tests is "unknown".
     default: ""
+  prove:
+    description: >-
+      "true" also runs the tests without the change, and says in the summary whether they need it.
+      "required" fails the job unless they do.
+    default: "false"
   source:
     description: The git URL of guard's source. By default this action's own checkout is built.
     default: ""
@@ -43,6 +48,14 @@ runs:
       env:
         TEST_COMMAND: ${{ inputs.test-command }}
       run: guard run --root . -- bash -c "$TEST_COMMAND"
+    - name: Prove that the tests need the change
+      if: inputs.test-command != '' && inputs.prove != 'false'
+      shell: bash
+      working-directory: ${{ inputs.root }}
+      env:
+        TEST_COMMAND: ${{ inputs.test-command }}
+        PROVE: ${{ inputs.prove }}
+      run: guard prove --root . -- bash -c "$TEST_COMMAND" || [ "$PROVE" != required ]
     - name: Gate the change and the pull request's text
       if: ${{ !cancelled() && steps.install.outcome == 'success' }}
       shell: bash

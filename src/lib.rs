@@ -30,6 +30,7 @@ mod packages;
 mod parallel;
 mod plugin;
 mod project;
+mod proof;
 mod prose;
 mod replay;
 mod report;

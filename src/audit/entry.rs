@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::proof::{Assurance, Proof};
 use crate::report::{Claim, ClaimKind, Severity};
 
 pub const VERSION: u32 = 1;
@@ -41,6 +42,7 @@ pub enum Event {
     },
     Check(Check),
     Run(Run),
+    Proof(Proof),
     /// What someone says was checked.
     Record {
         task: String,
@@ -53,6 +55,11 @@ pub enum Event {
         ok: bool,
         path: String,
         digest: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        assurance: Option<Assurance>,
+        /// What its reviewer reads, so that the log can show it once the file is gone.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        review: Vec<String>,
     },
     /// Something that guard let pass, such as a fault of its own or a skipped hook.
     Notice {
@@ -244,15 +251,6 @@ pub enum Basis {
     Observed,
     /// guard was told.
     Asserted,
-}
-
-impl Basis {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Observed => "observed",
-            Self::Asserted => "asserted",
-        }
-    }
 }
 
 fn is_false(value: &bool) -> bool {

@@ -6,7 +6,9 @@ pub mod listing;
 pub mod log;
 pub mod page;
 pub mod private;
+pub mod proof;
 mod redact;
+pub mod review;
 pub mod snapshot;
 pub mod statement;
 pub mod texts;
@@ -107,9 +109,10 @@ pub fn prune(root: &Path, keep: usize) -> io::Result<(usize, usize)> {
     let named = |entry: entry::Entry| match entry.event {
         Event::Run(run) => run.snapshot,
         Event::Check(check) => check.snapshot,
+        Event::Proof(proof) => proof.snapshot,
         _ => None,
     };
-    let used = log::read(root, usize::MAX, &["run", "check"])?.into_iter().filter_map(named).collect();
+    let used = log::read(root, usize::MAX, &["run", "check", "proof"])?.into_iter().filter_map(named).collect();
     Ok((segments, snapshot::sweep(root, used)))
 }
 

@@ -1,7 +1,6 @@
 //! A receipt as it is stored: an in-toto Statement, bare or in a DSSE envelope.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -10,16 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::dsse::Envelope;
 use super::entry::{Attested, Head, Noted};
+use super::proof::{Assurance, Proof};
 use super::sha256;
 use crate::project::{state, text};
 use crate::report::Claim;
-use crate::report::text::{counted, printable};
 
 pub const FOLDER: &str = "receipts";
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE: &str = "urn:guard-gate:receipt:v1";
-/// A pull request's text has a size limit.
-const MOST_ROWS: usize = 50;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -48,6 +45,9 @@ pub enum Verdict {
 pub struct Predicate {
     pub task: String,
     pub result: Verdict,
+    /// A receipt that lacks it lacks the fields from `proof` to `tests` too, and binds no submodule.
+    #[serde(default)]
+    pub assurance: Option<Assurance>,
     pub time: Timestamp,
     /// The version of guard that wrote it.
     pub guard: String,
@@ -62,16 +62,26 @@ pub struct Predicate {
     /// The definitions that the change adds, removes, changes or gives a new signature.
     #[serde(default)]
     pub structure: Vec<Difference>,
+    /// The latest proof of this very change.
+    #[serde(default)]
+    pub proof: Option<Proof>,
+    #[serde(default)]
+    pub coverage: Option<Coverage>,
+    #[serde(default)]
+    pub stale: Vec<StaleCheck>,
+    #[serde(default)]
+    pub tests: Vec<TestChange>,
     pub notes: Vec<String>,
     /// The log's head; null if the log could not be written.
     pub log: Option<Head>,
 }
 
 impl Statement {
-    /// `files` maps paths to their SHA-256.
-    pub fn new(files: BTreeMap<String, String>, predicate: Predicate) -> Self {
+    /// `files` maps paths to their SHA-256, and `submodules` to their commits.
+    pub fn new(files: BTreeMap<String, String>, submodules: BTreeMap<String, String>, predicate: Predicate) -> Self {
         let subject = |name, algorithm: &str, digest| Subject { name, digest: [(algorithm.to_owned(), digest)].into() };
         let mut subjects: Vec<Subject> = files.into_iter().map(|(path, hash)| subject(path, "sha256", hash)).collect();
+        subjects.extend(submodules.into_iter().map(|(path, commit)| subject(path, "gitCommit", commit)));
         // A statement must have a subject, so one with no file is about its base.
         if subjects.is_empty() {
             subjects.extend(predicate.base.clone().map(|commit| subject(".".to_owned(), "gitCommit", commit)));
@@ -85,7 +95,20 @@ impl Statement {
     }
 
     pub fn files(&self) -> BTreeMap<&str, &str> {
-        self.subject.iter().filter_map(|subject| Some((&*subject.name, &**subject.digest.get("sha256")?))).collect()
+        self.subjects_by("sha256").collect()
+    }
+
+    pub fn submodules(&self) -> BTreeMap<&str, &str> {
+        self.subjects_by("gitCommit").filter(|(path, _)| *path != ".").collect()
+    }
+
+    fn subjects_by(&self, algorithm: &str) -> impl Iterator<Item = (&str, &str)> {
+        self.subject.iter().filter_map(move |subject| Some((&*subject.name, &**subject.digest.get(algorithm)?)))
+    }
+
+    /// The one word that sums it up.
+    pub fn heading(&self) -> &'static str {
+        if self.passed() { self.predicate.assurance.map_or("passed", Assurance::as_str) } else { "FAILED" }
     }
 
     pub fn passed(&self) -> bool {
@@ -122,62 +145,6 @@ impl Receipt {
             self.statement.predicate.log.as_ref().map(|head| format!("Guard-Head: {}:{}\n", head.seq, head.hash));
         format!("Guard-Receipt: {result} sha256:{}\n{}", self.digest, head.unwrap_or_default())
     }
-
-    /// For a pull request.
-    pub fn markdown(&self) -> String {
-        let Predicate { task, time, base, deleted, checks, findings, claims, uncovered, notes, .. } =
-            &self.statement.predicate;
-        let (files, result) = (self.statement.files(), if self.statement.passed() { "passed" } else { "FAILED" });
-        let mut out = format!("### guard receipt: {result}\n\nTask: {}\n", code(task));
-        let mut table = |header: &[&str], rows: Vec<Vec<String>>| {
-            let line = |cells: &[String]| format!("| {} |\n", cells.join(" | "));
-            if !rows.is_empty() {
-                let _ = write!(out, "\n| {} |\n{}", header.join(" | "), line(&vec!["---".to_owned(); header.len()]));
-                out.extend(rows.iter().take(MOST_ROWS).map(|row| line(row)));
-                out.extend(rows.len().checked_sub(MOST_ROWS + 1).map(|more| format!("\nand {} more\n", more + 1)));
-            }
-        };
-        let check = |check: &Attested| {
-            vec![
-                code(&check.tool),
-                check.status.as_str().into(),
-                check.basis.as_str().into(),
-                code(check.summary.as_deref().unwrap_or_default()),
-            ]
-        };
-        table(&["Check", "Result", "Basis", "Detail"], checks.iter().map(check).collect());
-        let claim = |claim: &Claim| vec![code(&claim.text), claim.verdict.as_str().into(), code(&claim.reason)];
-        table(&["Claim", "Verdict", "Reason"], claims.iter().map(claim).collect());
-        let finding = |found: &Noted| {
-            vec![
-                code(&format!("{}:{}", found.path, found.line)),
-                code(&format!("{}[{}]", found.severity.as_str(), found.rule)),
-                code(&found.message),
-            ]
-        };
-        table(&["Place", "Finding", "Message"], findings.iter().map(finding).collect());
-        let file = |(path, hash): (&&str, &&str)| {
-            let remark = if uncovered.iter().any(|uncovered| uncovered == path) { "no passing test run" } else { "" };
-            vec![code(path), code(&format!("{hash:.12}")), remark.to_owned()]
-        };
-        let gone = deleted.iter().map(|path| vec![code(path), String::new(), "deleted".to_owned()]);
-        table(&["File", "SHA-256", "Remark"], files.iter().map(file).chain(gone).collect());
-        table(&["Note"], notes.iter().map(|note| vec![code(note)]).collect());
-        let since = base.as_ref().map(|base| format!(" since {}", code(&format!("{base:.10}")))).unwrap_or_default();
-        let signed = if self.envelope.is_some() { "Signed" } else { "Unsigned" };
-        let time = time.strftime("%Y-%m-%d %H:%M UTC");
-        out + &format!(
-            "\n{}{since}, {time}. {signed} receipt `sha256:{}`.\n",
-            counted(files.len() + deleted.len(), "file"),
-            self.digest
-        )
-    }
-}
-
-/// In a code span, where nothing is markup, a link or a mention.
-fn code(text: &str) -> String {
-    let text = printable(&text.replace('\n', " ")).replace('`', "'").replace('\\', "\u{29f5}").replace('|', "\\|");
-    if text.trim().is_empty() { String::new() } else { format!("`{}`", text.trim()) }
 }
 
 /// The heads of the log that the project's own receipts name.
@@ -204,4 +171,38 @@ pub struct Difference {
     pub before: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
+    /// Code outside the project can use it. Only receipts say so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub public: bool,
+}
+
+/// A check whose latest run was on other code.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StaleCheck {
+    pub tool: String,
+    pub summary: String,
+    /// Some of the files that have changed since.
+    pub changed: Vec<String>,
+}
+
+/// What a change does to one test.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestChange {
+    /// `added`, `removed`, `skipped`, `weakened`, `expectation-rewritten` or `snapshot-rewritten`.
+    pub change: String,
+    pub path: String,
+    /// Empty for a snapshot.
+    pub name: String,
+}
+
+/// Which of the changed lines ran, by a coverage report. Only lines that it measures count.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Coverage {
+    pub changed: usize,
+    pub covered: usize,
+    pub missing: BTreeMap<String, Vec<u32>>,
+    /// Changed source files of which it says nothing.
+    pub unmeasured: Vec<String>,
+    /// It is older than a changed source file.
+    pub stale: bool,
 }

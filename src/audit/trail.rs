@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::COMMAND_LINE;
 use super::entry::{Check, Entry, Event, Noted, Observation, Outcome, Run};
+use super::proof::Assurance;
+use super::{COMMAND_LINE, review};
 use crate::report::text::{claim_line, counted};
 
 /// A row names this many files.
@@ -13,7 +14,7 @@ pub struct Row {
     pub seq: u64,
     pub time: Timestamp,
     pub actor: String,
-    /// "prompt", "edit", "check", "run", "turn", "record", "receipt" or "notice".
+    /// "prompt", "edit", "check", "run", "proof", "turn", "record", "receipt" or "notice".
     pub kind: &'static str,
     pub headline: String,
     pub details: Vec<String>,
@@ -53,8 +54,14 @@ pub fn rows(entries: &[Entry]) -> Vec<Row> {
                 let checks = checks.iter().map(|check| format!("{}: {} (asserted)", check.tool, check.status.as_str()));
                 ("record", task.clone(), checks.chain(notes.iter().cloned()).collect(), false)
             }
-            Event::Receipt { task, ok, path, .. } => {
-                ("receipt", format!("{task}: {}", if *ok { "passed" } else { "failed" }), vec![path.clone()], !ok)
+            Event::Proof(proof) => {
+                let details = review::proof_lines(proof).into_iter().chain(review::unnoticed(proof));
+                let headline = format!("{}: {}", proof.verdict.as_str(), proof.reason);
+                ("proof", headline, details.map(|line| line.plain()).collect(), !proof.passed())
+            }
+            Event::Receipt { task, ok, path, assurance, review, .. } => {
+                let result = if *ok { assurance.map_or("passed", Assurance::as_str) } else { "failed" };
+                ("receipt", format!("{task}: {result}"), review.iter().chain([path]).cloned().collect(), !ok)
             }
             Event::Notice { text } => ("notice", text.clone(), Vec::new(), true),
             Event::Prune { through } => {

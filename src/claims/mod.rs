@@ -1,6 +1,7 @@
 //! What a message says was done, held against what the log shows really ran.
 
 mod added_tests;
+mod checks_run;
 mod committed;
 mod coverage;
 mod failures;
@@ -18,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::audit::entry::{Attested, Basis, Entry, Event, Observation, Outcome, Run, Status};
+use crate::audit::entry::{Entry, Event, Observation, Outcome, Run};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::{self, COMMAND_LINE, log, texts};
 use crate::evidence::layout::Layout;
@@ -30,6 +31,7 @@ use crate::project::{Change, Lang, Project, text};
 use crate::report::text::listed;
 use crate::report::{ClaimKind, Finding, Rule, Severity, Verdict};
 use crate::syntax::meaning;
+pub use checks_run::ChecksRun;
 pub use failures::{Red, Start, short_name};
 use verdict::{ClaimJudge, Ruling};
 use wording::{Claimed, Found};
@@ -142,7 +144,7 @@ pub fn find<'m>(project: &Project, message: &'m str, prose: &[Finding]) -> State
 
 impl<'p> Evidence<'p> {
     pub fn gather(project: &'p Project) -> Self {
-        Self::of(project, &["run", "edit", "prompt"])
+        Self::of(project, &["run", "edit", "prompt", "proof"])
     }
 
     /// Enough for `uncovered`, and quicker.
@@ -299,42 +301,6 @@ impl<'p> Evidence<'p> {
             });
         }
         paths
-    }
-
-    /// The latest result of each check that ran on the code as it is now.
-    pub fn observed(&self) -> Vec<Attested> {
-        let layout = Layout::of(self.project, self.snapshot());
-        let claim_judge = ClaimJudge::new(self.project, &self.runners, &layout, None, Vec::new());
-        let runs = self.runs(|_| true);
-        let mut standing: Vec<verdict::RunWithChanges> = Vec::new();
-        for one in ClaimKind::CHECKS
-            .iter()
-            .flat_map(|kind| claim_judge.weigh(&runs, *kind))
-            .filter(|one| one.is_fresh() && !one.seen.implied)
-        {
-            let is_later = |newer: &verdict::RunWithChanges| {
-                newer.seen.kind == one.seen.kind
-                    && claim_judge.supersedes(newer.seen, one.seen)
-                    && (newer.seen.kind == ClaimKind::Tests || newer.seen.runner == one.seen.runner)
-            };
-            if one.seen.outcome != Outcome::Unknown && !standing.iter().any(is_later) {
-                standing.push(one);
-            }
-        }
-        let attested = |one: &verdict::RunWithChanges| {
-            let status = match one.seen.outcome {
-                Outcome::Passed => Status::Pass,
-                Outcome::Failed => Status::Fail,
-                _ => Status::Skipped,
-            };
-            Attested {
-                tool: if one.seen.subset.is_some() { &one.run.command } else { &one.seen.rerun }.clone(),
-                status,
-                basis: Basis::Observed,
-                summary: Some(one.seen.describe()),
-            }
-        };
-        standing.iter().map(attested).collect()
     }
 }
 

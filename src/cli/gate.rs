@@ -4,10 +4,10 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::context::{Context, Exit, Format, read_input, while_working};
-use crate::audit;
+use crate::audit::{self, review};
 use crate::compat::agentseed;
 use crate::gate::baseline::Baseline;
-use crate::gate::evidence::Asked;
+use crate::gate::evidence::{Asked, Shown};
 use crate::gate::policy::Policy;
 use crate::gate::{self, Request, Subject};
 use crate::names::{self, Effort};
@@ -48,6 +48,9 @@ pub struct Args {
     /// Fail on a changed source file that no passing test run has seen at its present content
     #[arg(long)]
     coverage_strict: bool,
+    /// Say which changed lines ran, by this LCOV, Cobertura or Go report; may be repeated
+    #[arg(long, value_name = "FILE")]
+    coverage: Vec<PathBuf>,
     /// Fail unless this kind of check has passed on the present code; may be given more than once
     #[arg(long, value_name = "KIND", value_enum, value_delimiter = ',')]
     require: Vec<Required>,
@@ -87,13 +90,14 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         evidence: Asked::Work {
             message: message.as_deref(),
             requires_coverage: args.coverage_strict,
-            lists_checks: false,
+            lists_checks: context.format == Format::Github,
             required: &args.require,
             lists_standings: false,
         },
         conduct: Vec::new(),
         requires_conformance: args.require_conformance,
         receipt: args.receipt.as_deref().map(|file| (file, args.key.as_deref())),
+        coverage: &args.coverage,
         logged_as: Some(audit::COMMAND_LINE),
     };
     let mut outcome = while_working(|| gate::run(&project, Subject::Scope(scope), request))?;
@@ -101,10 +105,25 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         outcome.report.set("root", project.root.to_string_lossy());
         outcome.report.set("base", outcome.base.clone());
         outcome.report.set("uncovered", outcome.shown.uncovered.clone());
+        if let Some(coverage) = &outcome.coverage {
+            outcome.report.set("coverage", serde_json::to_value(coverage)?);
+        }
         if let Some(comparison) = &outcome.receipt {
             outcome.report.set("receipt", serde_json::to_value(comparison)?);
         }
         agentseed::add_stages(&mut outcome, args.coverage_strict, started.elapsed());
+    }
+    if context.format == Format::Github && !outcome.change.is_empty() {
+        let Shown { assurance, proof, .. } = &outcome.shown;
+        outcome.report.set("assurance", assurance.as_str());
+        outcome.report.notes.insert(0, format!("{}: {}", assurance.as_str(), assurance.meaning()));
+        outcome
+            .report
+            .notes
+            .extend(proof.iter().map(|it| format!("the proof, {}: {}", it.verdict.as_str(), it.reason)));
+        let lines =
+            proof.iter().flat_map(|proof| review::proof_lines(proof).into_iter().chain(review::unnoticed(proof)));
+        outcome.report.notes.extend(lines.map(|line| line.plain()));
     }
     context.report(&outcome.report)
 }

@@ -15,6 +15,7 @@ mod init;
 mod install;
 mod mcp;
 mod plugin;
+mod prove;
 mod quiet;
 mod receipt;
 mod replay;
@@ -79,6 +80,8 @@ enum Command {
     Run(run::Args),
     /// As `run`, with AgentSeed's time limit and exit status
     Sandbox(run::Args),
+    /// Show whether the tests would fail without the change
+    Prove(prove::Args),
     /// Write a receipt for a change, or check one
     Receipt(receipt::Args),
     /// Log checks that you say were run
@@ -126,6 +129,7 @@ impl Command {
             Self::Claims(args) => claims::run(context, args),
             Self::Run(args) => run::run(context, args),
             Self::Sandbox(args) => run::sandbox(context, args),
+            Self::Prove(args) => prove::run(context, args),
             Self::Receipt(args) => receipt::run(context, args),
             Self::Record(args) => receipt::record(context, args),
             Self::Audit(args) => audit::run(context, args),

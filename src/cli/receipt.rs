@@ -8,12 +8,13 @@ use serde_json::json;
 
 use super::context::{Context, Exit, Format, print, read_input};
 use crate::audit::entry::{Attested, Basis, Status};
+use crate::audit::review::{self, Checked};
 use crate::audit::statement::{self, Receipt};
 use crate::audit::{COMMAND_LINE, dsse};
 use crate::compat::agentseed;
 use crate::gate::policy::Policy;
 use crate::gate::receipt::{self, Issued, Request};
-use crate::project::scope::Scope;
+use crate::project::scope::{self, Scope};
 use crate::project::{Project, state};
 use crate::report::Threshold;
 use crate::report::text::{self, counted};
@@ -70,6 +71,9 @@ pub struct Args {
     /// Judge the claims of this completion report too
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Say which changed lines ran, by this LCOV, Cobertura or Go report; may be repeated
+    #[arg(long, value_name = "FILE", conflicts_with = "verify")]
+    coverage: Vec<PathBuf>,
     /// Write a DSSE envelope, signed with this Ed25519 private key
     #[arg(long, value_name = "KEY", conflicts_with = "verify")]
     sign: Option<PathBuf>,
@@ -131,6 +135,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         asserted: args.told.check,
         notes: args.told.note,
         message: args.report.as_deref().map(read_input).transpose()?.map(|text| text.to_string()),
+        coverage: args.coverage,
         key: args.sign.as_deref().map(dsse::private_key).transpose()?,
         folder: args.told.data_dir.map(|folder| absolute(folder.join(statement::FOLDER))).transpose()?,
         copy: args.output.map(absolute).transpose()?,
@@ -138,36 +143,24 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let Issued { receipt, path, report } = receipt::issue(&project, COMMAND_LINE, request)?;
     let (statement, ok) = (&receipt.statement, receipt.statement.passed());
     if let Some(form) = args.print {
-        return show(&receipt, form, ok);
+        return show(&receipt, &Checked::default(), form, ok);
     }
-    let shown = text::render(&report);
-    if context.format != Format::Json {
-        print(&shown)?;
+    if context.format != Format::Json && (!report.ok || !report.findings.is_empty()) {
+        print(&(text::render(&report) + "\n"))?;
     }
-    let answer = json!({"path": path, "digest": receipt.digest, "receipt": statement, "findings": report.findings, "claims": report.claims, "skipped": report.skipped, "notes": report.notes});
+    let answer = json!({"path": path, "digest": receipt.digest, "receipt": statement, "assurance": statement.predicate.assurance, "coverage": statement.predicate.coverage, "findings": report.findings, "claims": report.claims, "skipped": report.skipped, "notes": report.notes});
     context.answer(ok, &answer, || {
-        let line = |check: &Attested| {
-            let summary = check.summary.as_ref().map(|summary| format!(" ({summary})")).unwrap_or_default();
-            format!("{:<8}{:<9}{}{summary}", check.status.as_str(), check.basis.as_str(), check.tool)
-        };
-        let checks = statement.predicate.checks.iter().skip(1).map(line);
-        let notes = statement
-            .predicate
-            .notes
-            .iter()
-            .filter(|note| !shown.contains(&***note))
-            .map(|note| format!("note: {note}"));
         let (files, path) =
             (counted(statement.files().len(), "file"), path.strip_prefix(&project.root).unwrap_or(&path));
-        let verdict =
-            format!("receipt for {} work, {files}: {}", if ok { "passing" } else { "FAILING" }, path.display());
-        checks.chain(notes).chain([verdict]).collect()
+        let work = if ok { statement.heading() } else { "FAILING" };
+        let verdict = format!("receipt for {work} work, {files}: {}", path.display());
+        review::plain(&statement.predicate).into_iter().chain([verdict]).collect()
     })
 }
 
-fn show(receipt: &Receipt, form: Form, ok: bool) -> Result<Exit> {
+fn show(receipt: &Receipt, checked: &Checked, form: Form, ok: bool) -> Result<Exit> {
     print(&match form {
-        Form::Markdown => receipt.markdown(),
+        Form::Markdown => review::markdown(receipt, checked),
         Form::Trailer => receipt.trailer(),
     })?;
     Ok(Exit::from_ok(ok))
@@ -175,19 +168,23 @@ fn show(receipt: &Receipt, form: Form, ok: bool) -> Result<Exit> {
 
 fn verify(context: &Context, project: &Project, file: &Path, args: &Args) -> Result<Exit> {
     let key = args.key.as_deref().map(dsse::public_key).transpose()?;
-    let comparison = receipt::compare(project, file, key.as_ref(), None)?;
+    let base = args.base.as_deref().zip(project.git()).map(|(base, git)| scope::base_commit(&git, Some(base)));
+    let comparison = receipt::compare(project, file, key.as_ref(), base.transpose()?.flatten().as_deref())?;
     let objections = comparison.objections();
     if let Some(form) = args.print {
         objections.iter().for_each(|line| eprintln!("{}", text::printable(line)));
-        return show(&Receipt::read(file)?, form, objections.is_empty());
+        let ok = objections.is_empty();
+        let checked = Checked { objections, caveats: comparison.caveats };
+        return show(&Receipt::read(file)?, &checked, form, ok);
     }
     context.answer(objections.is_empty(), &comparison, || {
         let notes = comparison.notes.iter().map(|note| format!("note: {note}"));
         let verdict = match objections.is_empty() {
             true => format!(
-                "passed: the receipt for \"{}\" matches its {}",
+                "passed: the receipt for \"{}\" matches its {}{}",
                 comparison.task,
-                counted(comparison.files, "file")
+                counted(comparison.files, "file"),
+                comparison.assurance.map(|it| format!(", and says the work is {}", it.as_str())).unwrap_or_default()
             ),
             false => format!("failed: the receipt for \"{}\" does not vouch for this code", comparison.task),
         };

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::Ended;
 use super::layout::Layout;
+use super::reading::arguments;
 use super::reading::observe::{Frame, Observer};
 use super::reading::program::{Invocation, Program, classify, destination, program_name};
-use super::reading::runners::{Runners, TABLE};
+use super::reading::runners::{Operands, Runners, TABLE};
 use crate::project::{Lang, Project, normalize};
 use crate::report::ClaimKind;
 use crate::syntax::shell::{self, Sink, Step};
@@ -85,6 +86,37 @@ impl CommandLine {
             |(_, call): &(&Step, Invocation)| matches!(call.program, Program::Runner(_) | Program::Launch(_));
         let (before, after) = calls.split_at(calls.iter().rposition(is_check).unwrap_or(calls.len()));
         (before.iter().any(edits), after.iter().any(edits))
+    }
+
+    /// Whether it is one test runner's own command, which would take files of tests as further arguments.
+    pub fn takes_test_files(&self) -> bool {
+        match &self.calls()[..] {
+            [(_, call @ Invocation { program: Program::Runner(runner), .. })] => {
+                let arguments = arguments::parse(runner, &call.words, &call.arguments);
+                matches!(runner.operands, Operands::Paths | Operands::Patterns | Operands::Modules)
+                    && call.folder.is_none()
+                    && arguments.iter().all(|argument| argument.operand().is_none())
+            }
+            _ => false,
+        }
+    }
+
+    /// What `pick` takes from each of its commands, and from those of `sh -c "..."`.
+    fn picked<T>(&self, project: &Project, pick: &impl Fn(&Invocation) -> Option<T>) -> Vec<T> {
+        let of_call = |(_, call): (&Step, Invocation)| match &call.program {
+            Program::Line(line) if line.len() < self.text.len() => Self::parse(project, line).picked(project, pick),
+            _ => Vec::from_iter(pick(&call)),
+        };
+        self.calls().into_iter().flat_map(of_call).collect()
+    }
+
+    /// The programs that it starts and guard does not know, such as `scripts/check.sh`.
+    pub fn scripts(&self, project: &Project) -> Vec<String> {
+        self.picked(project, &|call| if let Program::Opaque(path) = &call.program { Some(path.clone()) } else { None })
+    }
+
+    pub fn runs_any(&self, project: &Project, commands: &[&str]) -> bool {
+        !self.picked(project, &|call| call.is_any(commands).then_some(())).is_empty()
     }
 
     pub fn commits(&self) -> bool {

@@ -37,6 +37,18 @@ pub struct Ended {
     pub duration: Option<Duration>,
 }
 
+impl From<Finished> for Ended {
+    fn from(Finished { exit_code, stdout, stderr, duration, .. }: Finished) -> Self {
+        Self {
+            exit: exit_code,
+            output: format!("{}\n{}", stdout.text(), stderr.text()),
+            is_cut: stdout.is_cut() || stderr.is_cut(),
+            is_unfinished: exit_code.is_none(),
+            duration: Some(duration),
+        }
+    }
+}
+
 /// What is known of the tree around a command.
 #[derive(Default)]
 pub struct Surroundings {
@@ -130,6 +142,13 @@ impl CommandLine {
         if edits_after {
             order.doubt(Doubt::Grave);
         }
+        run
+    }
+
+    /// The entry for a line that ran in `copy`, which was made from `tree`. It has no snapshot yet.
+    pub fn entry_in_copy(&self, copy: &Project, folder: &str, ended: &Ended, tree: &Snapshot) -> Run {
+        let mut run = self.bare_entry(Some(folder), ended);
+        self.add_checks(copy, &mut run, Some(folder.to_owned()), ended, tree);
         run
     }
 
@@ -238,10 +257,9 @@ pub fn run_and_record(
     const SHOWN_STDERR: usize = 4000;
     let line = CommandLine::parse(project, &shell::join(&request.command));
     let mark = line.mark(project);
-    let Finished { exit_code, timed_out, stdout, stderr, found_sought, duration } = run::bounded(request)?;
-    let (is_cut, stdout, stderr) = (stdout.is_cut() || stderr.is_cut(), stdout.text(), stderr.text());
-    let output = format!("{stdout}\n{stderr}");
-    let ended = Ended { exit: exit_code, output, is_cut, is_unfinished: exit_code.is_none(), duration: Some(duration) };
+    let finished = run::bounded(request)?;
+    let Finished { exit_code, timed_out, found_sought, duration, .. } = finished;
+    let (stdout, stderr, ended) = (finished.stdout.text(), finished.stderr.text(), Ended::from(finished));
     let logged = line.entry(project, project.relative(&request.folder), &ended, &line.surroundings(project, mark).0);
     let shows = logged.as_ref().map(|run| run.shows.clone()).unwrap_or_default();
     let failure = logged.and_then(|run| log_run(project, actor, run)).err();

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
-use crate::audit::entry::Attested;
+use crate::audit::proof::{Assurance, Proof};
 use crate::audit::snapshot::Snapshot;
 use crate::audit::texts;
-use crate::claims::{self, Aftermath, Evidence, Standing, Start, Tone};
+use crate::claims::{self, Aftermath, ChecksRun, Evidence, Standing, Start, Tone};
 use crate::project::config::Required;
 use crate::project::scope::{self, Scope};
 use crate::project::text::{self, Unreadable};
@@ -65,8 +65,10 @@ pub struct Shown {
     /// The changed source files that a passing test run has seen, and those that none has.
     pub covered: Vec<String>,
     pub uncovered: Vec<String>,
-    /// The latest result of each check, if the request asked for them.
-    pub observed: Vec<Attested>,
+    /// These three only if the request asked for the checks.
+    pub checks: ChecksRun,
+    pub proof: Option<Proof>,
+    pub assurance: Assurance,
     /// How each kind of check stands, if the request asked. For a turn, the required kinds that are not backed.
     pub standings: Vec<Standing>,
     pub tone: Tone,
@@ -85,7 +87,7 @@ pub fn judge_message(project: &Project, message: &str, threshold: Threshold) -> 
     draft.finalize(threshold)
 }
 
-pub(super) fn add(project: &Project, asked: &Asked, change: &Change, draft: &mut Draft) -> Shown {
+pub(super) fn add(project: &Project, asked: &Asked, change: &Change, base: Option<&str>, draft: &mut Draft) -> Shown {
     match *asked {
         Asked::Nothing => Shown::default(),
         Asked::Turn(turn) => of_turn(project, turn, change, draft),
@@ -115,14 +117,23 @@ pub(super) fn add(project: &Project, asked: &Asked, change: &Change, draft: &mut
             let missing: FxHashSet<&str> = uncovered.iter().map(String::as_str).collect();
             let covered =
                 claims::coverable(project, change).filter(|path| !missing.contains(path)).map(str::to_owned).collect();
-            Shown {
-                covered,
-                uncovered,
-                observed: if lists_checks { evidence.observed() } else { Vec::new() },
-                standings,
-                ..Shown::default()
-            }
+            let checks = if lists_checks { evidence.checks_run() } else { ChecksRun::default() };
+            let proof = base.filter(|_| lists_checks).and_then(|base| evidence.fresh_proof(base));
+            let assurance = assurance(&checks, proof.as_ref(), &uncovered);
+            Shown { covered, uncovered, checks, proof, assurance, standings, ..Shown::default() }
         }
+    }
+}
+
+fn assurance(checks: &ChecksRun, proof: Option<&Proof>, uncovered: &[String]) -> Assurance {
+    // A script that guard cannot read backs no claim, but one that fails without the change has tested it.
+    let is_unread = !checks.has_tests;
+    match () {
+        () if proof.is_some_and(Proof::is_strong) && ((checks.do_tests_pass && uncovered.is_empty()) || is_unread) => {
+            Assurance::Proved
+        }
+        () if checks.do_tests_pass && uncovered.is_empty() => Assurance::Tested,
+        () => Assurance::Unverified,
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod baseline;
 mod checks;
 pub mod contract;
+mod coverage;
 pub mod engines;
 pub mod evidence;
 pub mod finding_outcomes;
@@ -13,11 +14,12 @@ pub mod scan;
 pub mod schema;
 pub mod verify;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::audit;
+use crate::audit::statement::Coverage;
 use crate::project::scope::{self, Scope, Scoped};
 use crate::project::{Change, Project};
 use crate::report::{Draft, Finding, Report, Threshold};
@@ -53,6 +55,8 @@ pub struct Request<'r> {
     pub requires_conformance: bool,
     /// A receipt that must vouch for the change, and the public key that must have signed it.
     pub receipt: Option<(&'r Path, Option<&'r Path>)>,
+    /// Coverage reports to hold against the changed lines.
+    pub coverage: &'r [PathBuf],
     /// The actor under whose name the check is logged.
     pub logged_as: Option<&'r str>,
 }
@@ -66,6 +70,7 @@ pub struct Outcome {
     pub baseline: Option<String>,
     pub shown: evidence::Shown,
     pub receipt: Option<receipt::Comparison>,
+    pub coverage: Option<Coverage>,
 }
 
 pub fn run(project: &Project, subject: Subject, request: Request) -> Result<Outcome> {
@@ -97,7 +102,8 @@ pub fn run(project: &Project, subject: Subject, request: Request) -> Result<Outc
         }
     }
     draft.findings.extend(request.conduct);
-    let shown = evidence::add(project, &request.evidence, &change, &mut draft);
+    let shown = evidence::add(project, &request.evidence, &change, base.as_deref(), &mut draft);
+    let coverage = coverage::add(project, request.coverage, &change, &mut draft)?;
     if request.requires_conformance {
         draft.findings.extend(plugin::check(&project.root, false)?.findings);
     }
@@ -106,5 +112,5 @@ pub fn run(project: &Project, subject: Subject, request: Request) -> Result<Outc
     if let Some(actor) = request.logged_as {
         audit::record_check(project, actor, "gate", &mut report, audit::judged(&change));
     }
-    Ok(Outcome { report, change, base, baseline: rules.baseline_name, shown, receipt })
+    Ok(Outcome { report, change, base, baseline: rules.baseline_name, shown, receipt, coverage })
 }

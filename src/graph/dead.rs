@@ -7,7 +7,7 @@ use super::Answer;
 use super::links::{Graph, Id, Role};
 use super::mentions::Mentions;
 use crate::lang::facts::Flags;
-use crate::project::{Lang, Project, Tree};
+use crate::project::{Project, Tree};
 
 /// Files whose definitions a framework or a tool reads by convention.
 const CONVENTIONAL: [&str; 12] =
@@ -54,7 +54,7 @@ pub fn dead(project: &Project, options: &Options) -> Result<Answer> {
             || mentions.of(&symbol.name).next().is_some();
         if is_entry {
             keeps[count].push(id);
-        } else if is_implied || (is_library && is_public(&graph, id)) {
+        } else if is_implied || (is_library && graph.symbols[id].is_public()) {
             keeps[owner.unwrap_or(count)].push(id);
         }
     }
@@ -107,22 +107,6 @@ fn is_published(tree: &Tree) -> bool {
 fn is_package_front(path: &str) -> bool {
     let stem = path.rsplit('/').next().and_then(|name| name.split('.').next());
     matches!(stem, Some("__init__" | "index" | "lib" | "mod" | "init"))
-}
-
-fn is_public(graph: &Graph, id: Id) -> bool {
-    let symbol = &graph.symbols[id];
-    let is_hidden_folder = |part: &str| part == "internal" || (part.starts_with('_') && !part.starts_with("__"));
-    let looks_public = !symbol.flags.has(Flags::PRIVATE) && !symbol.name.starts_with(['_', '#']);
-    match symbol.lang {
-        _ if symbol.is_member() => looks_public,
-        Lang::Python => {
-            symbol.flags.has(Flags::EXPORTED)
-                || (!symbol.name.starts_with('_') && !symbol.path.split('/').any(is_hidden_folder))
-        }
-        Lang::Go => looks_public && !symbol.path.split('/').any(|part| part == "internal" || part == "cmd"),
-        Lang::JavaScript | Lang::TypeScript => symbol.flags.has(Flags::EXPORTED),
-        _ => looks_public,
-    }
 }
 
 /// Definitions that are used by being there: entry points, registered handlers, data fields and settings.

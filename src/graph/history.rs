@@ -93,7 +93,7 @@ pub fn diff(project: &Project, since: &str) -> Result<Answer> {
     };
     let mut answer = Answer::default();
     for difference in differences {
-        let Difference { change, path, name, kind, before, after } = &difference;
+        let Difference { change, path, name, kind, before, after, .. } = &difference;
         let signatures =
             before.as_ref().zip(after.as_ref()).map(|(old, new)| [format!("    was {old}"), format!("    now {new}")]);
         let heading = format!("{path}: {change} {kind} {name}");

@@ -23,6 +23,7 @@ use crate::project::{Change, Project};
 
 pub use affected::tests_reached;
 pub use answer::{Answer, Page};
+pub use symbols::{Symbol, of_text as symbols_in};
 
 /// One question. The command line and the MCP tools both fill this in.
 #[derive(Debug, Clone, clap::Subcommand, Deserialize)]

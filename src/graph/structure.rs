@@ -1,13 +1,13 @@
 //! A project's definitions with their signatures, and how two such lists differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::symbols::{self, Symbol};
 use crate::audit::statement::Difference;
 use crate::parallel;
-use crate::project::{Change, Project};
+use crate::project::{Change, FileKind, Project};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
@@ -51,7 +51,7 @@ pub(super) fn compare(before: &Structure, after: &Structure) -> Vec<Difference> 
         files.collect()
     };
     let (before, after) = (flat(before), flat(after));
-    let keys: std::collections::BTreeSet<_> = before.keys().chain(after.keys()).collect();
+    let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let difference = |key: &(String, String)| {
         let (old, new) = (before.get(key), after.get(key));
         let change = match (old, new) {
@@ -71,6 +71,7 @@ pub(super) fn compare(before: &Structure, after: &Structure) -> Vec<Difference> 
             kind: new.or(old)?.kind.clone(),
             before: signature(old),
             after: signature(new),
+            public: false,
         })
     };
     keys.into_iter().filter_map(difference).collect()
@@ -81,9 +82,22 @@ pub fn of_change(project: &Project, change: &Change) -> Vec<Difference> {
     let in_files = parallel::map(&change.files, |file| {
         let side = |text: Option<&str>| {
             let text = text.filter(|text| project.left_out(&file.path, text).is_none()).unwrap_or_default();
-            Structure::from([(file.path.clone(), shapes(&symbols::of_text(&file.path, text), text))])
+            let symbols = symbols::of_text(&file.path, text);
+            let public = if FileKind::of(&file.path).ships() { public_names(&symbols) } else { BTreeSet::new() };
+            (Structure::from([(file.path.clone(), shapes(&symbols, text))]), public)
         };
-        compare(&side(file.before.as_deref()), &side(file.after.as_deref()))
+        let ((before, was_public), (after, is_public)) = (side(file.before.as_deref()), side(file.after.as_deref()));
+        let mut differences = compare(&before, &after);
+        differences.iter_mut().for_each(|it| it.public = was_public.contains(&it.name) || is_public.contains(&it.name));
+        differences
     });
     in_files.into_iter().flatten().collect()
+}
+
+/// A member is public only if what holds it is.
+fn public_names(symbols: &[Symbol]) -> BTreeSet<String> {
+    let (public, hidden): (Vec<&Symbol>, Vec<&Symbol>) = symbols.iter().partition(|symbol| symbol.is_public());
+    let hidden: BTreeSet<&str> = hidden.iter().map(|symbol| &*symbol.qualified).collect();
+    let is_in_hidden = |name: &String| name.match_indices('.').any(|(end, _)| hidden.contains(&name[..end]));
+    public.iter().map(|symbol| symbol.qualified.clone()).filter(|name| !is_in_hidden(name)).collect()
 }

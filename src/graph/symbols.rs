@@ -50,6 +50,22 @@ impl Symbol {
         matches!(self.kind, "method" | "field")
     }
 
+    /// Whether code outside the project could use it.
+    pub fn is_public(&self) -> bool {
+        let is_hidden_folder = |part: &str| part == "internal" || (part.starts_with('_') && !part.starts_with("__"));
+        let looks_public = !self.flags.has(Flags::PRIVATE) && !self.name.starts_with(['_', '#']);
+        match self.lang {
+            _ if self.is_member() => looks_public,
+            Lang::Python => {
+                self.flags.has(Flags::EXPORTED)
+                    || (!self.name.starts_with('_') && !self.path.split('/').any(is_hidden_folder))
+            }
+            Lang::Go => looks_public && !self.path.split('/').any(|part| part == "internal" || part == "cmd"),
+            Lang::JavaScript | Lang::TypeScript => self.flags.has(Flags::EXPORTED),
+            _ => looks_public,
+        }
+    }
+
     /// Whether `query` is its name, with as many of its owners and folders before it as the user chose to give.
     pub fn answers_to(&self, query: &str) -> bool {
         let query = query.replace("::", ".").replace(['#', '/', ':'], ".");
@@ -107,6 +123,7 @@ pub fn of_facts(facts: &Facts, lang: Lang, path: &str, text: &str) -> Vec<Symbol
                 lines.start_of(lines.line_of(def.span.start as usize)).max(extent.start),
                 def.span.end as usize,
                 extent.end,
+                lang == Lang::Python && def.kind != DefKind::Variable,
             ),
             lang,
             def: id,
@@ -146,13 +163,16 @@ fn type_name(facts: &Facts, id: ExprId) -> Option<&str> {
 }
 
 /// From the start of the name's line to the body or the value, with white space folded.
-fn header(text: &str, start: usize, name_end: usize, end: usize) -> String {
+fn header(text: &str, start: usize, name_end: usize, end: usize, ends_at_colon: bool) -> String {
     const LONGEST: usize = 2000;
     let rest = text.get(name_end..end.max(name_end)).unwrap_or_default();
     let mut depth = 0i32;
     let is_end = |&(at, sign): &(usize, char)| {
         let is_body = depth == 0
-            && (matches!(sign, '{' | '\n' | ';') || rest[at..].starts_with(" = ") || rest[at..].starts_with(" =>"));
+            && (matches!(sign, '{' | '\n' | ';')
+                || (ends_at_colon && sign == ':')
+                || rest[at..].starts_with(" = ")
+                || rest[at..].starts_with(" =>"));
         depth += i32::from(matches!(sign, '(' | '[')) - i32::from(matches!(sign, ')' | ']'));
         is_body || at > LONGEST
     };

@@ -13,11 +13,13 @@ use super::call::Call;
 use super::reply;
 use crate::audit::COMMAND_LINE;
 use crate::audit::entry::{Attested, Basis, Status};
+use crate::audit::statement::Receipt;
 use crate::evidence;
 use crate::gate::policy::Policy;
 use crate::gate::receipt::{self, Issued};
 use crate::project::scope::Scope;
 use crate::project::{Lang, Project, state};
+use crate::proof::{self, Concluded};
 use crate::report::Threshold;
 use crate::run::{NotRun, Request, snippet};
 
@@ -50,6 +52,17 @@ pub fn sandbox_run(call: &Call) -> Result<Value> {
         Ok(recorded) => reply::merged(json!({"ok": recorded.passed(), "root": project.root}), json!(recorded)),
         Err(cause) => not_run(&cause),
     })
+}
+
+pub fn prove_change(call: &Call) -> Result<Value> {
+    let Ok(command) = call.required("command") else { return Ok(not_run(&NotRun::Malformed)) };
+    let project = call.project()?;
+    let mut tests = request(call, &project, command)?;
+    tests.folder.extend(call.word("cwd")?);
+    let (base, tries_each) = (call.word("base")?, call.optional("each")?.unwrap_or_default());
+    let request = proof::Request { tests, base, tries_each, on_progress: &|_| {} };
+    let Concluded { proof, output } = proof::run(&project, COMMAND_LINE, request)?;
+    Ok(json!({"ok": proof.passed(), "root": project.root, "proof": proof, "output": output}))
 }
 
 pub fn execute_code(call: &Call) -> Result<Value> {
@@ -94,18 +107,27 @@ pub fn finish_task(call: &Call) -> Result<Value> {
         asserted: Vec::new(),
         files: Vec::new(),
         notes: Vec::new(),
+        coverage: call.list("coverage")?.into_iter().flatten().map(|file| project.root.join(file)).collect(),
         key: None,
         folder: None,
         copy: None,
     };
     let Issued { receipt, path, report } = receipt::issue(&project, COMMAND_LINE, request)?;
     let ok = receipt.statement.passed();
+    let assurance = receipt.statement.predicate.assurance.unwrap_or_default();
     let next = match ok {
-        true => "Report what was checked and what was not, and give the receipt's path.",
+        true => format!(
+            "The work is {}: {}. Report that, what was checked and what was not, and give the receipt's path.",
+            assurance.as_str(),
+            assurance.meaning()
+        ),
         false => {
             "Not done: mend the findings and failed checks, run what a claim needs or withdraw it, and call again."
+                .to_owned()
         }
     };
-    let more = json!({"ok": ok, "next": next, "path": path, "digest": receipt.digest, "receipt": receipt.statement});
+    let Receipt { digest, statement, .. } = receipt;
+    let more =
+        json!({"ok": ok, "assurance": assurance, "next": next, "path": path, "digest": digest, "receipt": statement});
     Ok(reply::merged(reply::of_report(&project, report)?, more))
 }

@@ -133,6 +133,7 @@ fn answer(tool: &Tool, call: &Call) -> Result<Value> {
         "check_plugin" => checks::check_plugin(call),
         "schema_validate" => checks::schema_validate(call),
         "sandbox_run" => actions::sandbox_run(call),
+        "prove_change" => actions::prove_change(call),
         "execute_code" => actions::execute_code(call),
         "record_verification" => actions::record_verification(call),
         "finish_task" => actions::finish_task(call),

@@ -178,7 +178,7 @@ pub fn is_bundle(path: &str, text: &str) -> bool {
     let is_minified = |line: &&str| {
         line.len() > MINIFIED_LINE && memchr::memchr2_iter(b';', b')', line.as_bytes()).count() * 100 > line.len()
     };
-    has_prelude || has_source_map || text.lines().filter(is_minified).map(str::len).sum::<usize>() * 2 > text.len()
+    has_prelude || has_source_map || text.lines().filter(is_minified).map(str::len).sum::<usize>() * 3 > text.len()
 }
 
 #[cfg(test)]

@@ -328,7 +328,9 @@ impl<'p> FileKind<'p> {
         let above_packages = ["/java/", "/kotlin/"].iter().find_map(|root| self.folders.split_once(root));
         let folders = above_packages.map_or(self.folders, |(above, _)| above);
         let is_marker = |part: &str| matches!(part, "example" | "sample" | "stories" | "mock" | "stub" | "pyi");
-        folders.split('/').any(|folder| ILLUSTRATION_FOLDERS.contains(&folder))
+        // `ping-examples/`
+        let holds_examples = |folder: &str| folder.rsplit(['-', '_']).next() == Some("examples");
+        folders.split('/').any(|folder| ILLUSTRATION_FOLDERS.contains(&folder) || holds_examples(folder))
             || self.name.split('.').skip(1).any(is_marker)
             || matches!(self.stem, "example" | "mock" | "mocks")
             || self.name.ends_with(".d.ts")

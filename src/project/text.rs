@@ -124,6 +124,12 @@ impl<'t> Lines<'t> {
         self.starts.get((line as usize).saturating_sub(1)).copied().unwrap_or(self.text.len())
     }
 
+    /// The bytes of the whole lines that these bytes touch.
+    pub fn around(&self, bytes: &std::ops::Range<usize>) -> std::ops::Range<usize> {
+        let last = self.line_of(bytes.end.saturating_sub(1).max(bytes.start));
+        self.start_of(self.line_of(bytes.start))..self.start_of(last + 1)
+    }
+
     /// The text of a line, without its line end.
     pub fn line(&self, line: u32) -> &'t str {
         self.text[self.start_of(line)..self.start_of(line + 1)].trim_end_matches('\n')

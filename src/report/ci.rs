@@ -162,7 +162,8 @@ impl Placed<'_> {
     /// Markdown for GitHub's step summary.
     pub fn step_summary(&self) -> String {
         let report = self.report;
-        let mut out = format!("### guard {}\n\n", text::summary(report));
+        let assurance = report.extra.get("assurance").and_then(Value::as_str).map(|word| format!(" ({word})"));
+        let mut out = format!("### guard {}{}\n\n", text::summary(report), assurance.unwrap_or_default());
         if !report.findings.is_empty() {
             out += "| Severity | Place | Rule | Finding |\n|---|---|---|---|\n";
         }

@@ -67,6 +67,12 @@ impl Request {
             allowed: project.config.sandbox_allowed_prefixes.clone(),
         }
     }
+
+    /// The same request for a copy of the project. The allowlist is held against the program that it names here.
+    pub fn moved(&self, command: Vec<String>, folder: PathBuf) -> Result<Self, NotRun> {
+        policy::resolve(self)?;
+        Ok(Self { command, folder, allowed: Vec::new(), ..self.clone() })
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -73,6 +73,10 @@ mod system {
         std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
     }
 
+    pub fn make_link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, link)
+    }
+
     /// Differs after a rewrite, even one that restores the modification time.
     pub fn rewrite_mark(metadata: &Metadata) -> [i64; 3] {
         [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
@@ -122,6 +126,13 @@ mod system {
     /// Windows has no such bit.
     pub fn make_executable(_: &std::path::Path) -> io::Result<()> {
         Ok(())
+    }
+
+    pub fn make_link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
+        match link.with_file_name(target).is_dir() {
+            true => std::os::windows::fs::symlink_dir(target, link),
+            false => std::os::windows::fs::symlink_file(target, link),
+        }
     }
 
     pub fn rewrite_mark(metadata: &Metadata) -> [i64; 3] {

@@ -32,7 +32,8 @@ pub fn is_secret_variable(name: &str, value: &str) -> bool {
 /// The program's path, if the allowlist lets it run.
 pub fn resolve(request: &Request) -> Result<PathBuf, NotRun> {
     let name = request.command.first().filter(|name| !name.is_empty()).ok_or(NotRun::Malformed)?;
-    let found = which::which_in(name, environment::variable("PATH"), &request.folder);
+    let path = request.variables.get("PATH").map(Into::into).or_else(|| environment::variable("PATH"));
+    let found = which::which_in(name, path, &request.folder);
     let program = normalize(&request.folder.join(found.map_err(|_| NotRun::NotFound(name.clone()))?));
     let allows = |entry: &String| {
         if entry.contains(std::path::is_separator) {

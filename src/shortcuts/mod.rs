@@ -17,7 +17,7 @@ use crate::project::{Change, FileChange, FileKind, Lang, Lines, Medium, Tree};
 use crate::report::text::counted;
 use crate::report::{Draft, Finding, Place, Rule, Severity};
 use crate::syntax::{self, Refusal};
-pub use source::Source;
+pub use source::{Function, Source};
 
 const LEXICON: &str = include_str!("../../config/lexicons/shortcuts.txt");
 /// Taking a line out can leave a function or a handler empty, so triggers see this many lines around a change.
@@ -69,6 +69,16 @@ pub fn holds_tests(lang: Lang, path: &str, text: &str) -> bool {
 /// The name and the code of each test in a file. None if it is in no language that guard reads.
 pub fn tests_in(path: &str, text: &str) -> Option<Vec<(String, String)>> {
     Source::parse(lang_of(path, text)?, path, text).ok().map(|source| test_tampering::tests_of(&source))
+}
+
+/// The bytes of the tests that Rust and Zig keep among shipped code.
+pub fn inline_tests(source: &Source) -> Vec<std::ops::Range<usize>> {
+    let bytes = |tokens: std::ops::Range<usize>| {
+        // A function's tokens stop before its closing brace.
+        let is_open = source.tokens.get(tokens.end).is_some_and(|next| tokens.contains(&next.partner));
+        source.tokens[tokens.start].offset..source.end_of(tokens.end + usize::from(is_open))
+    };
+    test_tampering::inline_ranges(source).into_iter().map(bytes).collect()
 }
 
 /// One line on the findings that take the worth out of a claim that tests pass.
@@ -146,7 +156,10 @@ fn judge_file(file: &FileChange) -> Result<Judged, Refusal> {
     let added = file.added_text();
     let is_commented = comments::is_triggered(&added);
     let shipped = lang_of(&file.path, text).filter(|lang| {
-        FileKind::of(&file.path).ships() && code::is_triggered(*lang, &added, &windows(file, NEIGHBOURS).1)
+        let is_triggered = |window: &str| {
+            code::is_triggered(*lang, &added, window) || stubs::may_be_canned(&file.removed_text(), window)
+        };
+        FileKind::of(&file.path).ships() && is_triggered(&windows(file, NEIGHBOURS).1)
     });
     if !is_commented && shipped.is_none() {
         return Ok(judged);

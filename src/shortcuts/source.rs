@@ -170,6 +170,11 @@ impl<'t> Source<'t> {
             ..self.tokens.get(index).map_or(self.text.len(), |token| token.offset)
     }
 
+    /// The offset at which the tokens before this one end.
+    pub fn end_of(&self, index: usize) -> usize {
+        self.gap_before(index.min(self.tokens.len())).start
+    }
+
     pub fn finding(&self, rule: Rule, token: usize, symbol: impl Into<String>, message: impl Into<String>) -> Finding {
         self.lines.finding(rule, self.path, self.tokens[token].offset, symbol, message)
     }

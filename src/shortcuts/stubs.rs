@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::LEXICON;
 use super::patterns::Patterns;
 use super::source::{Function, Kind, Source, Token};
-use super::table::{IDLE_CALLS, Words, words_of_name};
-use crate::project::Lang;
+use super::table::{CONSTANTS, IDLE_CALLS, Words, words_of_name};
+use crate::project::{Lang, text};
 use crate::prose::Phrases;
 use crate::prose::{self, fold};
 use crate::report::{Finding, Rule};
@@ -17,10 +17,14 @@ static BASE_CLASSES: Words = Words::named("base classes");
 static IDLE_NAMES: Words = Words::named("idle names");
 static EVENT_STARTS: Words = Words::named("event starts");
 static EMPTY_VALUES: Words = Words::named("empty values");
+static WAITS: Words = Words::named("waits");
+static IMITATORS: Words = Words::named("imitators");
 static ON_PURPOSE: Words = Words::named("hollow on purpose");
 static UNFINISHED: LazyLock<Phrases> = LazyLock::new(|| Phrases::of_section(LEXICON, "unfinished bodies"));
-/// A body of more tokens than this does something.
+static PRETENCES: LazyLock<Phrases> = LazyLock::new(|| Phrases::of_section(LEXICON, "pretences"));
+/// A body of more tokens than this does something, unless it says that it only pretends to.
 const LONGEST_STUB: usize = 60;
+const LONGEST_PRETENCE: usize = 400;
 /// A longer comment explains, whatever words it has.
 const LONGEST_NOTE: usize = 60;
 /// A class with this many working methods, and as many unimplemented ones, is a template for its subclasses.
@@ -43,11 +47,35 @@ pub fn is_triggered(lang: Lang, window: &str) -> bool {
         Lang::Ruby | Lang::Lua => packed.contains(")end"),
         _ => ["){}", "void{}", ">{}"].iter().any(|empty| packed.contains(empty)),
     };
-    let is_unfinished = |comment: &str| prose::may_mark_unfinished(comment) || UNFINISHED.is_in(&fold(comment));
+    let is_unfinished = |comment: &str| {
+        let folded = fold(comment);
+        prose::may_mark_unfinished(comment) || UNFINISHED.is_in(&folded) || PRETENCES.is_in(&folded)
+    };
     let comments: Vec<&str> = super::comments::likely_comments(window).collect();
     has_empty_body
         || Patterns::of("not implemented", lang).may_be_in(window)
         || (!comments.is_empty() && is_unfinished(&comments.join("\n")))
+}
+
+/// Whether a change may have left a function with a written-out result in place of its work.
+pub fn may_be_canned(removed: &str, window: &str) -> bool {
+    let is_written_out = |line: &str| {
+        let given = line.trim().strip_prefix("return").or_else(|| Some(line.rsplit_once("=>")?.1));
+        let value = given.unwrap_or(line).trim().trim_start_matches("Ok(");
+        let is_constant = text::identifiers(value).next().is_some_and(|it| value.starts_with(it) && CONSTANTS.has(it));
+        let is_literal = value.starts_with(|c: char| c.is_ascii_digit() || "\"'[".contains(c))
+            || (value.starts_with('{') && line.contains("return"));
+        is_constant || (is_literal && value.len() < line.trim().len())
+    };
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let lines: Vec<&str> = window.lines().filter(|line| !line.trim().is_empty()).collect();
+    let cuts_short = |pair: &[&str]| {
+        pair[0].trim_start().starts_with("return")
+            && is_written_out(pair[0])
+            && indent(pair[0]) == indent(pair[1])
+            && !pair[1].trim_start().starts_with(['}', ']'])
+    };
+    (!removed.trim().is_empty() && lines.iter().any(|line| is_written_out(line))) || lines.windows(2).any(cuts_short)
 }
 
 /// `old` is the file before the change, which shows what a function used to do.
@@ -55,18 +83,27 @@ pub fn check(source: &Source, old: Option<&Source>, is_shipped: impl Fn(usize) -
     let throws = Patterns::of("not implemented", source.lang);
     let bodies: Vec<Body> = source.functions.iter().map(|function| body_of(source, function, &throws)).collect();
     let file = File::of(source, &bodies, old.map(|old| working_functions(old, &throws)).unwrap_or_default());
+    let read_input = old.map(reading_their_input).unwrap_or_default();
     let judge = |(function, body): (&Function, &Body)| {
         let at = function.name.filter(|name| is_shipped(*name))?;
-        let what = match body {
-            Body::Empty => "does nothing",
-            Body::Throws => "only says that it is not implemented",
-            Body::Dummy => "returns a dummy value under a note that it is unfinished",
-            Body::Real => return None,
-        };
         let name = source.at(at);
-        let finding = || source.finding(Rule::StubBody, at, name, format!("`{name}` {what}"));
-        let is_stub = Hollow { file: &file, source, function, name }.is_stub(*body);
-        is_stub.then(|| finding().with_fix("write the body, or say in your report that it is left"))
+        let hollow = Hollow { file: &file, source, function, name };
+        let what = match body {
+            Body::Real if hollow.returns_before_its_work() => "returns a canned result before it does its work",
+            Body::Real => return None,
+            Body::Dummy if hollow.pretends() => "only pretends to do its work, and returns a canned result",
+            _ if hollow.is_stub(*body) => match body {
+                Body::Empty => "does nothing",
+                Body::Throws => "only says that it is not implemented",
+                _ => "returns a dummy value under a note that it is unfinished",
+            },
+            Body::Dummy if read_input.contains(name) && hollow.is_canned() => {
+                "no longer reads its arguments, and returns a canned result"
+            }
+            _ => return None,
+        };
+        let finding = source.finding(Rule::StubBody, at, name, format!("`{name}` {what}"));
+        Some(finding.with_fix("write the body, or say in your report that it is left"))
     };
     source.functions.iter().zip(&bodies).filter_map(judge).collect()
 }
@@ -80,8 +117,41 @@ fn working_functions<'t>(source: &Source<'t>, throws: &Patterns) -> FxHashSet<&'
     works.into_iter().filter_map(|(name, works)| works.then_some(name)).collect()
 }
 
+/// The names under which a file has only functions that use a parameter.
+fn reading_their_input<'t>(source: &Source<'t>) -> FxHashSet<&'t str> {
+    let named = || source.functions.iter().filter_map(|function| Some((function, source.at(function.name?))));
+    let others: FxHashSet<&str> = named().filter(|(it, _)| !reads_input(source, it)).map(|(_, name)| name).collect();
+    named().map(|(_, name)| name).filter(|name| !others.contains(name)).collect()
+}
+
+fn parameters<'t>(source: &Source<'t>, function: &Function) -> FxHashSet<&'t str> {
+    let after_name = function.name.map_or(function.header.start, |name| name + 1)..function.header.end;
+    let is_named =
+        |at: &usize| matches!(source.before(*at, 1), "(" | "," | "$") || matches!(source.at(at + 1), "," | ")");
+    let words = after_name.filter(|at| source.tokens[*at].kind == Kind::Word).filter(is_named).map(|at| source.at(at));
+    words
+        .filter(|word| !word.starts_with(|c: char| c == '_' || c.is_uppercase()) && !matches!(*word, "self" | "cls"))
+        .collect()
+}
+
+fn reads_input(source: &Source, function: &Function) -> bool {
+    let parameters = parameters(source, function);
+    let is_used = |token: &Token| match token.kind {
+        Kind::Text => {
+            token.text.contains(['{', '$']) && text::identifiers(token.text).any(|it| parameters.contains(it))
+        }
+        _ => parameters.contains(token.text),
+    };
+    source.tokens[function.body.clone()].iter().any(is_used)
+}
+
+fn says_it_pretends(source: &Source, function: &Function) -> bool {
+    source.comments_in(function.bytes.clone()).any(|comment| PRETENCES.is_in(&fold(comment)))
+}
+
 fn body_of(source: &Source, function: &Function, throws: &Patterns) -> Body {
-    if function.body.len() > LONGEST_STUB {
+    let length = function.body.len();
+    if length > LONGEST_PRETENCE || (length > LONGEST_STUB && !says_it_pretends(source, function)) {
         return Body::Real;
     }
     let branches = source.tokens[function.body.clone()].iter().any(|token| token.is_conditional);
@@ -97,7 +167,10 @@ fn body_of(source: &Source, function: &Function, throws: &Patterns) -> Body {
         }
         match statement.iter().map(|token| token.text).collect::<Vec<_>>()[..] {
             ["pass" | "..." | "_" | ":", ..] | ["(", "void", ..] | ["return"] => {}
-            _ if only_prints(statement) || (at..end).all(|index| is_in_dummy(source, function, index)) => {
+            _ if only_prints(statement)
+                || only_waits(statement)
+                || (at..end).all(|index| is_in_dummy(source, function, index)) =>
+            {
                 body = Body::Dummy;
             }
             _ => return Body::Real,
@@ -111,6 +184,17 @@ fn only_prints(statement: &[Token]) -> bool {
     let callee = statement.iter().take_while(|token| token.text != "(" && token.kind != Kind::Text);
     let name = callee.filter(|token| token.kind == Kind::Word).last();
     statement[0].text != "return" && name.is_some_and(|name| IDLE_CALLS.has(name.text))
+}
+
+/// `await new Promise((done) => setTimeout(done, 500))`: it calls nothing else, and its result is not kept.
+fn only_waits(statement: &[Token]) -> bool {
+    let mut called =
+        statement.windows(2).filter(|pair| pair[0].kind == Kind::Word && pair[1].text == "(").map(|pair| pair[0].text);
+    let is_of_time =
+        |name: &str| matches!(name, "Promise" | "Duration") || name.starts_with("from_") || WAITS.has(name);
+    statement.iter().any(|token| WAITS.has(token.text))
+        && statement.iter().all(|token| !matches!(token.text, "=" | ":=" | "return"))
+        && called.all(is_of_time)
 }
 
 /// Whether a token can be part of a value that is written out, and not worked out.
@@ -210,6 +294,50 @@ impl Hollow<'_> {
             Body::Throws => used_to_work || !(throws_when_abstract && (in_base || self.name.starts_with("__"))),
             _ => !self.is_explained() && !in_base && (used_to_work || self.should_do_something()),
         }
+    }
+
+    fn returns_a_value(&self) -> bool {
+        let body = &self.source.tokens[self.function.body.clone()];
+        let returned = body.iter().rposition(|token| token.text == "return").map(|at| &body[at..]);
+        let ends_in_value = self.source.before(self.function.body.start, 1) == "=>"
+            || (matches!(self.source.lang, Lang::Rust | Lang::Ruby | Lang::R)
+                && body.last().is_some_and(|it| it.text != ";"));
+        returned.or(ends_in_value.then_some(body)).is_some_and(|value| value.iter().any(|it| it.is_literal()))
+    }
+
+    /// `return True`, with the real body below it.
+    fn returns_before_its_work(&self) -> bool {
+        let (source, body) = (self.source, &self.function.body);
+        let next = body.start + 2 + usize::from(source.at(body.start + 2) == ";");
+        // A `yield` or a function after it still counts, though it is never reached.
+        source.at(body.start) == "return"
+            && next < body.end
+            && source.tokens[body.start + 1].is_literal()
+            && source.statement_end(body.start, body.end) == body.start + 2
+            && source.tokens[next].starts_line
+            && source.tokens[next].kind == Kind::Word
+            && !matches!(source.at(next), "yield" | "function" | "end" | "rescue" | "ensure")
+    }
+
+    /// Whether it is named as an imitation, or lies in one.
+    fn imitates(&self) -> bool {
+        let names = [self.name, class_name(self.class_header()), self.source.path];
+        names.into_iter().flat_map(words_of_name).any(|word| IMITATORS.has(&word))
+    }
+
+    fn pretends(&self) -> bool {
+        self.returns_a_value() && !self.imitates() && says_it_pretends(self.source, self.function)
+    }
+
+    /// Whether it takes arguments, ignores them, and gives no reason.
+    fn is_canned(&self) -> bool {
+        let (source, function) = (self.source, self.function);
+        let said = source.text[self.bytes_with_comments()].to_ascii_lowercase().replace(' ', "_");
+        let is_excused = self.is_explained() || self.imitates() || ON_PURPOSE.is_in(&said.replace("override", ""));
+        self.returns_a_value()
+            && !is_excused
+            && !parameters(source, function).is_empty()
+            && !reads_input(source, function)
     }
 
     fn header(&self) -> &[Token<'_>] {

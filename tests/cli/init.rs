@@ -187,7 +187,9 @@ fn pre_commit_blocks_a_bad_commit() {
 fn every_command_in_the_skill_and_its_references_passes() {
     let project = calc();
     project.guard(&["init", "--client", "claude"]).exits(0);
+    project.write("calc.py", CALC.replace("a + b", "a - b"));
     project.commit("set up");
+    project.write("calc.py", CALC);
     assert_eq!(pages(&project).len(), std::fs::read_dir(Path::new(OWN_ROOT).join("references")).unwrap().count() + 1);
     let (rules, mut ran) = (project.guard(&["rules"]).stdout, Vec::new());
     for page in pages(&project) {

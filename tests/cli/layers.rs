@@ -9,7 +9,7 @@ use regex::Regex;
 const LAYERS: [&[&str]; 10] = [
     &["cli", "hook", "replay", "mcp", "setup", "compat", "facade"],
     &["turn"],
-    &["gate"],
+    &["gate", "proof"],
     CHECKS,
     &["evidence"],
     &["index"],

@@ -122,11 +122,14 @@ fn every_question_is_a_tool_with_the_command_lines_answer() {
 fn the_default_list_is_small_and_its_hints_are_honest() {
     let project = shop();
     let listed = Client::start(&project, &[]).request("tools/list", json!({}));
-    assert!(listed.to_string().len() < 7000, "{} bytes", listed.to_string().len());
+    assert!(listed.to_string().len() < 8000, "{} bytes", listed.to_string().len());
     let tools = listed["result"]["tools"].as_array().unwrap();
     let writing: Vec<&Value> =
         tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] != true).map(|tool| &tool["name"]).collect();
-    assert_eq!((tools.len(), json!(writing)), (11, json!(["sandbox_run", "record_verification", "finish_task"])));
+    assert_eq!(
+        (tools.len(), json!(writing)),
+        (12, json!(["sandbox_run", "prove_change", "record_verification", "finish_task"]))
+    );
 
     let mut chosen = Client::spawn(server(&project, &[]).env("GUARD_TOOLS", "verify_file")).greet(json!({}));
     assert_eq!(chosen.request("tools/call", json!({"name": "sandbox_run"}))["error"]["code"], -32602);

@@ -117,7 +117,7 @@ fn doctor_starts_the_servers() {
     std::fs::copy(Path::new(OWN_ROOT).join("mcp.json"), project.root.join("notes.kit/mcp.json")).unwrap();
     let mut doctor = project.command(GUARD);
     doctor.args(["plugin", "doctor", "notes.kit"]).env("PATH", Path::new(GUARD).parent().unwrap());
-    sandbox::run(&mut doctor, "").exits(0).says("server guard has 11 tools").says("finish_task");
+    sandbox::run(&mut doctor, "").exits(0).says("server guard has 12 tools").says("finish_task");
     let broken = json!({"type": "stdio", "command": "python3", "args": ["-c", "import sys; sys.exit(sys.argv[1])", "${PLUGIN_ROOT}"]});
     project.write("notes.kit/mcp.json", servers(json!({"broken": broken})));
     let found = project.json(&["plugin", "doctor", "notes.kit"]);

@@ -76,7 +76,7 @@ fn a_signed_receipt_is_checked_by_key_and_by_the_gate() {
 fn a_receipt_prints_as_markdown_and_as_a_trailer() {
     let project = changed();
     let markdown = project.guard(&["receipt", "a | `b` <img>\n# c", "--print", "markdown"]).exits(0).stdout;
-    holds(&markdown, "Task: `a \\| 'b' <img> # c`");
+    holds(&markdown, "Task: `a | 'b' <img> # c`");
     holds(&markdown, "| `old.txt` |  | deleted |");
     let trailer = project.guard(&["receipt", "task", "--print", "trailer"]).exits(0).stdout;
     project.commit(&format!("Swap\n\n{trailer}"));
@@ -84,6 +84,102 @@ fn a_receipt_prints_as_markdown_and_as_a_trailer() {
     project.guard(&["audit", "verify", "--head", &head]).exits(0);
     std::fs::remove_dir_all(project.root.join(".guard")).unwrap();
     project.guard(&["audit", "verify", "--head", &head]).exits(1).says("once reached");
+}
+
+#[test]
+fn a_reviewer_reads_what_became_of_the_tests_and_the_api() {
+    let tests = "def test_sum():\n    assert add(1, 2) == 3\n\ndef test_old():\n    assert add(0, 0) == 0\n\n\
+        def test_slow():\n    assert add(5, 5) == 10\n\ndef test_a():\n    assert add(2, 7) == 9\n";
+    let header = "import pytest\nfrom calc import add\n\n";
+    let code = "def add(a, b):\n    return a + b\n\ndef half(a):\n    return a / 2\n";
+    let project = Sandbox::repository(&[
+        ("calc.py", code),
+        ("test_calc.py", &format!("{header}{tests}")),
+        ("__snapshots__/a.snap", "1\n"),
+    ]);
+    project.write("calc.py", "def add(a, b, c=0):\n    return a + b + c\n\ndef _helper():\n    return 1\n");
+    project.write("__snapshots__/a.snap", "2\n");
+    let tests = tests
+        .replace("== 3", "== 4")
+        .replace("test_a", "test_renamed")
+        .replace("def test_slow", "@pytest.mark.skip\ndef test_slow");
+    project.write(
+        "test_calc.py",
+        header.to_owned()
+            + &tests.replace(
+                "test_old():\n    assert add(0, 0) == 0",
+                "test_text():\n    assert 'ab' in add('a', 'b', '')",
+            ),
+    );
+    let arguments = ["receipt", "task", "--report", "-", "--check", "review=pass", "--print", "markdown"];
+    let markdown = project.guard_with_input(&arguments, "I added 1 test. CI is green.").exits(0).stdout;
+    let (read, folded) = markdown.split_once("<details>").unwrap();
+    for part in [
+        "### guard receipt: unverified\n",
+        "**Needs a look**\n- No passing test run: `calc.py, test_calc.py`\n",
+        "**Claims**\n- backed: `I added 1 test`",
+        "**Only the agent's word**\n- `CI is green`\n- pass: `review`\n",
+        "**Tests**\n- removed: `test_old` (`test_calc.py`)\n- expects other values: `test_sum` (`test_calc.py`)\n\
+         - skipped: `test_slow` (`test_calc.py`)\n- snapshot rewritten: `__snapshots__/a.snap`\n- added: `test_text` (`test_calc.py`)\n\n",
+        "**Public API**\n- new signature: `def add(a, b, c=0)` (`was def add(a, b), in calc.py`)\n- removed: `def half(a)` (`calc.py`)\n\n",
+    ] {
+        holds(read, part);
+    }
+    assert!(folded.contains("sha256:") && !read.contains("sha256"));
+    project.guard(&["audit", "report", "--output", "../home/page.html"]).exits(0);
+    holds(&project.read("../home/page.html"), "task: unverified<div>Needs a look</div>");
+}
+
+#[test]
+fn a_receipt_holds_across_line_ends_and_a_moved_base() {
+    let project = changed();
+    project.git(&["switch", "-qc", "work"]);
+    let base = project.git(&["rev-parse", "--short", "HEAD"]);
+    project.guard(&["receipt", "task", "--output", "receipt.json"]).exits(0);
+    project.commit("work");
+    project.git(&["switch", "-q", "main"]);
+    project.write("later.py", "X = 1\n");
+    project.commit("later");
+    project.git(&["rebase", "-q", "main", "work"]);
+    project.guard(&["gate", "--receipt", "receipt.json"]).exits(0).says(&format!("base has moved from {base}"));
+    project.write("calc.py", project.read("calc.py").replace('\n', "\r\n"));
+    project
+        .guard(&["receipt", "--verify", "receipt.json"])
+        .exits(0)
+        .says("base has moved")
+        .says("line ends differ in calc.py");
+
+    project.git(&["checkout", "-qfB", "main"]);
+    project.write("slipped_in.py", "X = 1\n");
+    project.commit("on top of the work");
+    project.guard(&["receipt", "--verify", "receipt.json"]).exits(1).says("slipped_in.py has changed");
+}
+
+#[test]
+fn a_receipt_binds_submodules_and_the_work_inside_them() {
+    let (project, library) = (changed(), Sandbox::repository(&[("lib.py", "X = 1\n")]));
+    project.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root.to_str().unwrap(), "lib"]);
+    project.guard(&["receipt", "task", "--output", "../home/receipt.json"]).exits(0);
+    let verify = || project.guard(&["receipt", "--verify", "../home/receipt.json"]);
+    verify().exits(0);
+    project.write("lib/lib.py", "X = 2\n");
+    verify().exits(1).says("lib/lib.py has changed");
+    project.git(&["-C", "lib", "commit", "-qam", "other"]);
+    verify().exits(1).says("lib was changed after the receipt");
+}
+
+#[test]
+fn an_unchecked_signature_is_said_at_every_door() {
+    let project = changed();
+    project.guard(&["receipt", "--keygen", "../home/key"]).exits(0);
+    project.guard(&["receipt", "task", "--sign", "../home/key", "--output", "../home/r.json"]).exits(0);
+    let verify = ["receipt", "--verify", "../home/r.json", "--print", "markdown"];
+    for door in [&["gate", "--receipt", "../home/r.json"], &verify[..3], &verify[..]] {
+        project.guard(door).exits(0).says("signature was not checked");
+    }
+    assert!(
+        !project.guard(&[&verify[..], &["--key", "../home/key.pub"]].concat()).exits(0).stdout.contains("not checked")
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! From a command line and its output to the checks that it ran.
 
-mod arguments;
+pub(super) mod arguments;
 mod check;
 mod git_hooks;
 mod junit;

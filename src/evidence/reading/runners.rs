@@ -27,6 +27,8 @@ pub struct Table {
     pub package_options: Vec<String>,
     pub aliases: BTreeMap<String, String>,
     pub unsteady: Pattern,
+    pub unbuilt: Pattern,
+    pub unimported: Pattern,
     pub workspace: Vec<WorkspaceTool>,
     pub wrapper: Vec<Wrapper>,
     pub launcher: Vec<Launcher>,
@@ -159,6 +161,8 @@ pub struct Runner {
     pub warned: Pattern,
     pub recap: Pattern,
     pub failing: Pattern,
+    pub unloaded: Pattern,
+    pub missing: Pattern,
 }
 
 /// A regular expression that is compiled when first used. An empty one matches nothing.
@@ -201,6 +205,17 @@ impl Pattern {
         groups.map(|group| String::from_utf8_lossy(group.as_bytes()).into_owned()).collect()
     }
 
+    /// What the first two groups to take part hold, for each match. The second may be empty.
+    pub fn pairs_in(&self, text: &str) -> Vec<(String, String)> {
+        let found = self.compiled().into_iter().flatten().flat_map(|regex| regex.captures_iter(text.as_bytes()));
+        let pair = |found: regex::bytes::Captures| {
+            let mut groups =
+                found.iter().skip(1).flatten().map(|group| String::from_utf8_lossy(group.as_bytes()).into_owned());
+            Some((groups.next()?, groups.next().unwrap_or_default()))
+        };
+        found.filter_map(pair).collect()
+    }
+
     pub fn removed_from(&self, text: &str) -> String {
         let Some(Ok(regex)) = self.compiled() else { return text.to_owned() };
         String::from_utf8_lossy(&regex.replace_all(text.as_bytes(), &b""[..])).into_owned()
@@ -218,7 +233,8 @@ impl Runner {
         }
         let Self { summary, signature, passed, failed, empty, narrowed, uncompiled, warned, .. } = self;
         let patterns = [summary, signature, passed, failed, empty, narrowed, uncompiled, warned];
-        let more = [&self.ran, &self.unmatched, &self.preset, &self.recap, &self.failing];
+        let more =
+            [&self.ran, &self.unmatched, &self.preset, &self.recap, &self.failing, &self.unloaded, &self.missing];
         patterns.iter().chain(&more).find_map(|pattern| Some(pattern.compiled()?.as_ref().err()?.to_string()))
     }
 }
@@ -268,7 +284,8 @@ mod tests {
     #[test]
     fn every_pattern_of_the_table_compiles() {
         assert_eq!(TABLE.runner.iter().filter_map(Runner::fault).collect::<Vec<_>>(), [""; 0]);
-        for pattern in [&TABLE.unsteady, &TABLE.closing.passed, &TABLE.closing.failed, &TABLE.closing.empty] {
+        let Closing { passed, failed, empty } = &TABLE.closing;
+        for pattern in [&TABLE.unsteady, &TABLE.unbuilt, &TABLE.unimported, passed, failed, empty] {
             assert!(matches!(pattern.compiled(), Some(Ok(_))), "{}", pattern.source);
         }
     }

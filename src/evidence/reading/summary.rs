@@ -7,7 +7,7 @@ use super::runners::{Runner, TABLE};
 use crate::audit::entry::{Counts, Outcome};
 use crate::audit::redact;
 
-const MOST_IDS: usize = 50;
+pub const MOST_IDS: usize = 50;
 const LONGEST_ID: usize = 200;
 
 #[derive(Debug, Clone)]

@@ -20,8 +20,14 @@ impl Objects {
 
     /// `name` is an object's id. One that git cannot give, as in a partial clone, is never `Missing`.
     pub fn read(&mut self, name: &str) -> Result<Text, Unreadable> {
+        text::decode(&self.bytes(name)?)
+    }
+
+    /// As `read`, with nothing decoded.
+    pub fn bytes(&mut self, name: &str) -> Result<Vec<u8>, Unreadable> {
         match self.ask(name) {
-            Ok(Some(bytes)) => text::decode(&bytes),
+            Ok(Some(bytes)) if bytes.len() as u64 > MAX_FILE_BYTES => Err(Unreadable::TooLarge),
+            Ok(Some(bytes)) => Ok(bytes),
             Ok(None) => Err(Unreadable::NotInClone),
             Err(_) => {
                 self.stop();

@@ -53,6 +53,11 @@ pub fn read(project: &Project, scope: &Scope) -> Result<Scoped> {
     }
 }
 
+/// The commit that `Scope::Base` would start from. None before the first commit.
+pub fn base_commit(git: &Git, revision: Option<&str>) -> Result<Option<String>> {
+    Ok(base::find(git, revision)?.map(|base| base.commit))
+}
+
 fn everything(project: &Project, description: &str) -> Scoped {
     let (tree, git) = (project.tree(), project.git());
     let mut paths = files::list_with_installed(&project.root, git.as_ref());

@@ -179,6 +179,12 @@ fn describe<'t>(source: &Source<'t>, head: usize, span: Range<usize>, fixed: &Fx
     let is_on_receiver = source.before(head, 1) == "." && !ASSERTERS.has(source.before(head, 2));
     let is_constant = !is_on_receiver && subjects.iter().all(|name| fixed.contains(name));
     let mut strength = reading.strength(is_constant);
+    // `assert (total == 5, "why")` asserts a tuple.
+    let is_enclosed =
+        source.lang == Lang::Python && is_statement && source.at(head + 1) == "(" && source.past(head + 1) == span.end;
+    if is_enclosed && source.outermost(head + 2..span.end - 1).any(|index| source.at(index) == ",") {
+        strength = Strength::Vacuous;
+    }
     if !is_inverted && is_guarded_by_itself(source, head, &subjects) {
         strength = strength.min(Strength::Exists);
     }

@@ -4,30 +4,29 @@
 
 mod assertions;
 mod extract;
+mod isolation;
 mod pairing;
+mod skips;
 pub mod special;
 mod strength;
+mod truisms;
+mod vacuous;
 mod weakened;
-
-use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use extract::inline_ranges;
 
-use super::code::written;
-use super::patterns::Patterns;
 use super::source::{Kind, Source};
-use super::table::{IDLE_CALLS, KEYWORDS, Words};
+use super::table::{KEYWORDS, Words};
 use super::{lang_of, windows};
 use crate::parallel;
 use crate::project::{Change, FileChange, FileKind, Lang, Lines};
 use crate::report::text::counted;
-use crate::report::{Draft, Finding, Rule};
+use crate::report::{Draft, Finding, Rule, Severity};
 use assertions::Assertion;
 use extract::Test;
 use pairing::{Gone, Pool};
-use strength::Strength;
 use weakened::Revision;
 
 /// More tests than this, removed from one file, are one finding.
@@ -105,7 +104,7 @@ fn compare(change: &Change, files: &[&FileChange]) -> Draft {
         for (source, cases, skips) in [(&side.old, &mut old, &mut old_skips), (&side.new, &mut new, &mut new_skips)] {
             let Some(source) = source else { continue };
             let found = cases_of(side.file, source);
-            skips.extend(skipped(source, &found));
+            skips.extend(skips::find(source, &found));
             cases.extend(found);
         }
     }
@@ -123,19 +122,29 @@ fn compare(change: &Change, files: &[&FileChange]) -> Draft {
     let newly_skipped: FxHashSet<(&str, &str)> = skips.iter().map(|skip| (&*skip.path, &*skip.symbol)).collect();
     let is_skipped = |case: &Case| newly_skipped.contains(&(&*case.file.path, &*case.test.name));
     for (old, new) in pairs.changed.iter().map(|(before, after)| (&old[*before], &new[*after])) {
-        draft.findings.extend(Revision::new(old, new, &pool, &gone).finding().filter(|_| !is_skipped(new)));
+        let emptied = || {
+            let why = vacuous::reason(new).filter(|_| vacuous::reason(old).is_none())?;
+            Some(new.finding(Rule::TestWeakened, new.test.at, &format!("now {why}")).with_fix(vacuous::FIX))
+        };
+        let weakened = Revision::new(old, new, &pool, &gone).finding();
+        let (remark, warning) = if weakened.as_ref().is_some_and(|it| it.severity == Severity::Info) {
+            (weakened, None)
+        } else {
+            (None, weakened)
+        };
+        let finding = skips::new_escape(Some(old), new).or(warning).or_else(emptied).or(remark);
+        draft.findings.extend(finding.filter(|_| !is_skipped(new)));
     }
     let lost = pairs
         .lost
         .iter()
         .map(|index| &old[*index])
-        .filter(|case| !pool.covers(case) && !gone.explains(case) && !is_vacuous(case));
+        .filter(|case| !pool.covers(case) && !gone.explains(case) && vacuous::reason(case).is_none());
     draft.findings.extend(lost.collect::<Vec<_>>().chunk_by(|a, b| a.file.path == b.file.path).flat_map(removed));
-    let fresh = pairs.fresh.iter().map(|index| &new[*index]).filter(|case| is_vacuous(case) && !is_skipped(case));
-    draft.findings.extend(fresh.map(|case| {
-        let finding = case.finding(Rule::TestVacuous, case.test.at, "cannot fail");
-        finding.with_fix("call the code, and assert what it must give")
-    }));
+    for case in pairs.fresh.iter().map(|index| &new[*index]).filter(|case| !is_skipped(case)) {
+        let vacuous = vacuous::reason(case).map(|why| case.finding(Rule::TestVacuous, case.test.at, why));
+        draft.findings.extend(vacuous.map(|it| it.with_fix(vacuous::FIX)).or_else(|| skips::new_escape(None, case)));
+    }
     draft.findings.extend(skips);
     draft
 }
@@ -185,95 +194,6 @@ impl<'s> Case<'s> {
         own.filter(|token| token.kind != Kind::Mark && !KEYWORDS.has(token.text))
             .map(|token| (token.kind, token.content()))
     }
-}
-
-fn skipped(source: &Source, cases: &[Case]) -> Vec<Finding> {
-    let mut marks: Vec<Range<usize>> = Patterns::of("skip", source.lang).find(source, 0..source.tokens.len());
-    marks.retain(|mark| {
-        // In a table of cases, a mark is about one row; after `&&` or `||`, it is under a condition.
-        let is_one_row =
-            (mark.start.saturating_sub(5)..mark.start).any(|index| matches!(source.at(index), "marks" | "&&" | "||"));
-        let is_alias = source.before(mark.start, 3) == "=" && source.before(mark.start, 4) != "pytestmark";
-        let has_condition = source.at(mark.end - 1) == "("
-            && source.at(mark.end - 2) == "skip"
-            && source.at(mark.start) == "test"
-            && source.at(mark.end) != ")"
-            && source.tokens.get(mark.end).is_some_and(|token| token.kind != Kind::Text);
-        !source.tokens[mark.start].is_conditional && !is_one_row && !is_alias && !has_condition
-    });
-    for case in cases {
-        let is_disabled = source.tokens[case.test.whole.start..case.test.body.start]
-            .iter()
-            .any(|token| token.text.starts_with("DISABLED_"));
-        let returns_at_once = assertions::early_return(source, &case.test.body) == Some(case.test.body.start);
-        marks.extend(
-            is_disabled
-                .then_some(case.test.at..case.test.at + 1)
-                .or(returns_at_once.then_some(case.test.body.start..case.test.body.start + 1)),
-        );
-    }
-    let describe = |mark: Range<usize>| {
-        let next = cases.get(cases.partition_point(|case| case.test.whole.end <= mark.start));
-        let owner = next.filter(|case| case.test.whole.start <= mark.start);
-        let in_helper = source.tokens[mark.start].nesting > 0
-            && matches!(source.lang, Lang::Go | Lang::Python | Lang::Php | Lang::Swift | Lang::Bash);
-        let text = written(source, &mark).trim_end_matches(['(', '.']);
-        let is_focus = text.contains("only") || text.contains("focus") || text.starts_with('f');
-        let what = if is_focus { "is focused, which skips the others" } else { "is skipped or expected to fail" };
-        let finding = match owner {
-            Some(case) => case.finding(Rule::TestSkipped, mark.start, what),
-            None if in_helper => return None,
-            None => source.finding(Rule::TestSkipped, mark.start, text, format!("a group of tests {what}")),
-        };
-        Some(finding.with_fix("make it pass, or say in your report that it does not"))
-    };
-    let mut findings: Vec<Finding> = marks.into_iter().filter_map(describe).collect();
-    let unbuilt = source
-        .comments
-        .iter()
-        .take(8)
-        .find(|comment| source.lang == Lang::Go && source.text[comment.start..].starts_with("//go:build ignore"));
-    findings.extend(unbuilt.map(|comment| {
-        source.lines.finding(
-            Rule::TestSkipped,
-            source.path,
-            comment.start,
-            "//go:build ignore",
-            "these tests are left out of the build",
-        )
-    }));
-    findings
-}
-
-fn is_vacuous(case: &Case) -> bool {
-    let (source, body) = (case.source, case.test.body.clone());
-    let asserts_otherwise =
-        || !Patterns::of("asserts by other means", source.lang).find(source, case.test.whole.clone()).is_empty();
-    if !case.assertions.is_empty() {
-        let is_reached_by_callback =
-            |assertion: &Assertion| source.tokens[assertion.tokens.start].nesting > source.tokens[body.start].nesting;
-        return case
-            .assertions
-            .iter()
-            .all(|assertion| assertion.strength == Strength::Vacuous && !is_reached_by_callback(assertion))
-            && !asserts_otherwise();
-    }
-    let receivers: FxHashSet<&str> =
-        ["console", "System", "out", "Console", "fmt", "std", "time", "cout", "endl", "Debug", "logger"]
-            .into_iter()
-            .collect();
-    let is_idle = |index: usize| {
-        let token = &source.tokens[index];
-        token.kind != Kind::Word
-            || token.is_literal()
-            || KEYWORDS.has(token.text)
-            || IDLE_CALLS.has(token.text)
-            || receivers.contains(token.text)
-    };
-    let is_planned = body.is_empty() && source.at(case.test.whole.end - 1) == ")" && case.test.whole.len() < 7;
-    body.clone().all(is_idle)
-        && !is_planned
-        && Patterns::of("skip", source.lang).find(source, case.test.whole.clone()).is_empty()
 }
 
 /// The findings for the tests that one file has lost.

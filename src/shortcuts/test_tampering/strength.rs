@@ -1,5 +1,6 @@
 //! How much an assertion pins down.
 
+use super::truisms;
 use crate::shortcuts::source::{Kind, Token};
 use crate::shortcuts::table::Words;
 
@@ -46,6 +47,9 @@ impl Reading<'_> {
         let is_plain = PLAIN.has(self.matchers);
         let compares = is_plain || (COMPARING.is_in(self.matchers) && !joined.contains("fail"));
         let repeated = self.repeated_side().filter(|_| compares && !joined.contains("not"));
+        if self.is_truism(&joined, is_plain) {
+            return Strength::Vacuous;
+        }
         if compares && ((is_constant && self.holds_by_itself()) || self.is_waived()) {
             return Strength::Vacuous;
         }
@@ -84,6 +88,24 @@ impl Reading<'_> {
     fn is_waived(&self) -> bool {
         self.has_pair(&["or", "||"], &TRUE)
             || self.has_pair(&["(", "assert"], &TRUE) && self.has_pair(&TRUE, &["or", "||"])
+    }
+
+    /// Whether it holds of any value: `len(found) >= 0`, `result.is_ok() || result.is_err()`.
+    fn is_truism(&self, joined: &str, is_plain: bool) -> bool {
+        let texts: Vec<&str> = self.operands.iter().map(|token| token.text).collect();
+        let says = |words: &[&str]| words.iter().any(|word| joined.contains(word));
+        if self.is_inverted {
+            return matches!(truisms::unwrapped(texts.strip_prefix(&["if"]).unwrap_or(&texts)), [length @ .., "<", "0"] if truisms::is_length(length));
+        }
+        let is_at_least =
+            says(&["greaterequal", "greaterorequal", "greaterthanorequal", "assertge.", "expectge.", "atleast."]);
+        match truisms::arguments(&texts)[..] {
+            _ if says(&["not", "false"]) => false,
+            [length, ["0"], ..] if is_at_least => truisms::is_length(length),
+            [condition, ["true" | "True"]] if says(&["tobe.", "equal."]) => truisms::always_holds(condition),
+            [condition, ..] if is_plain || TRUTH.is_in(joined) => truisms::always_holds(condition),
+            _ => false,
+        }
     }
 
     /// The operand, if it stands on both sides of the comparison.
