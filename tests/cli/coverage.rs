@@ -88,3 +88,11 @@ fn an_old_report_is_stale_and_a_wrong_one_is_refused() {
     project.guard(&["gate", "--coverage", "other/cart.py"]).exits(2).says("no LCOV report");
     project.guard(&["gate", "--coverage", "absent.info"]).exits(2).says("no such file");
 }
+
+#[test]
+fn a_line_with_only_a_function_or_a_branch_on_it_counts() {
+    let project = changed();
+    let records = "FN:5,8,tax\nFNDA:2,tax\nBRDA:6,0,0,0\nBRDA:6,0,1,2\nBRDA:7,1,0,-\nDA:8,2";
+    project.write("lcov.info", format!("SF:shop/src/cart.py\n{records}\nend_of_record\n"));
+    assert_eq!(figures(&project, "lcov.info"), json!([4, 3, {"shop/src/cart.py": [7]}]));
+}

@@ -1,6 +1,7 @@
 //! Reads LCOV, Cobertura and Go's profiles.
 
 use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -59,9 +60,9 @@ fn has_run(count: &str) -> Option<bool> {
     count.trim().parse::<f64>().ok().map(|count| count > 0.0)
 }
 
-/// `SF:PATH`, then `DA:LINE,COUNT` for each line.
+/// `SF:PATH`, then `DA:LINE,COUNT` for each line. A line with only a function's head or a branch on it counts too.
 fn lcov(text: &str, note: &mut Note) -> Result<()> {
-    let mut path = "";
+    let (mut path, mut functions) = ("", HashMap::new());
     for (number, row) in (1..).zip(text.lines()) {
         if let Some(named) = row.strip_prefix("SF:") {
             path = named.trim_end();
@@ -71,9 +72,24 @@ fn lcov(text: &str, note: &mut Note) -> Result<()> {
             let parsed = fields.next().and_then(|line| line.parse().ok()).zip(fields.next().and_then(has_run));
             let (line, ran) = parsed.with_context(|| format!("line {number} is not `DA:LINE,COUNT`"))?;
             note(path, line..=line, ran);
+        } else if let Some((line, name)) = row.strip_prefix("FN:").and_then(ends) {
+            functions.extend(line.parse::<u32>().ok().map(|line| ((path, name), line)));
+        } else if let Some((count, name)) = row.strip_prefix("FNDA:").and_then(ends)
+            && let Some(&line) = functions.get(&(path, name))
+        {
+            note(path, line..=line, has_run(count) == Some(true));
+        } else if let Some((line, count)) = row.strip_prefix("BRDA:").and_then(ends)
+            && let Ok(line) = line.parse()
+        {
+            note(path, line..=line, has_run(count) == Some(true));
         }
     }
     Ok(())
+}
+
+/// The first and the last field of a record.
+fn ends(fields: &str) -> Option<(&str, &str)> {
+    Some((fields.split_once(',')?.0, fields.rsplit_once(',')?.1.trim_end()))
 }
 
 /// `example.com/shop/cart.go:7.20,9.2 1 0`: a block, its statements, and how often it ran.
