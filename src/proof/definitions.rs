@@ -146,7 +146,13 @@ fn namesakes<'s>(side: &'s Side, symbol: &Symbol) -> Vec<&'s Symbol> {
 
 /// What an overload or a setter was before. Namesakes that still stand unchanged are not it.
 fn earlier_self<'s>(now: &Side, old: &'s Side, symbol: &Symbol) -> Option<&'s Symbol> {
-    let (all_now, mut earlier) = (namesakes(now, symbol), namesakes(old, symbol));
+    let (mut all_now, mut earlier) = (namesakes(now, symbol), namesakes(old, symbol));
+    // Signatures that are added above a function were not that function.
+    if all_now.len() > 1 {
+        let has_body = now.body_of(symbol).is_some();
+        all_now.retain(|is| now.body_of(is).is_some() == has_body);
+        earlier.retain(|was| old.body_of(was).is_some() == has_body);
+    }
     let altered = all_now.iter().filter(|is| earlier.iter().all(|was| old.text_of(was) != now.text_of(is)));
     let place = altered.take_while(|is| is.extent != symbol.extent).count();
     earlier.retain(|was| all_now.iter().all(|is| old.text_of(was) != now.text_of(is)));

@@ -297,3 +297,17 @@ fn rust_keeps_the_tests_that_share_a_file_with_the_code() {
     assert_eq!(noticed, [true, false]);
     assert!(!project.root.join("target").exists() && !project.root.join("Cargo.lock").exists());
 }
+
+#[test]
+fn overloads_that_are_added_do_not_make_their_function_new() {
+    let project = unfixed();
+    let overload = |kind: &str| format!("@overload\ndef total(prices: {kind}) -> int: ...\n");
+    let same_result = "def total(prices):\n    return sum(list(prices)[1:])\n";
+    project.write(
+        "cart.py",
+        format!("from typing import overload\n{}{}{same_result}", overload("list"), overload("tuple")),
+    );
+    let definitions = prove(&project, &["--each"], &UNITTEST).exits(1).json()["proof"]["definitions"].take();
+    let tried: Vec<_> = definitions.as_array().unwrap().iter().map(|it| json!([it["name"], it["noticed"]])).collect();
+    assert_eq!(tried, [json!(["total", false])]);
+}
