@@ -18,14 +18,66 @@ const ERRORS = ["Error", "TypeError", "RangeError", "SyntaxError", "ReferenceErr
 const COLLECTIONS = ["Array", "Map", "Set", "WeakMap", "WeakSet"];
 const CLASSES = ["Boolean", "Date", "EventTarget", "Number", "Promise", "RegExp", "String", ...COLLECTIONS, ...ERRORS];
 const OBJECTS = ["JSON", "Math", "Object", "console"];
-const ELEMENTS = { Array: "T", Set: "T", String: "string" };
+const ELEMENTS = { Array: "T", Map: "[K, V]", Set: "T", String: "string" };
 // Types whose members are some or all of their argument's.
 const ALIASES = {
-  ...Object.fromEntries(["Partial", "Readonly", "Required", "NonNullable"].map((name) => [name, "<T> = T"])),
-  ...Object.fromEntries(["Omit", "Pick"].map((name) => [name, "<T, K> = T"])),
+  ...Object.fromEntries(["Partial", "Readonly", "Required", "NoInfer", "NonNullable"].map((name) => [name, "<T> = T"])),
+  ...Object.fromEntries(["Omit", "Pick"].map((name) => [name, "<T, K> = intrinsic"])),
+  ...Object.fromEntries(["Awaited", "ReturnType"].map((name) => [name, "<T> = intrinsic"])),
+  ...Object.fromEntries(["ArrayLike", "IterableIterator", "Generator"].map((name) => [name, "<T> = Iterable<T>"])),
   ReadonlyArray: "<T> = T[]",
   ReadonlySet: "<T> = Set<T>",
   ReadonlyMap: "<K, V> = Map<K, V>",
+};
+// Types whose other members are not listed.
+const OPEN_TYPES = {
+  Iterable: "<T> { __element: T; [member: string]: any }",
+  PromiseLike: "<T> { then<U>(next?: (value: T) => U | PromiseLike<U>, ...given): PromiseLike<U>; [member: string]: any }",
+  Record: "<K, V> { [key: string]: V }",
+};
+const EACH = "(value: T, index: number, array: T[])";
+const guarded = (name, of) => [`${name}<S>(test: ${EACH} => value is S, ...given): ${of("S")}`, `${name}(test: ${EACH} => any, ...given): ${of("T")}`];
+const folded = (name) => [`${name}<U>(step: (sum: U, value: T, index: number, array: T[]) => U, start: U): U`, `${name}(step: (sum: T, value: T, index: number, array: T[]) => any, ...given): T`];
+// The signatures through which types flow, cut down to what guard follows. They take the place of the derived ones.
+const SIGNATURES = {
+  Array: [
+    ...guarded("filter", (type) => `${type}[]`),
+    ...["find", "findLast"].flatMap((name) => guarded(name, (type) => type)),
+    ...["reduce", "reduceRight"].flatMap(folded),
+    ...["findIndex", "findLastIndex"].map((name) => `${name}(test: ${EACH} => any, ...given): number`),
+    ...["every", "some"].map((name) => `${name}(test: ${EACH} => any, ...given): boolean`),
+    ...["push", "unshift"].map((name) => `${name}(...items: T[]): number`),
+    `forEach(visit: ${EACH} => any, ...given): void`,
+    `map<U>(change: ${EACH} => U, ...given): U[]`,
+    `flatMap<U>(change: ${EACH} => U | U[], ...given): U[]`,
+    "sort(compare?: (a: T, b: T) => any): this",
+    "toSorted(compare?: (a: T, b: T) => any): T[]",
+    "entries(): Iterable<[number, T]>",
+    "values(): Iterable<T>",
+    "static from<S>(items: Iterable<S>): S[]",
+    "static from<S, U>(items: Iterable<S>, change: (value: S, index: number) => U, ...given): U[]",
+    "static isArray(value): value is any[]",
+  ],
+  Map: [
+    "entries(): Iterable<[K, V]>",
+    "forEach(visit: (value: V, key: K) => any, ...given): void",
+    "keys(): Iterable<K>",
+    "set(key: K, value: V): this",
+    "values(): Iterable<V>",
+  ],
+  Object: ["keys(object): string[]"],
+  Promise: [
+    "then<U>(next: (value: T) => U | Promise<U>): Promise<U>",
+    "then(next?: (value: T) => any, ...given): Promise<any>",
+    "static all<S>(values: Iterable<S>): Promise<Awaited<S>[]>",
+    "static resolve<S>(value?: S): Promise<Awaited<S>>",
+  ],
+  Set: [
+    "constructor(values?: Iterable<T>)",
+    "forEach(visit: (value: T) => any, ...given): void",
+    "keys(): Iterable<T>",
+    "values(): Iterable<T>",
+  ],
 };
 // Projects derive their own classes from those of these modules.
 const WITH_CLASSES = ["events", "stream", "async_hooks"];
@@ -106,7 +158,9 @@ function membersOf(type, key, { prefix = "", parameters = [], isTyped = true } =
   const declared = byName(type ? checker.getPropertiesOfType(type) : []);
   const declarations = (name) => (isTyped && declared.get(name)?.declarations) || [];
   const names = sorted([...declared.keys(), ...reflected(key)]);
-  return lines(names.map((name) => prefix + memberOf(name, declarations(name), parameters)));
+  const written = (name) => SIGNATURES[key.replace("#", "")]?.filter((it) => it.split(/[<(]/)[0] === prefix + name) ?? [];
+  const signatures = (name) => (written(name).length ? written(name) : [prefix + memberOf(name, declarations(name), parameters)]);
+  return lines([...(prefix ? [] : written("constructor")), ...names.flatMap(signatures)]);
 }
 
 const sections = new Map();
@@ -129,6 +183,7 @@ for (const name of OBJECTS) {
 declare("ObjectPrototype", `interface ObjectPrototype {\n${membersOf(null, "Object#")}  __element;\n}`);
 declare("FunctionPrototype", `interface FunctionPrototype {\n${membersOf(null, "Function#")}  prototype;\n}`);
 Object.entries(ALIASES).forEach(([name, rest]) => declare(name, `type ${name}${rest};`));
+Object.entries(OPEN_TYPES).forEach(([name, rest]) => declare(name, `interface ${name}${rest}`));
 
 const ambientModules = byName(checker.getAmbientModules());
 const isModule = (key) => /^node\/[^.#]+$/.test(key);

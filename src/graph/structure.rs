@@ -57,6 +57,12 @@ pub(super) fn compare(before: &Structure, after: &Structure) -> Vec<Difference> 
         let change = match (old, new) {
             (None, _) => "added",
             (_, None) => "removed",
+            // A stored snapshot may hold only the `const add` of `const add = (a, b)`.
+            (Some(old), Some(new))
+                if old.body == new.body && new.signature.starts_with(&format!("{} = ", old.signature)) =>
+            {
+                return None;
+            }
             (Some(old), Some(new)) if old.signature != new.signature => "re-signed",
             (Some(old), Some(new)) if old.body != new.body => "changed",
             _ => return None,

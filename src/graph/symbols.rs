@@ -123,7 +123,8 @@ pub fn of_facts(facts: &Facts, lang: Lang, path: &str, text: &str) -> Vec<Symbol
                 lines.start_of(lines.line_of(def.span.start as usize)).max(extent.start),
                 def.span.end as usize,
                 extent.end,
-                lang == Lang::Python && def.kind != DefKind::Variable,
+                lang == Lang::Python && written.kind != DefKind::Variable,
+                written.kind == DefKind::Function,
             ),
             lang,
             def: id,
@@ -162,8 +163,9 @@ fn type_name(facts: &Facts, id: ExprId) -> Option<&str> {
     facts[id].name().or_else(|| type_name(facts, facts[id].node.operands().next()?))
 }
 
-/// From the start of the name's line to the body or the value, with white space folded.
-fn header(text: &str, start: usize, name_end: usize, end: usize, ends_at_colon: bool) -> String {
+/// From the start of the name's line to the body or the value, with white space folded. A function that is a value
+/// runs to its own body: `const add = (a, b)`.
+fn header(text: &str, start: usize, name_end: usize, end: usize, ends_at_colon: bool, is_function: bool) -> String {
     const LONGEST: usize = 2000;
     let rest = text.get(name_end..end.max(name_end)).unwrap_or_default();
     let mut depth = 0i32;
@@ -171,7 +173,7 @@ fn header(text: &str, start: usize, name_end: usize, end: usize, ends_at_colon: 
         let is_body = depth == 0
             && (matches!(sign, '{' | '\n' | ';')
                 || (ends_at_colon && sign == ':')
-                || rest[at..].starts_with(" = ")
+                || (rest[at..].starts_with(" = ") && (at > 0 || !is_function))
                 || rest[at..].starts_with(" =>"));
         depth += i32::from(matches!(sign, '(' | '[')) - i32::from(matches!(sign, ')' | ']'));
         is_body || at > LONGEST

@@ -8,6 +8,7 @@ use super::facts::{
     Arguments, Def, DefId, DefKind, Doubt, Excuse, Expr, ExprId, Facts, Marks, Name, Namespaces, Node, Problem, Scope,
     ScopeId, ScopeKind, Span, name_key,
 };
+use super::notes::{Note, Place, Topic};
 use crate::project::text::words;
 use crate::report::Rule;
 
@@ -120,13 +121,55 @@ impl Builder {
         self.add(Node::Call { callee, arguments: Box::new(arguments) }, self[callee].span)
     }
 
+    /// A place for a call, so that its arguments can refer to it. `finish_call` fills it.
+    pub fn start_call(&mut self) -> ExprId {
+        self.add(Node::Unknown, Span::default())
+    }
+
+    pub fn finish_call(&mut self, call: ExprId, callee: ExprId, arguments: Arguments) -> ExprId {
+        self.mark(callee, Marks::CALLED);
+        self[call].span = self[callee].span;
+        self[call].node = Node::Call { callee, arguments: Box::new(arguments) };
+        call
+    }
+
+    /// What `call` expects of the argument that is to follow those in `arguments`.
+    pub fn expected(&mut self, call: ExprId, arguments: &Arguments) -> ExprId {
+        self.wrap(call, |call| Node::Expected { call, argument: arguments.given.len() as u32 })
+    }
+
+    pub fn parameter_of(&mut self, function: ExprId, index: usize) -> ExprId {
+        self.wrap(function, |function| Node::ParameterOf { function, index: index as u32 })
+    }
+
+    /// The literal `of` with its spelling, if that is short and plain enough to choose an overload or name a key.
+    pub fn constant(&mut self, of: ExprId, spelling: &str) -> ExprId {
+        const LONGEST: usize = 48;
+        if spelling.len() > LONGEST || spelling.contains(char::is_whitespace) {
+            return of;
+        }
+        self.synthetic(Node::Constant { of, spellings: [spelling.into()].into() })
+    }
+
+    /// A value of exactly the built-in type `class`, whose type arguments are those of these values.
+    pub fn container(&mut self, class: &str, contents: &[ExprId]) -> ExprId {
+        let types = contents.iter().map(|value| self.wrap(*value, Node::TypeOf)).collect();
+        let class = self.builtin(class);
+        let class = self.apply(class, types);
+        self.wrap(class, Node::Literal)
+    }
+
     /// What a method that the language calls by itself returns, as in a `with` or a `for`.
     pub fn synthetic_call(&mut self, of: ExprId, method: &str) -> ExprId {
+        self.synthetic_call_with(of, method, Arguments::unknown())
+    }
+
+    pub fn synthetic_call_with(&mut self, of: ExprId, method: &str, arguments: Arguments) -> ExprId {
         if of == ExprId::UNKNOWN {
             return of;
         }
         let callee = self.synthetic(Node::Member { of, name: method.into(), spaces: Namespaces::ANY });
-        self.synthetic(Node::Call { callee, arguments: Box::new(Arguments::unknown()) })
+        self.synthetic(Node::Call { callee, arguments: Box::new(arguments) })
     }
 
     /// A value of exactly the built-in type `name`.
@@ -153,8 +196,12 @@ impl Builder {
         self.dynamic_owners.push((member.into(), owner));
     }
 
-    pub fn note(&mut self, key: &str, value: &str) {
-        self.notes.push((key.into(), value.into()));
+    pub fn note(&mut self, topic: Topic, text: &str) {
+        self.note_at(topic, text, Place::File);
+    }
+
+    pub fn note_at(&mut self, topic: Topic, text: &str, place: Place) {
+        self.notes.push(Note { topic, text: text.into(), place });
     }
 
     pub fn syntax_error(&mut self, span: impl Into<Span>, symbol: &str, message: String) {

@@ -17,13 +17,17 @@ impl Def {
 }
 
 impl Parameter {
+    pub fn new(name: &str, passing: Passing, optional: bool) -> Self {
+        Self { name: name.into(), passing, optional, declared: None }
+    }
+
     /// Required, and passed by position alone.
     pub fn positional(name: &str) -> Self {
-        Self { name: name.into(), passing: Passing::Position, optional: false }
+        Self::new(name, Passing::Position, false)
     }
 
     pub fn rest(name: &str) -> Self {
-        Self { name: name.into(), passing: Passing::Rest, optional: true }
+        Self::new(name, Passing::Rest, true)
     }
 }
 

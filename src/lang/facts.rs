@@ -1,17 +1,18 @@
 //! The flat tables that every language lowers a file to. They depend on the file's text and name alone.
 //!
 //! Types and values share one kind of expression. A class name evaluates to a type, `Instance` turns a type into
-//! a value of it, and `TypeOf` goes back. Every `Name`, `Member`, `Call`, `Module` and `Iterate` node is judged,
-//! unless it is marked `QUIET`.
+//! a value of it, and `TypeOf` goes back. Every `Name`, `Member`, `Key`, `Call`, `Module` and `Iterate` node is
+//! judged, unless it is marked `QUIET`.
 
 use std::ops::{BitOr, BitOrAssign};
 
 use serde::{Deserialize, Serialize};
 
+use super::notes::Note;
+pub use super::traits::Traits;
 pub use crate::report::Excuse;
 use crate::report::Rule;
 pub use crate::syntax::Span;
-use std::collections::BTreeSet;
 
 pub type Name = compact_str::CompactString;
 
@@ -106,7 +107,7 @@ impl Namespaces {
 }
 
 bit_set! {
-    Flags(u32) {
+    Flags(u16) {
         /// A wildcard import does not bring it in, and no import is suggested for it: `def _helper()`.
         PRIVATE = 0,
         /// Public interface, which code outside the project may use: `pub fn parse()`.
@@ -115,41 +116,21 @@ bit_set! {
         STATIC = 2,
         /// The first parameter is filled when the function is reached through an instance: `def area(self)`.
         TAKES_SELF = 3,
-        /// The first parameter is filled however the function is reached: `@classmethod def of(cls)`.
-        TAKES_CLASS = 4,
         /// Reading it gives what the function returns: `get size() {}`.
-        PROPERTY = 5,
+        PROPERTY = 4,
         /// A call gives something to await, and awaiting gives the declared return type: `async def load() -> User`.
-        ASYNC = 6,
+        ASYNC = 5,
         /// A call of its class is held to it: `def __init__(self, x)`. `Policy::constructors` names them all.
-        CONSTRUCTOR = 7,
-        /// Calling it gives a decorator that `PRESERVES`: `lru_cache` in `@lru_cache(maxsize=8)`.
-        MAKES_PRESERVER = 25,
-        /// A decorator that leaves what it decorates as it was, as `@final` does, or a metaclass that hides no member.
-        PRESERVES = 8,
-        /// A class whose constructor takes its `FIELD`s, after those of its bases: `@dataclass class Point`.
-        RECORD = 9,
-        /// A class, or a metaclass, whose subclasses are records: `BaseModel` in `class User(BaseModel)`.
-        MAKES_RECORDS = 10,
-        /// A variable that a record's constructor takes: `x: int` in a dataclass.
-        FIELD = 11,
-        /// A field that the constructor may be called without: `x: int = 0`.
-        OPTIONAL = 12,
-        /// A field that is passed by keyword alone: `x: int = field(kw_only=True)`. On a class, all of its fields.
-        KEYWORD_ONLY = 13,
+        CONSTRUCTOR = 6,
         /// A class whose constructor takes arguments that guard cannot list: `class Color(Enum)`.
-        OPEN_CONSTRUCTOR = 14,
+        OPEN_CONSTRUCTOR = 7,
         /// Other classes may stand in for it: `interface Shape {}`. On a Rust import, that it may be a trait.
-        INTERFACE = 15,
-        /// A class whose `Variable` members with no declared type are instances of it: `RED = 1` in an `Enum`.
-        ENUM = 16,
+        INTERFACE = 8,
         /// May be absent or replaced, so calls of it are not judged: `#[cfg(unix)] fn open()`.
-/// On a Rust import, a trait that is only named in a bound: `T: serde::Serialize`.
-        CONDITIONAL = 17,
+        /// On a Rust import, a trait that is only named in a bound: `T: serde::Serialize`.
+        CONDITIONAL = 9,
         /// Called by the runtime, a test runner or a framework, and not by name: `func main()`.
-        ENTRY_POINT = 18,
-        /// A record that takes more than its fields, or takes them under other names: `ConfigDict(extra="allow")`.
-        OPEN_FIELDS = 24,
+        ENTRY_POINT = 10,
     }
 }
 
@@ -159,17 +140,19 @@ bit_set! {
         QUIET = 0,
         /// At most a warning: a name under `if sys.platform == "win32"`.
         DOUBTFUL = 1,
-        /// Judged itself, but its value is unknown: `x` in a function that asks `isinstance(x, Circle)`.
+        /// Judged itself, but its value is unknown: `x` in a function that asks `hasattr(x, "radius")`.
         OPAQUE = 2,
         /// A `Member` that an import statement names: `loads` in `from json import loads`.
         IMPORTED = 3,
         /// A `Member` that is called at once: `save` in `user.save()`. `Builder::call` sets it.
         CALLED = 4,
         /// `Display` in `impl Display for A`. Its methods work only where it is in scope, so `A` stays closed even if
-/// the trait cannot be read.
+        /// the trait cannot be read.
         TRAIT_BOUND = 5,
         /// Read by type checkers alone, which may have stubs that guard has not: an import under `if TYPE_CHECKING`.
         TYPE_ONLY = 6,
+        /// A `Member` that is only read, of a value whose type stands in a doc comment.
+        DOCUMENTED = 7,
     }
 }
 
@@ -194,14 +177,11 @@ impl Doubt {
     }
 }
 
-/// The key of a note whose last word is a package or namespace that the file belongs to.
-pub const PACKAGE: &str = "package";
-
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Facts {
     pub scopes: Vec<Scope>,
     pub defs: Vec<Def>,
-    /// A node's operands come before it.
+    /// A node's operands come before it, but that a call may come before its arguments.
     pub exprs: Vec<Expr>,
     pub extensions: Vec<Extension>,
     /// Member names that the file assigns on some object or tests for, sorted: `job.retries = 3`.
@@ -212,8 +192,7 @@ pub struct Facts {
     pub problems: Vec<Problem>,
     /// The places that did not parse, and so were not checked.
     pub unparsed: Vec<Span>,
-    /// Whatever else the language wants to remember, such as a package name or build tags, as key and value.
-    pub notes: Vec<(Name, Name)>,
+    pub notes: Vec<Note>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -273,13 +252,14 @@ pub struct Def {
     pub scope: ScopeId,
     pub spaces: Namespaces,
     pub flags: Flags,
+    pub traits: Traits,
     /// The name.
     pub span: Span,
     /// The whole definition, with its body.
     pub extent: Span,
     /// The offset from which it is in reach, as after the `;` of `let x = x + 1;`. 0 if hoisted. See `Policy::bindings`.
     pub visible_from: u32,
-    /// The declared type.
+    /// The declared type; of a type parameter, its bound.
     pub declared: Option<ExprId>,
     pub value: Option<ExprId>,
     /// The members of a class or namespace; the locals of a function.
@@ -299,8 +279,12 @@ pub struct Detail {
     /// In order, each evaluating to a `TypeParameter`.
     pub type_parameters: Vec<ExprId>,
     pub metaclass: Option<ExprId>,
-    /// Unless each is flagged `PRESERVES`, a function's value is unknown and a class is open-ended.
+    /// Unless each preserves it, a function's value is unknown and a class is open-ended.
     pub decorators: Vec<ExprId>,
+    /// The type that an argument has if the function says so, or returns: `Cat` in `pet is Cat`.
+    pub guards: Option<ExprId>,
+    /// The function that its further keywords are passed straight on to: `connect` in `connect(**kwargs)`.
+    pub forwards: Option<ExprId>,
     /// The docstring or the doc comment.
     pub doc: Option<Span>,
 }
@@ -316,11 +300,13 @@ pub enum Passing {
     KeywordRest,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: Name,
     pub passing: Passing,
     pub optional: bool,
+    /// The type of an argument that it takes.
+    pub declared: Option<ExprId>,
 }
 
 /// Members given to a type away from its definition: Go methods, an `impl`, an extension, a reopened class.
@@ -386,6 +372,8 @@ pub enum Node {
     },
     /// Any one of these, whether types or values: `Cat | Dog`, `a if ready else b`.
     Union(Box<[ExprId]>),
+    /// A type with the members of all these: `Named & Dated`. It also serves for the two branches of a conditional type.
+    Intersection(Box<[ExprId]>),
     Tuple(Box<[ExprId]>),
     /// An item of a tuple: `err` in `file, err := open()`. Item 0 of any other value is that value.
     Item {
@@ -400,26 +388,133 @@ pub enum Node {
     Await(ExprId),
     /// Marks a value as iterated, for `not-iterable`: `for x in count`. It has no value itself.
     Iterate(ExprId),
+    /// The literal `of`, known to be spelt in one of these ways: `"rb"` in `open(path, "rb")`.
+    Constant {
+        of: ExprId,
+        spellings: Box<[Name]>,
+    },
+    /// A key of a value whose type lists its keys.
+    Key {
+        of: ExprId,
+        name: Name,
+        usage: KeyUse,
+    },
+    /// A value of the type that a call declares for one of its arguments, by its index in `Arguments::given`.
+    Expected {
+        call: ExprId,
+        argument: u32,
+    },
+    /// What a function of this kind is given: `user` in `users.map(user => user.id)`.
+    ParameterOf {
+        function: ExprId,
+        index: u32,
+    },
+    /// What all the callers of `function` pass for a parameter with no declared type.
+    Passed {
+        function: Name,
+        parameter: DefId,
+    },
+    /// A value whose type has been tested: `pet` after `isinstance(pet, Cat)`.
+    Narrowed {
+        of: ExprId,
+        class: ExprId,
+        outcome: Outcome,
+    },
+    /// A type that only a comment gives.
+    Documented(ExprId),
+    /// The type that this function tests its argument for. `Nothing` if it is no type guard.
+    GuardedBy(ExprId),
+    /// A type that is worked out from others: `Pick<User, "id">`.
+    Derived {
+        operator: TypeOperator,
+        operands: Box<[ExprId]>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum KeyUse {
+    /// `movie["year"]`
+    Read,
+    /// `const movie: Movie = { year: 1 }`
+    Written,
+    /// `rate({ year: 1 })`
+    Argument,
+    /// `<Poster year={1} />`
+    Attribute,
+}
+
+/// How a test of a type came out, at some place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Either,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum TypeOperator {
+    /// `keyof T`
+    Keys,
+    /// `T[K]`
+    Indexed,
+    Pick,
+    Omit,
+    ReturnType,
+    Awaited,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Argument {
+    pub keyword: Option<(Name, Span)>,
+    /// Unknown where it is not followed, and after a spread, which hides its position.
+    pub value: ExprId,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Arguments {
-    pub positional: u32,
-    pub keywords: Vec<(Name, Span)>,
-    /// There may be more positional arguments than are counted.
+    pub given: Vec<Argument>,
+    /// `User` in `load<User>()`.
+    pub types: Vec<ExprId>,
+    /// There may be more positional arguments than are given.
     pub spreads: bool,
-    /// There may be more keywords than are listed.
+    /// There may be more keywords than are given.
     pub spreads_keywords: bool,
+    /// The language allows any number of them, as plain JavaScript does.
+    pub is_any_count: bool,
+    /// The call is written with `new`.
+    pub constructs: bool,
 }
 
 impl Arguments {
-    pub fn positional(count: usize) -> Self {
-        Self { positional: count as u32, ..Self::default() }
+    /// So many by position, whose values are not followed.
+    pub fn counted(count: usize) -> Self {
+        Self { given: vec![Argument::default(); count], ..Self::default() }
     }
 
     /// Arguments that fit any signature.
     pub fn unknown() -> Self {
         Self { spreads: true, spreads_keywords: true, ..Self::default() }
+    }
+
+    pub fn push(&mut self, value: ExprId) {
+        self.given.push(Argument { keyword: None, value: if self.spreads { ExprId::UNKNOWN } else { value } });
+    }
+
+    pub fn push_keyword(&mut self, name: &str, span: Span, value: ExprId) {
+        self.given.push(Argument { keyword: Some((name.into(), span)), value });
+    }
+
+    pub fn positional(&self) -> impl Iterator<Item = ExprId> {
+        self.given.iter().filter(|argument| argument.keyword.is_none()).map(|argument| argument.value)
+    }
+
+    pub fn keywords(&self) -> impl DoubleEndedIterator<Item = &(Name, Span)> {
+        self.given.iter().filter_map(|argument| argument.keyword.as_ref())
+    }
+
+    pub fn keyword(&self, name: &str) -> Option<ExprId> {
+        let is_it = |argument: &&Argument| argument.keyword.as_ref().is_some_and(|(keyword, _)| keyword == name);
+        self.given.iter().find(is_it).map(|argument| argument.value)
     }
 }
 
@@ -486,24 +581,6 @@ impl Facts {
         let from = self.dynamic_owners.partition_point(|(name, _)| name.as_str() < member);
         self.dynamic_owners[from..].iter().take_while(move |(name, _)| name == member).map(|(_, owner)| *owner)
     }
-
-    /// The package or namespaces that the file says it belongs to.
-    pub fn packages(&self) -> impl Iterator<Item = &str> {
-        self.noted(PACKAGE).filter_map(|note| note.split(' ').next_back())
-    }
-
-    /// Each note's key, alone and with each of its words, or with `-`. Numbers are places in the file, and are left out.
-    pub fn noted_words(&self) -> BTreeSet<(&str, &str)> {
-        let words = self.notes.iter().flat_map(|(key, value)| {
-            if value.is_empty() { "-" } else { value }.split(' ').chain([""]).map(|word| (key.as_str(), word))
-        });
-        words.filter(|(_, word)| word.parse::<u32>().is_err()).collect()
-    }
-
-    /// The values noted under `key`.
-    pub fn noted<'f>(&'f self, key: &'f str) -> impl Iterator<Item = &'f str> {
-        self.notes.iter().filter(move |(noted, _)| noted == key).map(|(_, value)| value.as_str())
-    }
 }
 
 impl Def {
@@ -520,15 +597,24 @@ impl Def {
             type_parameters: Vec::new(),
             metaclass: None,
             decorators: Vec::new(),
+            guards: None,
+            forwards: None,
             doc: None,
         };
         self.detail.as_deref().unwrap_or(&NONE)
     }
 
-    /// The expressions that say what it is: its type, value, result, bases, metaclass and decorators.
+    /// The expressions that say what it is, or what its call gives.
     pub fn operands(&self) -> impl Iterator<Item = ExprId> {
-        let Detail { returns, bases, metaclass, decorators, .. } = self.detail();
-        self.declared.iter().chain(&self.value).chain(returns).chain(bases).chain(metaclass).chain(decorators).copied()
+        let Detail { returns, bases, metaclass, decorators, guards, .. } = self.detail();
+        let own = self.declared.iter().chain(&self.value).chain(returns).chain(guards);
+        own.chain(bases).chain(metaclass).chain(decorators).copied()
+    }
+
+    /// The expressions that say what a call of it may pass.
+    pub fn inputs(&self) -> impl Iterator<Item = ExprId> {
+        let Detail { parameters, forwards, .. } = self.detail();
+        parameters.iter().flatten().filter_map(|parameter| parameter.declared).chain(*forwards)
     }
 
     pub fn detail_mut(&mut self) -> &mut Detail {
@@ -537,10 +623,10 @@ impl Def {
 }
 
 impl Expr {
-    /// The identifier of a `Name` or a `Member`.
+    /// The identifier of a `Name`, a `Member` or a `Key`.
     pub fn name(&self) -> Option<&str> {
         match &self.node {
-            Node::Name { name, .. } | Node::Member { name, .. } => Some(name),
+            Node::Name { name, .. } | Node::Member { name, .. } | Node::Key { name, .. } => Some(name),
             _ => None,
         }
     }
@@ -550,16 +636,28 @@ impl Node {
     pub fn operands(&self) -> impl Iterator<Item = ExprId> {
         let (first, rest): (Option<&ExprId>, &[ExprId]) = match self {
             Self::Apply { of, arguments } => (Some(of), arguments),
-            Self::Union(parts) | Self::Tuple(parts) => (None, parts),
+            Self::Union(parts)
+            | Self::Intersection(parts)
+            | Self::Tuple(parts)
+            | Self::Derived { operands: parts, .. } => (None, parts),
+            Self::Call { callee, arguments } => (Some(callee), &arguments.types),
+            Self::Narrowed { of, class, .. } => (Some(of), std::slice::from_ref(class)),
             Self::Member { of, .. }
-            | Self::Call { callee: of, .. }
+            | Self::Key { of, .. }
+            | Self::Constant { of, .. }
+            | Self::Expected { call: of, .. }
+            | Self::ParameterOf { function: of, .. }
             | Self::Item { of, .. }
             | Self::TypeArgument { of, .. } => (Some(of), &[]),
             Self::Instance(of) | Self::Literal(of) | Self::This(of) | Self::Super(of) => (Some(of), &[]),
-            Self::TypeOf(of) | Self::Await(of) | Self::Iterate(of) => (Some(of), &[]),
+            Self::TypeOf(of) | Self::Await(of) | Self::Iterate(of) | Self::GuardedBy(of) | Self::Documented(of) => {
+                (Some(of), &[])
+            }
             _ => (None, &[]),
         };
-        first.into_iter().chain(rest).copied()
+        let given = if let Self::Call { arguments, .. } = self { &arguments.given[..] } else { &[] };
+        let values = given.iter().map(|argument| &argument.value).filter(|value| **value != ExprId::UNKNOWN);
+        first.into_iter().chain(rest).chain(values).copied()
     }
 }
 

@@ -218,8 +218,25 @@ pub struct Miss<'a, 'i> {
     pub mro: &'a [DefRef<'i>],
     /// For a member of a module, that module.
     pub module: Option<&'a Module>,
+    /// Only a comment says what the owner is.
+    pub is_documented: bool,
     /// None if it is about to be an error.
     pub doubt: Option<Doubt>,
+}
+
+/// A keyword that goes into a function's `**` parameter.
+pub struct LooseKeyword<'a, 'i> {
+    pub name: &'a str,
+    pub function: DefRef<'i>,
+    pub from: &'i File,
+    /// The receiver's class and its ancestors.
+    pub receiver: &'a dyn Fn() -> Option<Vec<DefRef<'i>>>,
+    /// Likewise for the receiver's first type argument: `Book` in `Rows[Book]`.
+    pub subject: &'a dyn Fn() -> Option<Vec<DefRef<'i>>>,
+    /// Likewise for a class. All are None if guard cannot read every ancestor, or if a subclass may be meant.
+    pub ancestors: &'a dyn Fn(DefRef<'i>) -> Option<Vec<DefRef<'i>>>,
+    /// Likewise for a class that an expression names.
+    pub class_at: &'a dyn Fn(ExprRef<'i>) -> Option<Vec<DefRef<'i>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -229,6 +246,18 @@ pub enum Bindings {
     Merged,
     /// A definition is in reach only from `visible_from` on, and then hides earlier ones. Those with 0 are merged.
     Shadowing,
+}
+
+/// How the values of arguments decide type parameters and overloads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inference {
+    /// They do not.
+    None,
+    /// A value is of its class and that class's ancestors, and of the interfaces whose members it has. A type
+    /// parameter may be defined apart from the function that it belongs to: `T = TypeVar("T")`.
+    Nominal,
+    /// A value is of any type whose members it has, and anything may be awaited.
+    Structural,
 }
 
 pub struct Policy {
@@ -258,11 +287,20 @@ pub struct Policy {
     pub class_class: Option<&'static str>,
     /// The built-in class of modules, such as `sys.modules[name]` gives.
     pub module_class: Option<&'static str>,
+    /// The built-in class of the strings that name keys.
+    pub string_class: Option<&'static str>,
     /// The built-in class of tuples, where they are objects. Any sequence can then be unpacked, so `Item` of a value
     /// that is no tuple is unknown.
     pub tuple_class: Option<&'static str>,
     /// The method that makes an object callable.
     pub call_operator: Option<&'static str>,
+    /// The method that makes an object something to construct.
+    pub construct_operator: Option<&'static str>,
+    /// The method that `value[key]` calls.
+    pub indexer: Option<&'static str>,
+    /// The member that stands for what indexing or unpacking a collection gives.
+    pub element: Option<&'static str>,
+    pub inference: Inference,
     /// The method by which a class attribute computes what its instances read.
     pub descriptor: Option<&'static str>,
     /// Classes for which `Await` gives the last type argument.
@@ -292,8 +330,13 @@ impl Policy {
         class_class: None,
         module_class: None,
         includes_text: false,
+        string_class: None,
         tuple_class: None,
         call_operator: None,
+        construct_operator: None,
+        indexer: None,
+        element: None,
+        inference: Inference::None,
         descriptor: None,
         awaitables: &[],
         constants: &[],
@@ -359,6 +402,21 @@ pub trait Language: Sync {
     /// The last word on how sure a miss is. It is asked about every miss but those of `Doubt::Silent`.
     fn reconsider(&self, miss: &Miss, _files: &dyn Files) -> Option<Doubt> {
         miss.doubt
+    }
+
+    /// If a function refuses at run time a keyword that its signature takes, the keywords that it does take.
+    fn refuses<'i>(&self, _keyword: &LooseKeyword<'_, 'i>, _files: &'i dyn Files) -> Option<Vec<Name>> {
+        None
+    }
+
+    /// The quick part of `replacement`, asked about every member.
+    fn may_be_removed(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// What to use instead of a member that the installed library has removed, however that hides its absence.
+    fn replacement(&self, _used: &Miss, _files: &dyn Files) -> Option<&'static str> {
+        None
     }
 
     /// Why an import may lead elsewhere than `locate` said.

@@ -10,20 +10,23 @@ mod java;
 mod javascript;
 mod language;
 mod lua;
+mod narrowing;
+pub mod notes;
 mod php;
 mod python;
 mod r;
 mod ruby;
 mod rust;
 mod stub_classes;
+pub mod traits;
 mod zig;
 
 use crate::project::Lang;
 
 pub use builder::Builder;
 pub use language::{
-    BUNDLED, Bindings, DefRef, ExprRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, ScopeRef,
-    Shared, Source,
+    BUNDLED, Bindings, DefRef, ExprRef, File, Files, Inference, Language, Located, LookupScopes, LooseKeyword, Miss,
+    Module, Policy, ScopeRef, Shared, Source,
 };
 
 impl Lang {

@@ -52,6 +52,7 @@ pub fn resolve_symbol(call: &Call) -> Result<Value> {
 }
 
 fn resolve(project: &Project, name: &str) -> Result<Value> {
+    // An agent pays for each line of the answer.
     const MOST_HOMES: usize = 5;
     ensure!(!name.is_empty(), "a name is empty");
     let every = Page { limit: Some(usize::MAX), offset: 0 };
@@ -60,14 +61,25 @@ fn resolve(project: &Project, name: &str) -> Result<Value> {
     let mut homes: Vec<&Value> = own.map(|definition| &definition["path"]).collect();
     homes.dedup();
     homes.truncate(MOST_HOMES);
+    let mut notes = found.notes.clone();
+    let left_out = found.results.len().saturating_sub(MOST_HOMES);
+    notes.extend(
+        (left_out > 0)
+            .then(|| format!("{left_out} more definitions: name the class or the file too, as in `cart.total`")),
+    );
+    let brief = |definition: &Value| {
+        let summary = definition["doc"].as_str().and_then(|doc| doc.split("\n\n").next());
+        reply::merged(definition.clone(), json!({"doc": summary}))
+    };
+    let definitions: Vec<Value> = found.results.iter().take(MOST_HOMES).map(brief).collect();
     Ok(json!({
         "name": name,
         "exists": found.ok,
         "defined_in": homes,
         "stdlib_or_known_package": found.ok && homes.is_empty(),
         "suggestions": found.fields["suggestions"],
-        "definitions": found.results,
-        "note": found.notes.join("; "),
+        "definitions": definitions,
+        "note": notes.join("; "),
     }))
 }
 

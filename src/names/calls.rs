@@ -1,19 +1,23 @@
-//! What a call gives, and whether its arguments fit.
+//! The signatures that a call is held to, and whether its arguments fit them.
 
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::members::{Ancestor, Mro};
+use super::members::{Ancestor, Mro, is_bundled};
+use super::overloads::parameters;
 use super::resolver::{Resolver, policy};
 use super::scopes::defined_in;
 use super::value::{Context, Exactness, Object, Value};
 use crate::lang::DefRef;
 use crate::lang::facts::{Arguments, DefKind, Doubt, Flags, Name, Namespaces, Parameter, Passing, Span};
+use crate::lang::traits::{ClassTraits, Form};
 
 /// The parameters that a call has to fill, less the receiver.
 #[derive(Clone)]
 pub struct Signature<'i> {
     pub parameters: Cow<'i, [Parameter]>,
+    /// Where it is written, and how that was reached. None for a record's constructor.
+    pub function: Option<(DefRef<'i>, Context<'i>)>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -25,24 +29,30 @@ pub enum ArgumentError {
 }
 
 impl Signature<'_> {
+    pub fn takes(&self, passing: Passing) -> bool {
+        self.parameters.iter().any(|parameter| parameter.passing == passing)
+    }
+
+    pub fn keywords(&self) -> impl Iterator<Item = &Name> {
+        self.parameters.iter().filter(|parameter| by_keyword(parameter)).map(|parameter| &parameter.name)
+    }
+
     pub fn argument_error(&self, arguments: &Arguments) -> Option<ArgumentError> {
-        let takes = |passing| self.parameters.iter().any(|parameter| parameter.passing == passing);
-        let by_keyword =
-            |parameter: &Parameter| matches!(parameter.passing, Passing::PositionOrKeyword | Passing::Keyword);
+        if arguments.is_any_count {
+            return None;
+        }
+        let takes = |passing| self.takes(passing);
         let by_position =
             |parameter: &&Parameter| matches!(parameter.passing, Passing::Position | Passing::PositionOrKeyword);
-        let is_named = |parameter: &Parameter| {
-            by_keyword(parameter) && arguments.keywords.iter().any(|(name, _)| *name == parameter.name)
-        };
-        let is_accepted =
-            |keyword: &Name| self.parameters.iter().any(|known| by_keyword(known) && known.name == keyword);
+        let is_named = |parameter: &Parameter| by_keyword(parameter) && arguments.keyword(&parameter.name).is_some();
+        let is_accepted = |keyword: &Name| self.keywords().any(|known| known == keyword);
         if let Some((name, span)) =
-            arguments.keywords.iter().find(|(name, _)| !takes(Passing::KeywordRest) && !is_accepted(name))
+            arguments.keywords().find(|(name, _)| !takes(Passing::KeywordRest) && !is_accepted(name))
         {
             return Some(ArgumentError::UnknownKeyword(name.clone(), *span));
         }
         let positional: Vec<&Parameter> = self.parameters.iter().filter(by_position).collect();
-        let given = arguments.positional as usize;
+        let given = arguments.positional().count();
         if given > positional.len() && !takes(Passing::Rest) {
             return Some(ArgumentError::TooMany { most: positional.len(), given });
         }
@@ -68,66 +78,20 @@ impl Signature<'_> {
     }
 }
 
-fn signature<'i>(def: DefRef<'i>, has_receiver: bool) -> Option<Signature<'i>> {
-    let flags = def.get().flags;
-    let mut parameters = def.get().detail().parameters.as_deref().filter(|_| !flags.has(Flags::CONDITIONAL))?;
-    let is_filled = flags.has(Flags::TAKES_CLASS) || (has_receiver && flags.has(Flags::TAKES_SELF));
-    if is_filled && parameters.first()?.passing != Passing::Rest {
-        parameters = &parameters[1..];
-    }
-    Some(Signature { parameters: Cow::Borrowed(parameters) })
+fn by_keyword(parameter: &Parameter) -> bool {
+    matches!(parameter.passing, Passing::PositionOrKeyword | Passing::Keyword)
 }
 
-fn has_receiver(context: &Context) -> bool {
-    context.receiver.is_some() && !context.is_static
+/// None if calls of it are not judged.
+pub fn signature<'i>(def: DefRef<'i>, context: &Context<'i>) -> Option<Signature<'i>> {
+    let written = def.get().detail().parameters.as_deref().filter(|_| !def.get().flags.has(Flags::CONDITIONAL))?;
+    let wants_receiver =
+        def.get().function().takes_class || (context.has_receiver() && def.get().flags.has(Flags::TAKES_SELF));
+    let parameters = Cow::Borrowed(parameters(def, context));
+    (!wants_receiver || !written.is_empty()).then(|| Signature { parameters, function: Some((def, context.clone())) })
 }
 
 impl<'i> Resolver<'i> {
-    pub fn result_of_call(&self, callee: &Value<'i>, arguments: &Arguments) -> Value<'i> {
-        callee.map(|callee| match callee {
-            Value::Function(function) => {
-                let fits = |def: &DefRef<'i>| {
-                    signature(*def, has_receiver(&function.context))
-                        .is_none_or(|known| known.argument_error(arguments).is_none())
-                };
-                let results =
-                    function.defs.iter().copied().filter(fits).map(|def| self.returned(def, &function.context));
-                Value::union(results.collect::<Vec<_>>())
-            }
-            Value::Type(made) => match &**made {
-                Value::Object(object) if self.may_make_another(object) => made.with_objects(&|object| {
-                    object.exactness =
-                        if object.exactness == Exactness::Exact { Exactness::Declared } else { object.exactness };
-                }),
-                made => made.clone(),
-            },
-            Value::Generic(alias) => self.result_of_call(&alias.1.bound(&Context::default()), arguments),
-            Value::Namespace(_) => Value::Nothing,
-            Value::Object(_) => self.result_of_call(&self.call_operator(callee), arguments),
-            _ => Value::Unknown,
-        })
-    }
-
-    /// Whether a constructor returns its result, which may then be of a subclass.
-    fn may_make_another(&self, object: &Rc<Object<'i>>) -> bool {
-        let class = Value::type_of(Value::Object(object.clone()));
-        let policy = policy(object.class.file);
-        let returns = |def: &DefRef| def.get().detail().returns.is_some() && !def.file.is_library;
-        policy.duck_typed
-            && policy
-                .constructors
-                .iter()
-                .any(|name| self.member(&class, name, Namespaces::ANY).defs().iter().any(returns))
-    }
-
-    fn call_operator(&self, callee: &Value<'i>) -> Value<'i> {
-        let operator = callee.as_object().and_then(|(object, _)| policy(object.class.file).call_operator);
-        match operator.map(|name| self.member(callee, name, Namespaces::ANY).value()) {
-            Some(function @ Value::Function(_)) => function,
-            _ => Value::Unknown,
-        }
-    }
-
     /// Every signature that a call may be held to. None if the contract is open-ended or unknown.
     pub fn signatures(&self, callee: &Value<'i>) -> Option<Vec<Signature<'i>>> {
         let mut all = Vec::new();
@@ -135,7 +99,7 @@ impl<'i> Resolver<'i> {
             match (part, part.as_object()) {
                 (Value::Function(function), _) => {
                     for &def in &function.defs {
-                        all.push(signature(def, has_receiver(&function.context))?);
+                        all.push(signature(def, &function.context)?);
                     }
                 }
                 (Value::Namespace(_), _) => {}
@@ -161,14 +125,18 @@ impl<'i> Resolver<'i> {
         if mro.any_has(Flags::OPEN_CONSTRUCTOR) || metaclass.as_ref().is_some_and(is_intercepted) {
             return None;
         }
+        if mro.any_is(Form::Keyed) {
+            return keyed_signature(&mro);
+        }
+        let context = Context { receiver: Some(object.clone()), ..Context::default() };
         for (index, ancestor) in mro.ancestors.iter().enumerate() {
             let def = ancestor.class.get();
             let is_in_doubt = !policy.duck_typed && ancestor.bodies.iter().any(|(body, _)| body.get().doubt.is_some());
             if ancestor.is_overshadowed || is_in_doubt || !self.is_left_as_written(ancestor.class) {
                 return None;
             }
-            if index > 0 && self.makes_records(ancestor.class) {
-                return record_signature(&mro, 0..index, true, self.record_flags(ancestor.class));
+            if let Some(maker) = self.maker_of_records(ancestor.class).filter(|_| index > 0) {
+                return record_signature(&mro, 0..index, true, maker);
             }
             let in_bodies =
                 |name| ancestor.bodies.iter().flat_map(move |(body, _)| defined_in(*body, name, Namespaces::ANY));
@@ -178,10 +146,10 @@ impl<'i> Resolver<'i> {
                 let is_sure = index == 0 || mro.metaclass.is_none() || mro.doubt != Some(Doubt::DYNAMIC);
                 let is_plain =
                     |def: &DefRef<'i>| is_sure && def.get().kind == DefKind::Function && self.is_left_as_written(*def);
-                return own.iter().map(|def| signature(*def, true).filter(|_| is_plain(def))).collect();
+                return own.iter().map(|def| signature(*def, &context).filter(|_| is_plain(def))).collect();
             }
-            if def.flags.has(Flags::RECORD) {
-                return record_signature(&mro, index..mro.ancestors.len(), false, Flags::default());
+            if def.class().form == Form::Record {
+                return record_signature(&mro, index..mro.ancestors.len(), false, ClassTraits::default());
             }
             if !policy.constructors_inherit {
                 break;
@@ -190,16 +158,21 @@ impl<'i> Resolver<'i> {
         None
     }
 
-    /// The flags of a class and of its own metaclass.
-    fn record_flags(&self, class: DefRef<'i>) -> Flags {
+    /// The traits of a class, or of its own metaclass, if that makes its subclasses records.
+    fn maker_of_records(&self, class: DefRef<'i>) -> Option<ClassTraits> {
         let metaclass = class.get().detail().metaclass.map(|metaclass| self.value(class.file, metaclass));
-        let inherited = metaclass.and_then(|metaclass| Some(metaclass.as_object()?.0.class.get().flags));
-        class.get().flags | inherited.unwrap_or_default()
+        let inherited = metaclass.and_then(|metaclass| Some(metaclass.as_object()?.0.class.get().class()));
+        [class.get().class()].into_iter().chain(inherited).find(|traits| traits.form == Form::MakesRecords)
     }
+}
 
-    fn makes_records(&self, class: DefRef<'i>) -> bool {
-        self.record_flags(class).has(Flags::MAKES_RECORDS)
-    }
+/// A `TypedDict` is made from a mapping, from keywords, or from both. No key is required at run time.
+fn keyed_signature<'i>(mro: &Mro<'i>) -> Option<Vec<Signature<'i>>> {
+    let bodies = mro.classes().filter(|class| !is_bundled(*class)).filter_map(|it| Some(it.file.scope(it.get().body?)));
+    let defs = bodies.flat_map(|body| body.get().defs.iter().map(move |def| &body.file.facts[*def]));
+    let keys = defs.map(|key| Parameter::new(&key.name, Passing::Keyword, true));
+    let parameters = [Parameter::new("mapping", Passing::Position, true)].into_iter().chain(keys).collect();
+    mro.doubt.is_none().then(|| vec![Signature { parameters, function: None }])
 }
 
 /// The constructor that is made from the fields of these ancestors, or of those of them that are records.
@@ -207,9 +180,9 @@ fn record_signature<'i>(
     mro: &Mro<'i>,
     range: std::ops::Range<usize>,
     takes_all: bool,
-    made: Flags,
+    maker: ClassTraits,
 ) -> Option<Vec<Signature<'i>>> {
-    let is_open = |ancestor: &Ancestor| ancestor.class.get().flags.has(Flags::OPEN_FIELDS);
+    let is_open = |ancestor: &Ancestor| ancestor.class.get().class().has_open_fields;
     if mro.has_unread_base || mro.ancestors[range.clone()].iter().any(is_open) {
         return None;
     }
@@ -218,26 +191,20 @@ fn record_signature<'i>(
     let mut parameters: Vec<Parameter> = Vec::new();
     for ancestor in mro.ancestors[range].iter().chain(mixed_in).rev() {
         let class = ancestor.class;
-        let Some(body) = class.get().body.filter(|_| takes_all || class.get().flags.has(Flags::RECORD)) else {
+        let Some(body) = class.get().body.filter(|_| takes_all || class.get().class().form == Form::Record) else {
             continue;
         };
         let mut ids = class.file.facts[body].defs.clone();
         ids.sort();
-        for field in ids.into_iter().map(|id| class.file.def(id).get()) {
-            let earlier = parameters.iter_mut().find(|known| known.name == field.name);
-            let is_keyword_only = (field.flags | class.get().flags | made).has(Flags::KEYWORD_ONLY);
+        for def in ids.into_iter().map(|id| class.file.def(id).get()) {
+            let Some(field) = def.variable().field else { continue };
+            let is_keyword_only = field.is_keyword_only || class.get().class().is_keyword_only || maker.is_keyword_only;
             let passing = if is_keyword_only { Passing::Keyword } else { Passing::PositionOrKeyword };
-            let optional = field.flags.has(Flags::OPTIONAL);
-            match earlier {
-                Some(known) if field.flags.has(Flags::FIELD) => {
-                    (known.passing, known.optional) = (passing, optional || known.optional)
-                }
-                None if field.flags.has(Flags::FIELD) => {
-                    parameters.push(Parameter { name: field.name.clone(), passing, optional })
-                }
-                _ => {}
+            match parameters.iter_mut().find(|known| known.name == def.name) {
+                Some(known) => (known.passing, known.optional) = (passing, field.is_optional || known.optional),
+                None => parameters.push(Parameter::new(&def.name, passing, field.is_optional)),
             }
         }
     }
-    Some(vec![Signature { parameters: Cow::Owned(parameters) }])
+    Some(vec![Signature { parameters: Cow::Owned(parameters), function: None }])
 }

@@ -8,7 +8,7 @@ use super::changed_interface::Altered;
 use super::dirty_exprs::{Dirty, keeps_outlook};
 use super::resolver::Resolver;
 use super::suspects::{Fault, Suspect};
-use super::{Effort, MOST_SUGGESTED_FILES, Options, coverage, excused, findings, in_batches};
+use super::{Effort, MOST_SUGGESTED_FILES, Options, callers, coverage, excused, findings, in_batches};
 use crate::index::Index;
 use crate::lang::{File, Files};
 use crate::parallel;
@@ -111,7 +111,12 @@ fn altered_by(change: &Change, sources: &[&FileChange], indexes: &mut [Index; 2]
                 }
                 let old = file.before.as_ref().and_then(|_| load(before, &file.old_path));
                 let is_wanted = file.after.is_some() && (old.is_some() || effort == Effort::Full);
-                Altered::between(old, is_wanted.then(|| load(after, &file.path)).flatten(), effort)
+                let new = is_wanted.then(|| load(after, &file.path)).flatten();
+                let mut altered = Altered::between(old, new, effort);
+                if effort == Effort::Full {
+                    callers::called_otherwise(old, new, after).for_each(|function| altered.add_word(function));
+                }
+                altered
             };
             parallel::map(batch, of_file).into_iter().for_each(|part| altered.merge(part));
         },
@@ -203,8 +208,9 @@ impl Comparison<'_> {
         // Faults in a file that was left out never stood as findings.
         let former =
             || changed.is_none_or(|it| it.before.is_some()).then(|| super::open(self.before, old_path, None).ok())?;
-        let (resolver, old_resolver) = (Resolver::new(self.after), Resolver::new(self.before));
         let is_edit = self.options.effort == Effort::Edit;
+        let resolver_of = if is_edit { Resolver::without_callers } else { Resolver::new };
+        let (resolver, old_resolver) = (resolver_of(self.after), resolver_of(self.before));
         let is_local_edit = is_edit
             && changed.is_none_or(|changed| {
                 !suppressions::may_uncover(changed) && former().is_some_and(|old| keeps_outlook(old, file))

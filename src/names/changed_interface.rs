@@ -11,6 +11,7 @@ use super::fingerprints::{Fingerprints, hash};
 use super::resolver::{Resolver, policy};
 use crate::index::Index;
 use crate::lang::facts::{Def, DefKind, Expr, ExprId, Facts, Flags, Node, ScopeId, ScopeKind};
+use crate::lang::notes::Topic;
 use crate::lang::{DefRef, File, Files};
 use crate::parallel;
 use crate::project::text::identifiers;
@@ -59,9 +60,9 @@ impl Altered {
         if before.is_none() && effort == Effort::Edit {
             return altered;
         }
-        let is_same_file = before
-            .zip(after)
-            .is_some_and(|(old, new)| old.path == new.path && old.facts.packages().eq(new.facts.packages()));
+        let is_same_file = before.zip(after).is_some_and(|(old, new)| {
+            old.path == new.path && old.facts.noted(Topic::Package).eq(new.facts.noted(Topic::Package))
+        });
         let (old, new) = (before.map(interface).unwrap_or_default(), after.map(interface).unwrap_or_default());
         let owners: FxHashSet<&str> = old.keys().map(|(_, name)| *name).collect();
         for (&key, was) in &old {
@@ -192,6 +193,7 @@ impl Altered {
                 let is_constant = |word: &str| word.starts_with(char::is_uppercase) && self.names.contains_key(word);
                 identifiers(import).any(|word| self.modules.contains(word) || is_constant(word)).then_some(Depth::Value)
             }
+            Node::Passed { function, .. } => self.names.contains_key(&**function).then_some(Depth::Value),
             _ if self.modules.contains(expr.name()?) => Some(Depth::Value),
             _ => self.names.get(expr.name()?).copied(),
         }
@@ -199,7 +201,7 @@ impl Altered {
 
     /// Whether any name in a file may now mean something else.
     pub fn unsettles(&self, file: &File) -> bool {
-        let mut noted = file.facts.notes.iter().flat_map(|(_, note)| identifiers(note));
+        let mut noted = file.facts.notes.iter().flat_map(|note| identifiers(&note.text));
         self.folders.contains(file.folder())
             || (policy(file).includes_text && noted.any(|word| self.modules.contains(word)))
     }
@@ -261,8 +263,9 @@ impl Altered {
             let is_seed = |id: ExprId| feeds[id.0 as usize] && depth_of(id) == Some(Depth::Value);
             let dirty = Dirty::spread(facts, is_seed, std::iter::empty());
             let is_alias = |def: &Def| {
-                let mut named = def.value.iter().chain(&def.detail().bases).map(|id| unapplied(facts, *id));
-                named.any(|id| depth_of(id).is_some())
+                let targets = def.value.iter().chain(&def.detail().bases).chain(&def.detail().forwards);
+                targets.map(|id| unapplied(facts, *id)).any(|id| depth_of(id).is_some())
+                    || def.inputs().any(|id| dirty.has(id))
             };
             let visible = facts.def_ids().filter(|id| !facts[*id].name.is_empty() && !facts.is_local(*id));
             let depth =
@@ -353,9 +356,10 @@ fn interface(file: &File) -> FxHashMap<Key<'_>, Seen> {
     };
     for id in facts.def_ids().filter(|id| !facts[*id].name.is_empty() && !facts.is_local(*id)) {
         let def = &facts[id];
-        let shapes_owner =
-            def.flags.has(Flags::CONSTRUCTOR | Flags::FIELD) || policy(file).constructors.contains(&&*def.name);
-        let (meaning, parameters) = (prints.meaning(id), hash(&def.detail().parameters));
+        let shapes_owner = def.flags.has(Flags::CONSTRUCTOR)
+            || def.variable().field.is_some()
+            || policy(file).constructors.contains(&&*def.name);
+        let (meaning, parameters) = (prints.meaning(id), prints.parameters(id));
         add(
             (owner_of(def.scope), &*def.name),
             Seen { meaning, parameters, is_import: def.kind == DefKind::Import, shapes_owner },

@@ -22,6 +22,8 @@ pub struct Dirty {
 enum Item {
     Expr(ExprId),
     Def(DefId),
+    /// The uses of a definition, and not the definition itself.
+    Calls(DefId),
 }
 
 impl Dirty {
@@ -42,6 +44,7 @@ impl Dirty {
                 Item::Def(id) if !std::mem::replace(&mut dirty.defs[id.0 as usize], true) => {
                     pending.extend(flows.take_uses_of(facts, id).map(Item::Expr))
                 }
+                Item::Calls(id) => pending.extend(flows.take_uses_of(facts, id).map(Item::Expr)),
                 _ => {}
             }
         }
@@ -116,14 +119,17 @@ pub fn feeding_interface(facts: &Facts) -> Vec<bool> {
     let mut locals: FxHashMap<&str, Vec<DefId>> = FxHashMap::default();
     local.into_iter().for_each(|id| locals.entry(&facts[id].name).or_default().push(id));
     let wildcards = facts.scopes.iter().flat_map(|scope| scope.wildcards.iter().copied());
-    let mut pending: Vec<ExprId> = visible.into_iter().flat_map(|id| facts[id].operands()).chain(wildcards).collect();
+    let mut pending: Vec<ExprId> =
+        visible.into_iter().flat_map(|id| facts[id].operands().chain(facts[id].inputs())).chain(wildcards).collect();
     let mut feeds = vec![false; facts.exprs.len()];
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut feeds[id.0 as usize], true) {
             let named = facts[id].name().and_then(|name| locals.remove(name)).unwrap_or_default();
             let own = if let Node::Def(def) = facts[id].node { Some(def) } else { None };
             pending.extend(
-                facts[id].node.operands().chain(named.into_iter().chain(own).flat_map(|def| facts[def].operands())),
+                facts[id].node.operands().chain(
+                    named.into_iter().chain(own).flat_map(|def| facts[def].operands().chain(facts[def].inputs())),
+                ),
             );
         }
     }
@@ -178,7 +184,9 @@ impl<'f> Flows<'f> {
                     let home = facts.outward(*scope).find(|scope| !facts.named(*scope, name).is_empty());
                     flows.uses.entry((name, home.filter(|home| facts.is_in_function(*home)))).or_default().push(id);
                 }
-                Node::Member { name, .. } => flows.uses.entry((name, None)).or_default().push(id),
+                Node::Member { name, .. } | Node::Key { name, .. } => {
+                    flows.uses.entry((name, None)).or_default().push(id)
+                }
                 Node::Def(def) => flows.references.entry(*def).or_default().push(id),
                 _ => {}
             }
@@ -186,6 +194,9 @@ impl<'f> Flows<'f> {
         flows
             .users
             .extend(facts.def_ids().flat_map(|id| facts[id].operands().map(move |operand| (operand, Item::Def(id)))));
+        // A parameter's type matters to the calls of its function, and is no part of the function's value.
+        let inputs = |id: DefId| facts[id].inputs().map(move |input| (input, Item::Calls(id)));
+        flows.users.extend(facts.def_ids().flat_map(inputs));
         flows.users.sort_unstable_by_key(|(operand, _)| *operand);
         flows
     }

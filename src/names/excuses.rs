@@ -2,12 +2,17 @@
 
 use std::rc::Rc;
 
+use super::calls::ArgumentError;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::suspects::{Fault, Suspect};
 use super::value::{Exactness, Object, Value};
-use crate::lang::facts::{DefKind, Doubt, Excuse, ExprId, Extension, Flags, Marks, Name, Namespaces, Node, ScopeKind};
-use crate::lang::{DefRef, File, Miss};
+use crate::lang::facts::{
+    Def, DefKind, Doubt, Excuse, ExprId, Extension, Flags, Marks, Name, Namespaces, Node, ScopeKind,
+};
+use crate::lang::traits::Form;
+use crate::lang::{DefRef, ExprRef, File, Miss};
 use crate::project::Lang;
+use crate::project::text::quotes;
 
 /// A class with more subclasses than this may be anything.
 const MOST_SUBCLASSES: usize = 500;
@@ -27,7 +32,7 @@ impl<'i> Resolver<'i> {
         }
         let Suspect { at, name, .. } = *suspect;
         let owner = match &suspect.fault {
-            Fault::Member(owner) => owner.alternatives(),
+            Fault::Member(owner) | Fault::Key(owner, _) | Fault::Removed(Some(owner), _) => owner.alternatives(),
             _ => &[],
         };
         // An excuse could only agree, and seeking one loads every file that mentions the name.
@@ -38,6 +43,30 @@ impl<'i> Resolver<'i> {
         }
         let excuse = match &suspect.fault {
             Fault::Member(_) => owner.iter().map(|part| self.excuse_member(part, name, at.file)).max().flatten(),
+            // An attribute that is assigned somewhere is no key of a mapping.
+            Fault::Key(..) if policy(at.file).indexer.is_some() => {
+                let has_key =
+                    |class: &DefRef| class.get().body.is_some_and(|it| !class.file.facts.named(it, name).is_empty());
+                let mut open =
+                    owner.iter().filter_map(Value::as_object).filter(|it| it.0.exactness != Exactness::Exact);
+                open.any(|(it, _)| self.subclasses(it.class, name).iter().any(has_key))
+                    .then_some(Doubt::Silent(Excuse::Subclass))
+            }
+            Fault::Key(..) => self.is_declared_elsewhere(name, at.file).then_some(Doubt::Silent(Excuse::Extension)),
+            Fault::Removed(..) => {
+                at.file.facts.has_dynamic_member(name).then_some(Doubt::Silent(Excuse::AssignedElsewhere))
+            }
+            // A `TypedDict` takes any key at run time, and a project that reads one, or copies it to a field, means it.
+            Fault::Call { callee, argument_error: ArgumentError::UnknownKeyword(key, _) } if self.is_keyed(*callee) => {
+                let is_field =
+                    |file: &File, def: &Def| def.name == key && file.facts[def.scope].kind == ScopeKind::Class;
+                let is_borrowed = self.origins(&self.lookup(*callee)).iter().all(|class| class.file.is_library);
+                let spells = |file: &&File| {
+                    self.files.text(file).is_some_and(|text| quotes(&text, key))
+                        || (is_borrowed && file.facts.defs.iter().any(|def| is_field(file, def)))
+                };
+                self.related(key, at.file).iter().any(spells).then_some(Doubt::Silent(Excuse::UsedElsewhere))
+            }
             Fault::Call { callee, .. } => {
                 self.excuse_call(callee.file, callee.id, name).max(self.doubt_about_import_of(callee.file, callee.id))
             }
@@ -53,14 +82,18 @@ impl<'i> Resolver<'i> {
     /// Gives the language its say, which may also take a doubt away.
     fn settle(&self, suspect: &Suspect<'i>, owner: &[Value<'i>], mut doubt: Option<Doubt>) -> Option<Doubt> {
         let Suspect { at, name, .. } = *suspect;
-        if matches!(suspect.fault, Fault::Name | Fault::Member(_)) && !matches!(doubt, Some(Doubt::Silent(_))) {
+        if matches!(suspect.fault, Fault::Name | Fault::Member(_) | Fault::Key(..))
+            && !matches!(doubt, Some(Doubt::Silent(_)))
+        {
             let class = owner.iter().find_map(|part| Some(part.as_object()?.0.class));
             let module =
                 owner.iter().find_map(|part| if let Value::Module(module) = part { Some(&**module) } else { None });
             let mros = owner.iter().filter_map(|part| Some(self.mro(part.as_object()?.0, Some(name))));
             let mro: Vec<DefRef> =
                 mros.collect::<Vec<_>>().iter().flat_map(|found| &found.ancestors).map(|found| found.class).collect();
-            doubt = language(at.file).reconsider(&Miss { at, name, class, mro: &mro, module, doubt }, self.files);
+            let is_documented = owner.iter().filter_map(Value::as_object).any(|(object, _)| object.is_documented);
+            doubt = language(at.file)
+                .reconsider(&Miss { at, name, class, mro: &mro, module, is_documented, doubt }, self.files);
         }
         match doubt {
             Some(Doubt::WarnIfNowhere(excuse)) => {
@@ -101,6 +134,20 @@ impl<'i> Resolver<'i> {
             .flat_map(|file| file.facts.extensions.iter().map(move |extension| (file, extension)))
             .filter(|(file, extension)| defines(file, extension))
             .collect()
+    }
+
+    fn is_keyed(&self, class: ExprRef<'i>) -> bool {
+        self.value(class.file, class.id)
+            .as_object()
+            .is_some_and(|(object, _)| self.mro(object, None).any_is(Form::Keyed))
+    }
+
+    /// Whether a declaration in the project adds this member to an interface that is declared elsewhere.
+    fn is_declared_elsewhere(&self, name: &str, from: &'i File) -> bool {
+        self.assigning(name, from).any(|file| {
+            let adds = |def: &Def| def.name == name && file.facts[def.scope].doubt == Some(Doubt::UNREAD);
+            file.facts.defs.iter().any(adds)
+        })
     }
 
     fn is_dynamic_member(&self, name: &str, from: &'i File) -> bool {
@@ -336,8 +383,8 @@ impl<'i> Resolver<'i> {
         if let Some(known) = self.subclasses.borrow().get(&key) {
             return known.clone();
         }
-        let found: Rc<[_]> = self.search_subclasses(class, member).into();
-        if self.is_idle() {
+        let (found, is_settled) = self.watching(|| Rc::<[_]>::from(self.search_subclasses(class, member)));
+        if is_settled {
             self.subclasses.borrow_mut().insert(key, found.clone());
         }
         found

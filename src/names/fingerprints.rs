@@ -41,6 +41,18 @@ impl<'f> Fingerprints<'f> {
         let own = match &expr.node {
             Node::Name { name, scope, .. } => hash((name, self.local(*scope, name))),
             Node::Member { name, .. } | Node::Module(name) | Node::Builtin(name) => hash(name),
+            Node::Key { name, usage, .. } => hash((name, usage)),
+            Node::Constant { spellings, .. } => hash(spellings),
+            Node::Expected { argument: index, .. } | Node::ParameterOf { index, .. } => hash(index),
+            Node::Narrowed { outcome, .. } => hash(outcome),
+            Node::Derived { operator, .. } => hash(operator),
+            Node::Call { arguments, .. } => {
+                let given = arguments
+                    .given
+                    .iter()
+                    .map(|it| (it.keyword.as_ref().map(|(name, _)| name), it.value == ExprId::UNKNOWN));
+                given.fold(hash((arguments.spreads, arguments.spreads_keywords)), |sum, one| hash((sum, one)))
+            }
             Node::Def(def) => self.definition(*def),
             Node::Item { index, .. } => hash(index),
             Node::TypeArgument { index, .. } => hash(index),
@@ -72,13 +84,22 @@ impl<'f> Fingerprints<'f> {
     pub fn meaning(&mut self, id: DefId) -> u64 {
         let def = &self.facts[id];
         let doubt = def.body.filter(|_| def.kind != DefKind::Function).and_then(|body| self.facts[body].doubt);
-        def.operands()
-            .fold(hash((def.kind, def.flags, def.spaces, doubt)), |sum, operand| hash((sum, self.value(operand))))
+        def.operands().fold(hash((def.kind, def.flags, def.traits, def.spaces, doubt)), |sum, operand| {
+            hash((sum, self.value(operand)))
+        })
     }
 
     /// As `meaning`, and of the parameters too.
     pub fn definition(&mut self, id: DefId) -> u64 {
-        hash((self.meaning(id), &self.facts[id].detail().parameters))
+        hash((self.meaning(id), self.parameters(id)))
+    }
+
+    /// Of what a call of it may pass.
+    pub fn parameters(&mut self, id: DefId) -> u64 {
+        let (def, parameters) = (&self.facts[id], &self.facts[id].detail().parameters);
+        let shape = parameters.iter().flatten().map(|it| (&it.name, it.passing, it.optional, it.declared.is_some()));
+        let shape = shape.fold(u64::from(parameters.is_some()), |sum, parameter| hash((sum, parameter)));
+        def.inputs().fold(shape, |sum, input| hash((sum, self.value(input))))
     }
 
     /// Of all in the file that decides whether an expression is a suspect.
@@ -86,10 +107,6 @@ impl<'f> Fingerprints<'f> {
         let expr = &self.facts[id];
         let context = match &expr.node {
             Node::Name { scope, .. } => self.scopes[scope.0 as usize],
-            Node::Call { arguments, .. } => {
-                let keywords = arguments.keywords.iter().fold(0, |sum, (name, _)| hash((sum, name)));
-                hash((arguments.positional, keywords, arguments.spreads, arguments.spreads_keywords))
-            }
             _ => 0,
         };
         hash((self.value(id), expr.marks, context))

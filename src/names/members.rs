@@ -6,8 +6,9 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::scopes::{defined_in, merged};
 use super::value::{Context, Exactness, Object, Value};
-use crate::lang::facts::{Def, DefKind, Doubt, Excuse, Extension, Flags, Marks, Name, Namespaces, Node};
-use crate::lang::{BUNDLED, DefRef, File, LookupScopes, ScopeRef};
+use crate::lang::facts::{Def, DefKind, Doubt, Excuse, Extension, Flags, Marks, Name, Namespaces, Node, TypeOperator};
+use crate::lang::traits::Form;
+use crate::lang::{BUNDLED, DefRef, File, Inference, LookupScopes, ScopeRef};
 use rustc_hash::FxHashSet;
 
 /// A class with more ancestors than this is open-ended.
@@ -22,6 +23,8 @@ pub struct Ancestor<'i> {
     pub bodies: Vec<(ScopeRef<'i>, Vec<(DefRef<'i>, Value<'i>)>)>,
     /// A base that guard cannot read comes earlier, and may override its members.
     pub is_overshadowed: bool,
+    /// The base that it was reached as, if that leaves members out or is part of an intersection.
+    view: Option<Rc<Object<'i>>>,
 }
 
 /// A class and its ancestors, in the order in which members are looked for.
@@ -35,6 +38,12 @@ pub struct Mro<'i> {
     pub metaclass: Option<Value<'i>>,
 }
 
+impl Ancestor<'_> {
+    pub fn hides(&self, member: &str) -> bool {
+        self.view.as_ref().is_some_and(|view| view.hides(member))
+    }
+}
+
 impl<'i> Mro<'i> {
     pub fn includes(&self, class: DefRef<'i>) -> bool {
         self.ancestors.iter().any(|ancestor| ancestor.class == class)
@@ -42,6 +51,14 @@ impl<'i> Mro<'i> {
 
     pub fn any_has(&self, flags: Flags) -> bool {
         self.ancestors.iter().any(|ancestor| ancestor.class.get().flags.has(flags))
+    }
+
+    pub fn any_is(&self, form: Form) -> bool {
+        self.ancestors.iter().any(|ancestor| ancestor.class.get().class().form == form)
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = DefRef<'i>> {
+        self.ancestors.iter().map(|ancestor| ancestor.class)
     }
 
     fn doubt(&mut self, doubt: Option<Doubt>) {
@@ -116,12 +133,17 @@ impl<'i> Resolver<'i> {
     fn member_of_class(&self, object: &Rc<Object<'i>>, is_static: bool, name: &str, spaces: Namespaces) -> Lookup<'i> {
         let policy = policy(object.class.file);
         let mro = self.mro(object, Some(name));
+        if object.hides(name) {
+            return Lookup::Missing(mro.doubt);
+        }
+        let is_keyed = policy.indexer.is_some() && mro.any_is(Form::Keyed);
         let (mut all, mut values): (Vec<DefRef>, Vec<Value>) = (Vec::new(), Vec::new());
         for (index, ancestor) in
             mro.ancestors.iter().enumerate().skip(usize::from(object.exactness == Exactness::Super))
         {
-            for (body, parameters) in &ancestor.bodies {
+            for (body, parameters) in ancestor.bodies.iter().filter(|_| !ancestor.hides(name)) {
                 let mut defs = defined_in(*body, name, spaces);
+                defs.retain(|def| !is_keyed || def.get().variable().field.is_none());
                 // Where a class and its instances each have a member of this name, each sees its own.
                 let is_on_this_side = |def: &DefRef| def.get().flags.has(Flags::STATIC) == is_static;
                 if !policy.overloads_inherit && !policy.duck_typed && defs.iter().any(is_on_this_side) {
@@ -140,14 +162,21 @@ impl<'i> Resolver<'i> {
             }
             let is_plain_field = |def: &DefRef| def.get().kind == DefKind::Variable && def.get().declared.is_none();
             let goes_on = (policy.overloads_inherit && all.iter().all(|def| def.get().kind == DefKind::Function))
-                || (policy.duck_typed && all.iter().all(is_plain_field) && !mro.any_has(Flags::ENUM));
+                || (policy.duck_typed && all.iter().all(is_plain_field) && !mro.any_is(Form::Enum));
             // A base that is written once for each platform may be any of its versions.
             let is_twin = |other: &Ancestor| {
                 other.class.get().name == ancestor.class.get().name
                     && other.class.file.folder() == ancestor.class.file.folder()
             };
             let has_twin = || index > 0 && !policy.duck_typed && mro.ancestors[index + 1..].iter().any(is_twin);
-            if !all.is_empty() && !goes_on && !has_twin() {
+            // Each part of an intersection adds to a member's type, and a merged interface to its overloads.
+            let is_shared = || {
+                let is_merged =
+                    policy.inference == Inference::Structural && all.iter().all(|def| def.get().function().is_overload);
+                let mut later = mro.ancestors[index + 1..].iter();
+                later.any(|other| (ancestor.view.is_some() && other.view.is_some()) || (is_merged && is_twin(other)))
+            };
+            if !all.is_empty() && !goes_on && !has_twin() && !is_shared() {
                 return Lookup::Found { defs: all.into(), value: Value::union(values) };
             }
         }
@@ -174,7 +203,7 @@ impl<'i> Resolver<'i> {
         let is_undeclared = |def: &DefRef| is_variable(def) && def.get().declared.is_none();
         let policy = policy(defs[0].file);
         let is_on_class = |def: &DefRef| is_variable(def) && def.get().flags.has(Flags::STATIC);
-        if mro.any_has(Flags::ENUM)
+        if mro.any_is(Form::Enum)
             && defs.iter().all(|def| is_undeclared(def) && (!policy.duck_typed || is_on_class(def)))
         {
             let owner = defs[0].file.facts[defs[0].get().scope].owner.map(|owner| defs[0].file.def(owner));
@@ -188,24 +217,31 @@ impl<'i> Resolver<'i> {
         // frameworks swap field objects for data.
         value.map(|part| match part {
             Value::Object(object) if !is_bundled(object.class) && defs.iter().all(is_undeclared) => Value::Unknown,
-            Value::Object(_) if self.member(part, descriptor, Namespaces::ANY).is_found() => Value::Unknown,
+            Value::Object(object) if self.has_member(object, descriptor) == Some(true) => {
+                self.described(part, descriptor, context)
+            }
             Value::Function(_) => Value::Unknown,
             other => other.clone(),
         })
     }
 
+    /// Whether an object has a member, with nothing evaluated but its ancestry. None if it may.
+    pub(super) fn has_member(&self, object: &Rc<Object<'i>>, name: &str) -> Option<bool> {
+        let mro = self.mro(object, Some(name));
+        let mut bodies = mro.ancestors.iter().flat_map(|ancestor| &ancestor.bodies);
+        let is_defined = bodies.any(|(body, _)| !body.file.facts.named(body.id, name).is_empty());
+        (is_defined || mro.doubt.is_none()).then_some(is_defined)
+    }
+
     /// `member` only narrows where extensions are looked for.
     pub fn mro(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Rc<Mro<'i>> {
         let has_extensions = policy(object.class.file).has_extensions;
-        let key =
-            object.arguments.is_empty().then(|| (object.class, member.filter(|_| has_extensions).map(Name::from)));
-        if let Some(known) = key.as_ref().and_then(|key| self.mros.borrow().get(key).cloned()) {
-            return known;
+        let key = (object.class, object.arguments.clone(), member.filter(|_| has_extensions).map(Name::from));
+        if let Some(known) = self.mros.borrow().get(&key) {
+            return known.clone();
         }
-        let mro = Rc::new(self.trace_mro(object, member));
-        // A base or an extension may look unread only because it is still being worked out.
-        let is_settled = self.is_idle() || (!mro.has_unread_base && !has_extensions);
-        self.mros.borrow_mut().extend(key.filter(|_| is_settled).map(|key| (key, mro.clone())));
+        let (mro, is_settled) = self.watching(|| Rc::new(self.trace_mro(object, member)));
+        self.mros.borrow_mut().extend(is_settled.then(|| (key, mro.clone())));
         mro
     }
 
@@ -220,6 +256,13 @@ impl<'i> Resolver<'i> {
         {
             let object = match next {
                 Value::Nothing => continue,
+                // Working out `keyof` here could lead back to this class, so such a base is taken whole.
+                Value::Derived(TypeOperator::Pick | TypeOperator::Omit, ref operands) => {
+                    let is_plain = operands.iter().all(|operand| matches!(operand, Value::Object(_)));
+                    let whole = || operands[0].with_objects(&|object| object.is_partial = true);
+                    pending.push_front(if is_plain { self.worked_out(&next) } else { whole() });
+                    continue;
+                }
                 Value::Union(parts) => {
                     parts.iter().rev().for_each(|part| pending.push_front(part.clone()));
                     continue;
@@ -238,13 +281,28 @@ impl<'i> Resolver<'i> {
             let is_repeat = !met.insert(object.class);
             let earlier =
                 is_repeat.then(|| mro.ancestors.iter().position(|ancestor| ancestor.class == object.class)).flatten();
+            // A class that is reached twice has all that either way gives it.
+            let is_widened =
+                earlier.is_some_and(|index| mro.ancestors[index].view.is_some() || object.refinement.is_some());
+            let object = if is_widened {
+                Rc::new(Object { refinement: None, is_partial: true, ..Object::clone(&object) })
+            } else {
+                object
+            };
             match earlier {
                 // Where several bases are searched in turn, a shared ancestor comes after all of them.
                 Some(index) if policy.duck_typed && index > 0 => drop(mro.ancestors.remove(index)),
                 Some(_) => continue,
                 None => {}
             }
-            let bases = self.add_ancestor(&mut mro, &object, member);
+            let mut bases = self.add_ancestor(&mut mro, &object, member);
+            if let Some(view) = mro.ancestors.last().and_then(|ancestor| ancestor.view.as_ref()) {
+                let inherit = |base: &mut Object<'i>| {
+                    base.refinement = view.refinement.clone().or(base.refinement.take());
+                    base.is_partial = true;
+                };
+                bases = bases.iter().map(|base| base.with_objects(&inherit)).collect();
+            }
             if policy.duck_typed {
                 bases.into_iter().rev().for_each(|base| pending.push_front(base));
             } else {
@@ -257,7 +315,9 @@ impl<'i> Resolver<'i> {
     /// Returns the bases that the class has itself or through its extensions.
     fn add_ancestor(&self, mro: &mut Mro<'i>, object: &Object<'i>, member: Option<&str>) -> Vec<Value<'i>> {
         let (class, def) = (object.class, object.class.get());
-        let mut ancestor = Ancestor { class, bodies: Vec::new(), is_overshadowed: mro.has_unread_base };
+        let is_view = !mro.ancestors.is_empty() && (object.is_partial || object.refinement.is_some());
+        let view = is_view.then(|| Rc::new(object.clone()));
+        let mut ancestor = Ancestor { class, bodies: Vec::new(), is_overshadowed: mro.has_unread_base, view };
         let is_of_interface =
             mro.ancestors.first().map_or(class, |first| first.class).get().flags.has(Flags::INTERFACE);
         let mut bases = Vec::new();
@@ -289,11 +349,17 @@ impl<'i> Resolver<'i> {
             mro.doubt(Some(Doubt::WarnIfNowhere(Excuse::Decorated)));
         }
         if let Some(metaclass) = def.detail().metaclass.map(|metaclass| self.value(class.file, metaclass)) {
-            let is_tame =
-                |meta: DefRef| is_bundled(meta) || meta.get().flags.has(Flags::MAKES_RECORDS | Flags::PRESERVES);
+            let is_tame = |meta: DefRef| {
+                is_bundled(meta) || matches!(meta.get().class().form, Form::MakesRecords | Form::PlainMetaclass)
+            };
             if !metaclass.as_object().is_some_and(|(meta, _)| is_tame(meta.class)) {
                 mro.doubt(Some(Doubt::DYNAMIC));
             }
+            let plain = metaclass
+                .as_object()
+                .map(|(meta, _)| meta.class)
+                .filter(|meta| meta.file.is_library && meta.get().class().form == Form::PlainMetaclass);
+            mro.doubt(plain.and_then(|meta| meta.file.facts[meta.get().body?].doubt));
             mro.metaclass.get_or_insert(metaclass);
         }
         mro.has_unread_trait |= has_unread_trait;

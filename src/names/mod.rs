@@ -1,23 +1,33 @@
 //! Invented names, members, modules and arguments, in every language.
 //!
-//! `resolver`, `scopes`, `members` and `calls` evaluate facts. `suspects` lists what did not resolve, `excuses` asks
-//! the project whether it may be right after all, and `wording` reports the rest.
+//! `resolver` evaluates facts: names by `scopes`, members by `members` and `keys`, calls by `results`, `overloads` and
+//! `unify`. `suspects` lists what did not resolve, `excuses` asks the project whether it may be right after all, and
+//! `wording` reports the rest.
 
 mod barrels;
+mod callers;
 mod calls;
 mod change;
 mod changed_interface;
 mod coverage;
+mod derived_types;
 mod dirty_exprs;
 mod excuses;
 mod fingerprints;
+mod keys;
+mod loose_keywords;
 mod members;
+mod memo;
+mod narrowing;
+mod overloads;
 mod references;
 mod resolver;
+mod results;
 mod scopes;
 mod suggest;
 mod suspects;
 mod traits;
+mod unify;
 mod user_languages;
 mod value;
 mod wording;

@@ -5,10 +5,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::callers::Mentions;
 use super::members::Mro;
-use super::value::{Context, Exactness, Function, Object, Value};
+use super::memo::Memo;
+use super::overloads::Given;
+use super::value::{Context, Exactness, Function, Object, Refinement, Value};
 use crate::lang::facts::{DefKind, Doubt, Excuse, ExprId, Flags, Marks, Name, Namespaces, Node};
-use crate::lang::{DefRef, ExprRef, File, Files, Language, Located, Policy};
+use crate::lang::traits::Decorator;
+use crate::lang::{DefRef, ExprRef, File, Files, Inference, Language, Located, Policy};
 use crate::project::Lang;
 use rustc_hash::FxHashSet;
 
@@ -52,17 +56,20 @@ impl<'i> Lookup<'i> {
     }
 }
 
-type Memo<K, V> = RefCell<FxHashMap<K, V>>;
+type Kept<K, V> = RefCell<FxHashMap<K, V>>;
 
-/// Use one for each file that is judged: where definitions form a cycle, what it keeps depends on what came first.
 pub struct Resolver<'i> {
     pub files: &'i dyn Files,
-    lookups: RefCell<FxHashMap<ExprRef<'i>, Lookup<'i>>>,
-    builtins: RefCell<FxHashMap<(Lang, &'i str), Value<'i>>>,
-    pub(super) mros: Memo<(DefRef<'i>, Option<Name>), Rc<Mro<'i>>>,
+    memo: RefCell<Memo<'i>>,
+    builtins: Kept<(Lang, &'i str), Value<'i>>,
+    /// By class, type arguments and the member that is sought.
+    pub(super) mros: Kept<(DefRef<'i>, Vec<Value<'i>>, Option<Name>), Rc<Mro<'i>>>,
     /// The files that mention a word, for a language.
-    pub(super) related: Memo<(Name, Lang), Rc<[&'i File]>>,
-    pub(super) subclasses: Memo<(DefRef<'i>, Name), Rc<[DefRef<'i>]>>,
+    pub(super) related: Kept<(Name, Lang), Rc<[&'i File]>>,
+    pub(super) subclasses: Kept<(DefRef<'i>, Name), Rc<[DefRef<'i>]>>,
+    pub(super) mentions: Kept<*const File, Rc<Mentions<'i>>>,
+    /// It may sweep the project for what a function's callers pass.
+    pub(super) follows_callers: bool,
     /// It is indexing a barrel, and so must use no such index.
     pub(super) is_indexing: bool,
     depth: Cell<u32>,
@@ -82,11 +89,13 @@ impl<'i> Resolver<'i> {
     pub fn new(files: &'i dyn Files) -> Self {
         Self {
             files,
-            lookups: RefCell::default(),
+            memo: RefCell::default(),
             builtins: RefCell::default(),
             mros: RefCell::default(),
             related: RefCell::default(),
             subclasses: RefCell::default(),
+            mentions: RefCell::default(),
+            follows_callers: true,
             is_indexing: false,
             depth: Cell::new(0),
             has_met_absent_submodule: Cell::new(false),
@@ -97,9 +106,15 @@ impl<'i> Resolver<'i> {
         Self { is_indexing: true, ..Self::new(files) }
     }
 
-    /// Whether no expression is being worked out, so that what is unknown now will stay so.
-    pub(super) fn is_idle(&self) -> bool {
-        self.depth.get() == 0
+    /// One that learns nothing from a function's callers, and so needs no sweep for clean code.
+    pub fn without_callers(files: &'i dyn Files) -> Self {
+        Self { follows_callers: false, ..Self::new(files) }
+    }
+
+    /// The result of `work`, and whether that leant on no expression that is still being worked out.
+    pub(super) fn watching<T>(&self, work: impl FnOnce() -> T) -> (T, bool) {
+        let outer = self.memo.borrow_mut().watch();
+        (work(), self.memo.borrow_mut().is_settled_since(outer))
     }
 
     pub fn value(&self, file: &'i File, id: ExprId) -> Value<'i> {
@@ -111,18 +126,20 @@ impl<'i> Resolver<'i> {
 
     /// Any expression, with the definitions that it names if it is a name or a member.
     pub fn lookup(&self, expr: ExprRef<'i>) -> Lookup<'i> {
-        if let Some(known) = self.lookups.borrow().get(&expr) {
-            return known.clone();
+        if let Some(known) = self.memo.borrow_mut().get(expr) {
+            return known;
         }
         if self.depth.get() > LONGEST_CHAIN {
             return Lookup::UNKNOWN;
         }
-        // Whatever reaches this expression again while it is being worked out finds it unknown.
-        self.lookups.borrow_mut().insert(expr, Lookup::UNKNOWN);
+        let started = self.memo.borrow_mut().start(expr);
         self.depth.set(self.depth.get() + 1);
-        let result = self.evaluate(expr);
+        let mut result = self.evaluate(expr);
+        if let Lookup::Found { value, .. } = &mut result {
+            *value = self.worked_out(value);
+        }
         self.depth.set(self.depth.get() - 1);
-        self.lookups.borrow_mut().insert(expr, result.clone());
+        self.memo.borrow_mut().finish(started, result.clone());
         result
     }
 
@@ -134,6 +151,7 @@ impl<'i> Resolver<'i> {
                 return self.name(file.scope(*scope), name, *spaces, expr.get().span.start);
             }
             Node::Member { of, name, spaces } => return self.member(&self.owner(file, *of), name, *spaces),
+            Node::Key { of, name, usage } => return self.key(file, &value(of), name, *usage),
             Node::Def(def) => return self.found(&[file.def(*def)]),
             Node::Module(import) => match language(file).locate(import, file, self.files) {
                 Located::Module(module) => Value::Module(Rc::new(module)),
@@ -145,10 +163,12 @@ impl<'i> Resolver<'i> {
             Node::Unknown | Node::Iterate(_) => Value::Unknown,
             Node::Nothing => Value::Nothing,
             Node::Builtin(name) => self.builtin(file, name),
-            Node::Call { callee, arguments } => self.result_of_call(&value(callee), arguments),
+            Node::Call { callee, arguments } => {
+                self.result_of_call(&self.owner(file, *callee), Given { file, arguments })
+            }
             Node::Instance(of) => value(of).instance(Exactness::Declared),
             Node::Literal(of) => value(of).instance(Exactness::Exact),
-            Node::This(of) => value(of).instance(Exactness::This),
+            Node::This(of) => self.with_own_parameters(&value(of).instance(Exactness::This)),
             Node::Super(of) => value(of).instance(Exactness::Super),
             Node::TypeOf(of) => Value::type_of(value(of)),
             Node::SelfType => Value::type_of(Value::Receiver),
@@ -156,20 +176,65 @@ impl<'i> Resolver<'i> {
                 apply(&value(of), || arguments.iter().map(|id| value(id).instance(Exactness::Declared)).collect())
             }
             Node::Union(parts) => Value::union(parts.iter().map(value)),
+            Node::Intersection(parts) => Value::union(parts.iter().map(value)).with_objects(&|it| it.is_partial = true),
             Node::Tuple(items) => Value::Tuple(items.iter().map(value).collect()),
             Node::Item { of, index } => value(of).map(|whole| match whole {
                 Value::Tuple(items) => items.get(*index as usize).cloned().unwrap_or_default(),
                 other if *index == 0 && policy(file).tuple_class.is_none() => other.clone(),
-                _ => Value::Unknown,
+                other => self.element(file, other),
             }),
             Node::TypeArgument { of, index } => value(of).map(|whole| type_argument(whole, *index)),
-            Node::Await(of) => value(of).map(|awaited| match awaited {
-                Value::Awaitable(result) => Value::clone(result),
-                Value::Object(object) if policy(file).awaitables.contains(&&*object.class.get().name) => {
-                    type_argument(awaited, -1)
+            Node::Await(of) => self.awaited(&value(of), policy(file)),
+            Node::Constant { of, spellings } => {
+                let spelt = Rc::new(Refinement::Spelt(spellings.iter().map(Name::as_str).collect()));
+                value(of).with_objects(&|object| object.refinement = Some(spelt.clone()))
+            }
+            Node::Expected { call, argument } => match &file.facts[*call].node {
+                Node::Call { callee, arguments } => {
+                    self.expected(&self.owner(file, *callee), Given { file, arguments }, *argument as usize)
                 }
                 _ => Value::Unknown,
-            }),
+            },
+            Node::ParameterOf { function, index } => self.parameter_of(&value(function), *index as usize),
+            Node::Passed { parameter, .. } => self.passed(file.def(*parameter)).unwrap_or_default(),
+            Node::Narrowed { of, class, outcome } => {
+                self.narrowed(&self.bounded(&value(of)), || value(class), *outcome)
+            }
+            Node::Documented(of) => value(of).documented(),
+            Node::GuardedBy(function) => self.guarded_by(&value(function)),
+            Node::Derived { operator, operands } => {
+                let operands = operands.iter().map(|operand| value(operand).instance(Exactness::Declared));
+                Value::type_of(Value::Derived(*operator, operands.collect()))
+            }
+        })
+    }
+
+    pub(super) fn awaited(&self, value: &Value<'i>, policy: &Policy) -> Value<'i> {
+        value.map(|awaited| match awaited {
+            Value::Awaitable(result) => Value::clone(result),
+            Value::Object(object) if policy.awaitables.contains(&&*object.class.get().name) => {
+                let result = type_argument(awaited, -1);
+                if policy.inference == Inference::Structural { self.awaited(&result, policy) } else { result }
+            }
+            _ if policy.inference != Inference::Structural => Value::Unknown,
+            Value::Object(object) if self.has_member(object, "then") == Some(false) => awaited.clone(),
+            Value::Tuple(_) | Value::Nothing => awaited.clone(),
+            _ => Value::Unknown,
+        })
+    }
+
+    /// What indexing or unpacking a collection gives.
+    pub(super) fn element(&self, from: &'i File, collection: &Value<'i>) -> Value<'i> {
+        let of = |name| self.member(&self.as_owner(from, collection), name, Namespaces::ANY).value();
+        policy(from).element.map(of).unwrap_or_default()
+    }
+
+    /// Within `class Box<T>`, `this` is a `Box<T>`.
+    pub(super) fn with_own_parameters(&self, this: &Value<'i>) -> Value<'i> {
+        this.with_objects(&|object| {
+            if object.arguments.is_empty() && policy(object.class.file).inference != Inference::None {
+                object.arguments = self.type_parameters(object.class).into_iter().map(Value::Parameter).collect();
+            }
         })
     }
 
@@ -180,10 +245,30 @@ impl<'i> Resolver<'i> {
 
     /// The value of an expression whose member is asked for.
     pub fn owner(&self, file: &'i File, id: ExprId) -> Value<'i> {
-        self.value(file, id).map(|part| match (part, policy(file).tuple_class) {
-            (Value::Tuple(_), Some(class)) => self.builtin(file, class).instance(Exactness::Declared),
+        self.as_owner(file, &self.value(file, id))
+    }
+
+    pub(super) fn as_owner(&self, from: &'i File, value: &Value<'i>) -> Value<'i> {
+        self.bounded(value).map(|part| match (part, policy(from).tuple_class) {
+            (Value::Tuple(items), Some(class)) => {
+                let item = Value::union(items.iter().cloned());
+                let tuple = self.builtin(from, class).instance(Exactness::Declared);
+                tuple.with_objects(&|object| object.arguments = vec![item.clone()])
+            }
             _ => part.clone(),
         })
+    }
+
+    /// A value of `T extends User` is a `User`.
+    pub(super) fn bounded(&self, value: &Value<'i>) -> Value<'i> {
+        value.map(|part| match part {
+            Value::Parameter(parameter) => self.bound_of(*parameter).unwrap_or_else(|| part.clone()),
+            _ => part.clone(),
+        })
+    }
+
+    pub(super) fn bound_of(&self, parameter: DefRef<'i>) -> Option<Value<'i>> {
+        Some(self.value(parameter.file, parameter.get().declared?).instance(Exactness::Declared))
     }
 
     pub fn builtin(&self, from: &'i File, name: &'i str) -> Value<'i> {
@@ -191,9 +276,9 @@ impl<'i> Resolver<'i> {
             return known.clone();
         }
         let (reach, defined_as) = language(from).builtin(from, name, self.files);
-        let value = self.in_reach(&reach, defined_as, Namespaces::TYPE, &mut FxHashSet::default()).value();
-        // An unknown may only mean that the built-in's own file is still being worked out.
-        if value != Value::Unknown {
+        let (value, is_settled) =
+            self.watching(|| self.in_reach(&reach, defined_as, Namespaces::TYPE, &mut FxHashSet::default()).value());
+        if is_settled {
             self.builtins.borrow_mut().insert((from.lang, name), value.clone());
         }
         value
@@ -245,11 +330,11 @@ impl<'i> Resolver<'i> {
     pub fn is_left_as_written(&self, def: DefRef<'i>) -> bool {
         def.get().detail().decorators.iter().all(|&decorator| {
             let (named, wanted) = match def.file.facts[decorator].node {
-                Node::Call { callee, .. } => (callee, Flags::MAKES_PRESERVER),
-                _ => (decorator, Flags::PRESERVES),
+                Node::Call { callee, .. } => (callee, Decorator::MakesPreserver),
+                _ => (decorator, Decorator::Preserves),
             };
             let origins = self.origins(&self.lookup(def.file.expr(named)));
-            !origins.is_empty() && origins.iter().all(|origin| origin.get().flags.has(wanted))
+            !origins.is_empty() && origins.iter().all(|origin| origin.get().function().as_decorator == wanted)
         })
     }
 
@@ -273,7 +358,10 @@ impl<'i> Resolver<'i> {
 
     fn value_of_def(&self, reference: DefRef<'i>) -> Value<'i> {
         let (file, def) = (reference.file, reference.get());
-        let assigned = || def.value.map_or(Value::Unknown, |value| self.value(file, value));
+        let assigned = || match def.value.map_or(Value::Unknown, |value| self.value(file, value)) {
+            value if def.variable().is_refilled => value.map(without_elements),
+            value => value,
+        };
         match (def.kind, def.declared) {
             (DefKind::Class, _) => Value::type_of(Value::Object(Object::of(reference))),
             (DefKind::TypeParameter, _) => Value::type_of(Value::Parameter(reference)),
@@ -302,10 +390,25 @@ impl<'i> Resolver<'i> {
 
     /// What a call of one function gives.
     pub fn returned(&self, function: DefRef<'i>, context: &Context<'i>) -> Value<'i> {
+        self.declared_result(function).bound(context)
+    }
+
+    /// With its type parameters unbound.
+    pub(super) fn declared_result(&self, function: DefRef<'i>) -> Value<'i> {
         let def = function.get();
         let declared = def.detail().returns.map_or(Value::Unknown, |returns| self.value(function.file, returns));
-        let value = declared.instance(Exactness::Declared).bound(context);
+        let value = declared.instance(Exactness::Declared);
         if def.flags.has(Flags::ASYNC) { Value::Awaitable(Rc::new(value)) } else { value }
+    }
+}
+
+/// A collection's first elements say nothing of its later ones, unless a declaration does.
+fn without_elements<'i>(value: &Value<'i>) -> Value<'i> {
+    match value {
+        Value::Object(object) if object.exactness == Exactness::Exact => {
+            Value::Object(object.with_arguments(Vec::new()))
+        }
+        other => other.clone(),
     }
 }
 
@@ -316,15 +419,13 @@ fn apply<'i>(generic: &Value<'i>, arguments: impl Fn() -> Vec<Value<'i>>) -> Val
             .bound(&Context { parameters: alias.0.iter().copied().zip(arguments()).collect(), ..Context::default() }),
         // An alias that has arguments already would take these for its own parameters, which are not known here.
         (_, Some((object, true))) if !object.arguments.is_empty() => part.bound(&Context::default()),
-        (_, Some((object, true))) => {
-            Value::type_of(Value::Object(Rc::new(Object { arguments: arguments(), ..**object })))
-        }
+        (_, Some((object, true))) => Value::type_of(Value::Object(object.with_arguments(arguments()))),
         (Value::Function(_) | Value::Namespace(_), _) => part.clone(),
         _ => Value::Unknown,
     })
 }
 
-fn type_argument<'i>(value: &Value<'i>, index: i32) -> Value<'i> {
+pub(super) fn type_argument<'i>(value: &Value<'i>, index: i32) -> Value<'i> {
     let Value::Object(object) = value else { return Value::Unknown };
     let index = if index < 0 {
         object.arguments.len().checked_sub(index.unsigned_abs() as usize)

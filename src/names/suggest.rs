@@ -65,7 +65,8 @@ impl<'i> Resolver<'i> {
                         mro.ancestors
                             .iter()
                             .flat_map(|ancestor| &ancestor.bodies)
-                            .flat_map(|(body, _)| names_in(*body)),
+                            .flat_map(|(body, _)| names_in(*body))
+                            .filter(|name| !object.hides(name)),
                     );
                 }
                 _ => {}

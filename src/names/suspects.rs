@@ -6,14 +6,20 @@ use super::calls::ArgumentError;
 use super::members::is_bundled;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::value::Value;
-use crate::lang::facts::{Arguments, DefKind, Doubt, Excuse, ExprId, Marks, Node, Problem, ScopeKind, Span};
-use crate::lang::{DefRef, ExprRef, File};
+use crate::lang::facts::{
+    Arguments, DefKind, Doubt, Excuse, ExprId, KeyUse, Marks, Node, Passing, Problem, ScopeKind, Span,
+};
+use crate::lang::{DefRef, ExprRef, File, Miss};
 
 #[derive(Clone)]
 pub enum Fault<'i> {
     Problem(&'i Problem),
     Name,
     Member(Value<'i>),
+    /// A key that these types lack.
+    Key(Value<'i>, KeyUse),
+    /// A member or function that its library has removed, with its owner if it has one, and what to do about it.
+    Removed(Option<Value<'i>>, String),
     Module,
     /// A call on a receiver of unknown type.
     Method,
@@ -39,7 +45,8 @@ impl Suspect<'_> {
         let kind = match &self.fault {
             Fault::Problem(problem) => problem.message.clone(),
             Fault::Name => "name".into(),
-            Fault::Member(owner) => super::wording::owner(owner),
+            Fault::Member(owner) | Fault::Key(owner, _) => super::wording::owner(owner),
+            Fault::Removed(..) => "removed".into(),
             Fault::Module => "module".into(),
             Fault::Method => "method".into(),
             Fault::Call { argument_error, .. } => super::wording::argument_error(self.name, argument_error),
@@ -74,7 +81,7 @@ impl<'i> Resolver<'i> {
 
     /// The suspects that bear one of these names or pass an argument by one, and the file's problems.
     pub fn suspects_named(&self, file: &'i File, names: &BTreeSet<&str>) -> Vec<Suspect<'i>> {
-        let passes = |node: &Node| matches!(node, Node::Call { arguments, .. } if arguments.keywords.iter().any(|(keyword, _)| names.contains(keyword.as_str())));
+        let passes = |node: &Node| matches!(node, Node::Call { arguments, .. } if arguments.keywords().any(|(keyword, _)| names.contains(keyword.as_str())));
         self.suspects_among(file, |id| {
             subject_of(file.expr(id)).is_some_and(|name| names.contains(name)) || passes(&file.facts[id].node)
         })
@@ -108,6 +115,13 @@ impl<'i> Resolver<'i> {
         let (name, fault, doubt): (&str, _, _) = match &expr.node {
             Node::Name { name, .. } => (name, Fault::Name, missing()?),
             Node::Module(import) => (import, Fault::Module, missing()?),
+            Node::Key { of, name, usage } => {
+                let doubt = missing()?;
+                (name, Fault::Key(self.holders_of_keys(file, &self.value(file, *of), *usage), *usage), doubt)
+            }
+            Node::Member { of, name, .. } if let Some(removed) = self.removed_member(at, *of, name) => {
+                (name, removed, None)
+            }
             Node::Member { of, name, .. } => match missing()? {
                 Some(Doubt::Silent(Excuse::UnknownReceiver))
                     if expr.marks.has(Marks::CALLED) && !self.is_undefined(file.expr(*of)) =>
@@ -121,7 +135,7 @@ impl<'i> Resolver<'i> {
                 // An extractor marks a call as iterated only if it is written like a mapping's lookup with no default.
                 let Value::Function(lookup) = self.value(file, callee) else { return None };
                 let owner = lookup.context.receiver.as_ref()?.class;
-                let is_mapping = is_bundled(owner) && lookup.defs.len() > 1;
+                let is_mapping = policy(file).indexer.is_some() && is_bundled(owner) && lookup.defs.len() > 1;
                 let fault = Fault::NotIterable("empty for a missing key, having no default".into());
                 (file.facts[callee].name().filter(|_| is_mapping)?, fault, Some(Doubt::Warn(Excuse::KeyPresent)))
             }
@@ -132,6 +146,28 @@ impl<'i> Resolver<'i> {
             _ => return None,
         };
         Some(Suspect { at, name, fault, doubt })
+    }
+
+    fn removed_member(&self, at: ExprRef<'i>, of: ExprId, name: &str) -> Option<Fault<'i>> {
+        if !language(at.file).may_be_removed(name) || self.lookup(at).defs().iter().any(|def| !def.file.is_library) {
+            return None;
+        }
+        let owner = self.owner(at.file, of);
+        let mro: Vec<DefRef> =
+            owner.as_object().map(|(it, _)| self.mro(it, None).classes().collect()).unwrap_or_default();
+        let module = if let Value::Module(module) = &owner { Some(&**module) } else { None };
+        let used = Miss { at, name, class: mro.first().copied(), mro: &mro, module, is_documented: false, doubt: None };
+        let advice = format!("use {}", language(at.file).replacement(&used, self.files)?);
+        Some(Fault::Removed(Some(owner), advice))
+    }
+
+    /// What a function says when it is there only to say that it is gone.
+    fn removal_notice(&self, callee: &Value<'i>) -> Option<String> {
+        let Value::Function(function) = callee else { return None };
+        let def = function.defs.first().filter(|_| function.defs.iter().all(|def| def.get().function().is_removed))?;
+        let text = self.files.text(def.file)?;
+        let notice = text.get(def.get().detail().doc?.range())?.split_whitespace().collect::<Vec<_>>().join(" ");
+        Some(format!("the library says {notice}"))
     }
 
     fn is_undefined(&self, expr: ExprRef<'i>) -> bool {
@@ -146,9 +182,18 @@ impl<'i> Resolver<'i> {
         if let Some(what) = self.plain_constant(callee, policy(at.file).constants) {
             return suspect(Fault::NotCallable(what));
         }
+        let value = self.value(at.file, callee.id);
+        if let Some(notice) = self.removal_notice(&value) {
+            return suspect(Fault::Removed(None, notice));
+        }
         let mut argument_errors = Vec::new();
-        for signature in self.signatures(&self.value(at.file, callee.id))? {
-            argument_errors.push(signature.argument_error(arguments)?);
+        for signature in self.signatures(&value)? {
+            let refused = || {
+                let mut keywords = arguments.keywords().filter(|_| signature.takes(Passing::KeywordRest));
+                let (name, span) = keywords.find(|(name, _)| self.refusal(&signature, name, at.file).is_some())?;
+                Some(ArgumentError::UnknownKeyword(name.clone(), *span))
+            };
+            argument_errors.push(signature.argument_error(arguments).or_else(refused)?);
         }
         // A keyword is to blame only if no overload takes it.
         let is_everywhere =

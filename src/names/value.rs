@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::lang::facts::TypeOperator;
 use crate::lang::{DefRef, Module, ScopeRef};
 
 /// More alternatives than this are as good as unknown.
@@ -9,7 +10,7 @@ const WIDEST_UNION: usize = 24;
 /// Type arguments are followed this deep, so that a recursive generic stays small.
 const DEEPEST_ARGUMENT: usize = 6;
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub enum Value<'i> {
     #[default]
     Unknown,
@@ -30,10 +31,12 @@ pub enum Value<'i> {
     Tuple(Rc<[Value<'i>]>),
     /// What an async function returns.
     Awaitable(Rc<Value<'i>>),
+    /// A value of a derived type whose operands hold type parameters that are not yet bound: `Pick<T, K>`.
+    Derived(TypeOperator, Rc<[Value<'i>]>),
 }
 
 /// How well an object's class is known.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Exactness {
     Exact,
     /// It may be of a subclass.
@@ -44,16 +47,32 @@ pub enum Exactness {
     Super,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Object<'i> {
     pub class: DefRef<'i>,
     pub arguments: Vec<Value<'i>>,
     pub exactness: Exactness,
     /// The field or global with no declared type that it was read from. Other code may put something else there.
     pub read_from: Option<DefRef<'i>>,
+    pub refinement: Option<Rc<Refinement<'i>>>,
+    /// It stands for a type that may be narrower, as a part of an intersection does. Only its members can be trusted.
+    pub is_partial: bool,
+    /// Only a comment says that it is of this class.
+    pub is_documented: bool,
 }
 
-#[derive(Clone, PartialEq)]
+/// What is known of an object beyond its class.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Refinement<'i> {
+    /// It is one of these literals.
+    Spelt(Vec<&'i str>),
+    /// Its type has only these of the class's members.
+    Only(Vec<&'i str>),
+    /// Its type has all but these.
+    Without(Vec<&'i str>),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Function<'i> {
     /// Overloads, or alternatives: a call need fit only one.
     pub defs: Vec<DefRef<'i>>,
@@ -61,7 +80,7 @@ pub struct Function<'i> {
 }
 
 /// What the type parameters and the receiver stand for in a member's signature.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Context<'i> {
     pub parameters: Vec<(DefRef<'i>, Value<'i>)>,
     pub receiver: Option<Rc<Object<'i>>>,
@@ -69,9 +88,67 @@ pub struct Context<'i> {
     pub is_static: bool,
 }
 
+struct Substitution<'s, 'i> {
+    /// None leaves the parameter as it is.
+    given: &'s dyn Fn(DefRef<'i>) -> Option<Value<'i>>,
+    context: &'s Context<'i>,
+}
+
+impl<'i> Context<'i> {
+    pub fn binding(&self, parameter: DefRef<'i>) -> Option<&Value<'i>> {
+        self.parameters.iter().find(|(bound, _)| *bound == parameter).map(|(_, value)| value)
+    }
+
+    pub fn has_receiver(&self) -> bool {
+        self.receiver.is_some() && !self.is_static
+    }
+}
+
 impl<'i> Object<'i> {
     pub fn of(class: DefRef<'i>) -> Rc<Self> {
-        Rc::new(Self { class, arguments: Vec::new(), exactness: Exactness::Exact, read_from: None })
+        Rc::new(Self {
+            class,
+            arguments: Vec::new(),
+            exactness: Exactness::Exact,
+            read_from: None,
+            refinement: None,
+            is_partial: false,
+            is_documented: false,
+        })
+    }
+
+    pub fn with_arguments(&self, arguments: Vec<Value<'i>>) -> Rc<Self> {
+        Rc::new(Self { arguments, refinement: self.refinement.clone(), ..*self })
+    }
+
+    pub fn spellings(&self) -> Option<&[&'i str]> {
+        if let Refinement::Spelt(spellings) = self.refinement.as_deref()? { Some(spellings) } else { None }
+    }
+
+    /// Whether its type leaves this member out, whatever the class has.
+    pub fn hides(&self, member: &str) -> bool {
+        match self.refinement.as_deref() {
+            // What stands for indexing and calling is no key.
+            _ if member.starts_with("__") => false,
+            Some(Refinement::Only(kept)) => !kept.contains(&member),
+            Some(Refinement::Without(dropped)) => dropped.contains(&member),
+            _ => false,
+        }
+    }
+
+    /// One object for two literals of a class, or for a literal and any value of its class.
+    fn joined(&self, other: &Self) -> Option<Rc<Self>> {
+        let refinement = match (self.spellings(), other.spellings()) {
+            _ if self.class != other.class => return None,
+            (None, None) => return None,
+            (Some(own), Some(more)) => {
+                let added = more.iter().filter(|spelling| !own.contains(spelling));
+                Some(Rc::new(Refinement::Spelt(own.iter().chain(added).copied().collect())))
+            }
+            _ => None,
+        };
+        let exactness = if self.exactness == other.exactness { self.exactness } else { Exactness::Declared };
+        Some(Rc::new(Self { refinement, exactness, is_partial: self.is_partial || other.is_partial, ..self.clone() }))
     }
 }
 
@@ -89,8 +166,8 @@ impl<'i> Value<'i> {
                 match alternative {
                     Self::Unknown => return Self::Unknown,
                     Self::Nothing => has_nothing = true,
-                    other if !distinct.contains(other) => distinct.push(other.clone()),
-                    _ => {}
+                    other if distinct.iter_mut().any(|known| known.absorbs(other)) => {}
+                    other => distinct.push(other.clone()),
                 }
             }
             if distinct.len() > WIDEST_UNION {
@@ -103,6 +180,19 @@ impl<'i> Value<'i> {
             1 => distinct.swap_remove(0),
             _ => Self::Union(distinct.into()),
         }
+    }
+
+    /// Whether this stands for `other` too, after widening to it if they are literals of one class.
+    fn absorbs(&mut self, other: &Self) -> bool {
+        if self == other {
+            return true;
+        }
+        let (Self::Object(own), Self::Object(other)) = (self, other) else { return false };
+        own.joined(other).map(|joined| *own = joined).is_some()
+    }
+
+    pub fn has_partial(&self) -> bool {
+        self.alternatives().iter().any(|part| matches!(part, Self::Object(object) if object.is_partial))
     }
 
     pub fn alternatives(&self) -> &[Self] {
@@ -145,35 +235,60 @@ impl<'i> Value<'i> {
         })
     }
 
-    /// With type parameters and the receiver filled in. Those that `context` lacks become unknown.
-    pub fn bound(&self, context: &Context<'i>) -> Self {
-        self.bound_at(context, 0)
+    pub fn documented(&self) -> Self {
+        self.with_objects(&|object| {
+            object.is_documented = true;
+            object.arguments = object.arguments.iter().map(Self::documented).collect();
+        })
     }
 
-    fn bound_at(&self, context: &Context<'i>, depth: usize) -> Self {
-        let inner = |value: &Self| value.bound_at(context, depth + 1);
+    /// With type parameters and the receiver filled in. Those that `context` lacks become unknown.
+    pub fn bound(&self, context: &Context<'i>) -> Self {
+        let given = |parameter| Some(context.binding(parameter).cloned().unwrap_or_default());
+        self.substituted(&Substitution { given: &given, context }, 0)
+    }
+
+    /// As `bound`, but the parameters that `is_kept` and that `context` lacks stay as they are.
+    pub fn bound_except(&self, context: &Context<'i>, is_kept: &dyn Fn(DefRef<'i>) -> bool) -> Self {
+        let given = |parameter| context.binding(parameter).cloned().or((!is_kept(parameter)).then_some(Self::Unknown));
+        self.substituted(&Substitution { given: &given, context }, 0)
+    }
+
+    /// Without what lies too deep, once it stands at this depth.
+    fn clipped(&self, depth: usize) -> Self {
+        match self {
+            Self::Object(object) if object.arguments.is_empty() => self.clone(),
+            _ => self.substituted(&Substitution { given: &|_| None, context: &Context::default() }, depth),
+        }
+    }
+
+    fn substituted(&self, by: &Substitution<'_, 'i>, depth: usize) -> Self {
+        let inner = |value: &Self| value.substituted(by, depth + 1);
         self.map(|part| match part {
             _ if depth > DEEPEST_ARGUMENT => Self::Unknown,
-            Self::Parameter(parameter) => {
-                let binding = context.parameters.iter().find(|(bound, _)| bound == parameter);
-                binding.map(|(_, value)| value.clone()).unwrap_or_default()
-            }
-            Self::Receiver => context.receiver.clone().map_or(Self::Unknown, |receiver| {
+            Self::Parameter(parameter) => (by.given)(*parameter).map_or_else(|| part.clone(), |it| it.clipped(depth)),
+            Self::Receiver => by.context.receiver.clone().map_or(Self::Unknown, |receiver| {
                 let exactness =
                     if receiver.exactness == Exactness::Super { Exactness::This } else { receiver.exactness };
-                Self::Object(Rc::new(Object { exactness, ..Object::clone(&receiver) }))
+                Self::Object(Rc::new(Object { exactness, refinement: None, ..Object::clone(&receiver) })).clipped(depth)
             }),
             Self::Object(object) if !object.arguments.is_empty() => {
-                Self::Object(Rc::new(Object { arguments: object.arguments.iter().map(inner).collect(), ..**object }))
+                Self::Object(object.with_arguments(object.arguments.iter().map(inner).collect()))
             }
-            // A function type written in a member's declaration, whose signature is read only when it is called.
-            Self::Function(function) if function.context == Context::default() => {
-                let context = Context { parameters: context.parameters.clone(), ..Context::default() };
+            // A function type, whose signature is read only when it is called. It takes the bindings along.
+            Self::Function(function) if function.context.receiver.is_none() => {
+                let (own, is_new) = (&function.context, |it: &&(DefRef, _)| function.context.binding(it.0).is_none());
+                let had =
+                    own.parameters.iter().map(|(parameter, value)| (*parameter, value.substituted(by, depth + 2)));
+                let added = by.context.parameters.iter().filter(is_new);
+                let parameters = had.chain(added.map(|(parameter, value)| (*parameter, value.clipped(depth + 2))));
+                let context = Context { parameters: parameters.collect(), ..Context::default() };
                 Self::Function(Rc::new(Function { defs: function.defs.clone(), context }))
             }
-            Self::Type(value) => Self::type_of(inner(value)),
+            Self::Type(value) => Self::type_of(value.substituted(by, depth)),
             Self::Awaitable(value) => Self::Awaitable(Rc::new(inner(value))),
             Self::Tuple(items) => Self::Tuple(items.iter().map(inner).collect()),
+            Self::Derived(operator, operands) => Self::Derived(*operator, operands.iter().map(inner).collect()),
             other => other.clone(),
         })
     }

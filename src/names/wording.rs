@@ -5,8 +5,8 @@ use super::resolver::{Resolver, language};
 use super::suggest;
 use super::suspects::{Fault, Suspect};
 use super::value::Value;
-use crate::lang::facts::{DefKind, Doubt, Flags, Name, Node, Passing, ScopeKind};
-use crate::lang::{DefRef, File, Located};
+use crate::lang::facts::{Def, DefKind, Doubt, Flags, KeyUse, Name, Node, Passing, ScopeKind};
+use crate::lang::{DefRef, ExprRef, File, Located};
 use crate::project::Lines;
 use crate::report::text::counted;
 use crate::report::{Finding, Fix, Rule, Severity};
@@ -18,13 +18,43 @@ pub fn owner(value: &Value) -> String {
         (Value::Namespace(body), _) => {
             format!("`{}`", body.get().owner.map_or("", |owner| &body.file.facts[owner].name))
         }
-        (_, Some((object, _))) if object.class.get().name.is_empty() => "this object".to_owned(),
-        (_, Some((object, _))) => format!("`{}{}`", package_prefix(object.class.file), object.class.get().name),
+        (_, Some((object, _))) if object.class.get().name.is_empty() => nameless(object.class),
+        (_, Some((object, _))) => {
+            let name = format!("`{}{}`", package_prefix(object.class.file), object.class.get().name);
+            if object.refinement.is_some() && object.spellings().is_none() {
+                format!("this part of {name}")
+            } else {
+                name
+            }
+        }
         _ => "this value".to_owned(),
     };
     let mut parts: Vec<String> = value.alternatives().iter().map(describe).collect();
     parts.dedup();
     parts.join(" or ")
+}
+
+/// An object literal or a type literal, by the innermost definition that it stands in.
+fn nameless(class: DefRef) -> String {
+    let start = class.get().span.start;
+    let is_around = |def: &&Def| !def.name.is_empty() && def.extent.start < start && def.extent.contains(start);
+    match class.file.facts.defs.iter().filter(is_around).max_by_key(|def| def.extent.start) {
+        Some(def) if def.kind == DefKind::Function => format!("the object in `{}`", def.name),
+        Some(def) => format!("`{}{}`", package_prefix(class.file), def.name),
+        None => format!("the object in {}", class.file.path.file_name().unwrap_or_default().display()),
+    }
+}
+
+/// The function or the tag that a key is given to, with the keys that lead to it: `serve`, or `tls` of `serve`.
+fn taker(at: ExprRef) -> Option<String> {
+    match &at.get().node {
+        Node::Key { of, .. } => match &at.file.facts[*of].node {
+            Node::Key { name, .. } => Some(format!("`{name}` of {}", taker(at.file.expr(*of))?)),
+            _ => taker(at.file.expr(*of)),
+        },
+        Node::Call { callee, .. } => Some(format!("`{}`", at.file.facts[*callee].name()?)),
+        node => taker(at.file.expr(node.operands().next()?)),
+    }
 }
 
 /// "polars." for a class of that installed package.
@@ -84,6 +114,26 @@ impl<'i> Resolver<'i> {
                 owner: Some(owner(value).trim_matches('`').to_owned()),
                 ..place(Rule::UnknownMember, format!("{} has no member `{name}`", owner(value)))
             },
+            (Fault::Key(holders, usage), _) => {
+                let is_given = matches!(usage, KeyUse::Argument | KeyUse::Attribute);
+                let what = if *usage == KeyUse::Attribute { "prop" } else { "key" };
+                let found = match taker(at).filter(|_| is_given) {
+                    Some(taker) => place(Rule::UnknownArgument, format!("{taker} takes no {what} `{name}`")),
+                    None => {
+                        let rule = if is_given { Rule::UnknownArgument } else { Rule::UnknownMember };
+                        place(rule, format!("{} has no {what} `{name}`", owner(holders)))
+                    }
+                };
+                let keys = self.keys_of_holder(holders);
+                match near(name, &|| keys.clone()) {
+                    none if none.is_empty() && !keys.is_empty() => found.with_fix(format!("it has {}", some_of(keys))),
+                    suggestions => Finding { suggestions, ..found },
+                }
+            }
+            (Fault::Removed(value, advice), _) => {
+                let from = value.as_ref().map_or("its library".to_owned(), owner);
+                place(Rule::UnknownMember, format!("`{name}` was removed from {from}")).with_fix(advice)
+            }
             (Fault::Method, _) => {
                 place(Rule::UnknownMember, format!("nothing that guard can read has a method `{name}`"))
             }
@@ -102,15 +152,11 @@ impl<'i> Resolver<'i> {
             }
             (Fault::Call { callee, argument_error: wrong }, _) => {
                 let signatures = self.signatures(&self.value(file, callee.id))?;
-                let parameters = || signatures.iter().flat_map(|signature| signature.parameters.iter());
                 match wrong {
                     ArgumentError::UnknownKeyword(keyword, span) => {
-                        let named = || {
-                            parameters()
-                                .filter(|known| known.passing != Passing::Position)
-                                .map(|known| known.name.clone())
-                                .collect()
-                        };
+                        let taken =
+                            |it| self.refusal(it, keyword, file).unwrap_or_else(|| it.keywords().cloned().collect());
+                        let named = || signatures.iter().flat_map(taken).collect::<Vec<_>>();
                         let found = lines.finding(
                             Rule::UnknownArgument,
                             path,
@@ -119,6 +165,9 @@ impl<'i> Resolver<'i> {
                             argument_error(name, wrong),
                         );
                         match near(keyword, &named) {
+                            none if none.is_empty() && signatures.iter().any(|it| it.takes(Passing::KeywordRest)) => {
+                                found.with_fix(format!("it takes {}", some_of(named())))
+                            }
                             none if none.is_empty() => found.with_fix(takes(name, signatures.last()?)),
                             suggestions => Finding { suggestions, ..found },
                         }
@@ -141,6 +190,14 @@ impl<'i> Resolver<'i> {
                 finding.message += &format!(" (not proved: {})", doubt.excuse().explain());
             }
         }
+        let is_certain_without = || Resolver::without_callers(self.files).suspects_among(file, |id| id == at.id);
+        let is_by_callers = self.follows_callers
+            && matches!(suspect.fault, Fault::Member(_) | Fault::Key(..) | Fault::Call { .. } | Fault::Removed(..))
+            && !self.mentions.borrow().is_empty()
+            && !is_certain_without().iter().any(|it| it.at == at && !matches!(it.fault, Fault::Method));
+        if is_by_callers {
+            finding.message += " (by what the function's callers pass)";
+        }
         finding.is_marked = suppressions::covering(&finding, lines).is_some();
         Some(finding)
     }
@@ -161,8 +218,16 @@ impl<'i> Resolver<'i> {
     }
 }
 
+const MOST_SHOWN: usize = 12;
+
+fn some_of(mut names: Vec<Name>) -> String {
+    names.sort();
+    names.dedup();
+    let more = if names.len() > MOST_SHOWN { ", …" } else { "" };
+    format!("`{}`{more}", names[..names.len().min(MOST_SHOWN)].join("`, `"))
+}
+
 fn takes(callee: &str, signature: &super::calls::Signature) -> String {
-    const MOST_SHOWN: usize = 12;
     let mut shown: Vec<String> = signature.parameters.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
     if signature.parameters.len() > MOST_SHOWN {
         shown.push("…".into());

@@ -180,3 +180,10 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 pub fn quotes(text: &str, name: &str) -> bool {
     ['"', '\'', '`'].iter().any(|mark| text.contains(&format!("{mark}{name}{mark}")))
 }
+
+/// The identifiers that a quotation mark follows, as `run` in `"run"` and in `"jobs.run"`.
+pub fn quoted_words(text: &str) -> impl Iterator<Item = &str> {
+    let before_marks =
+        text.split(['"', '\'']).map(|part| part.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+    before_marks.flatten().filter(|word| !word.is_empty())
+}

@@ -29,7 +29,7 @@ struct Found {
     rule: String,
     symbol: String,
     is_error: bool,
-    /// A guess about an unknown receiver, which the hook leaves for the end of the turn.
+    /// What takes a sweep of the project to suspect, which the hook leaves for the end of the turn.
     is_deferred: bool,
 }
 
@@ -49,7 +49,9 @@ fn found(sandbox: &Sandbox, cache: &Path, args: &[&str], input: &str) -> Vec<Fou
         rule: text(&finding["rule"]).replace("missing-import", "undefined-name"),
         symbol: text(&finding["symbol"]),
         is_error: finding["severity"] == "error",
-        is_deferred: text(&finding["message"]).starts_with("nothing that guard can read"),
+        is_deferred: ["nothing that guard can read", "callers pass"]
+            .iter()
+            .any(|it| text(&finding["message"]).contains(it)),
     };
     let report = outcome.json();
     let names = report["findings"].as_array().unwrap().iter().filter(|it| NAME_RULES.contains(&&*text(&it["rule"])));

@@ -305,3 +305,16 @@ fn a_snippet_runs_elsewhere_within_limits_and_is_no_evidence() {
         .says("42");
     run(&["cobol"], "").exits(2).says("unknown language");
 }
+
+#[test]
+fn resolve_symbol_gives_an_arrow_functions_signature_and_few_definitions() {
+    let arrow = "/** Adds.\n\n More. */\nexport const add = async (a: number, b = 1): Promise<number> => a + b;\n";
+    let project = Sandbox::repository(&[("add.ts", arrow)]);
+    (0..7).for_each(|number| project.write(&format!("route{number}.ts"), "export function GET() {}\n"));
+    let answer = Client::start(&project, &[]).call("resolve_symbol", json!({"names": ["add", "GET"]}));
+    let add = &answer["results"][0]["definitions"][0];
+    assert_eq!(add["signature"], "add = async (a: number, b = 1): Promise<number>");
+    assert_eq!(add["doc"], "Adds.");
+    assert_eq!(answer["results"][1]["definitions"].as_array().unwrap().len(), 5);
+    assert!(answer["results"][1]["note"].as_str().unwrap().starts_with("2 more definitions"));
+}

@@ -3,17 +3,13 @@
 
 use super::facts::{Arguments, Def, DefKind, Doubt, Excuse, Facts, Flags, Namespaces, ScopeId, ScopeKind};
 use super::{Bindings, Builder, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::syntax::cst::{Parsed, Syntax};
 
 /// Programs, and functions of system libraries, that are named as a script's own functions are.
 const COMMANDS: &str = include_str!("../../../config/bash/commands.txt");
-
-/// Notes the name of a file that the script sources, or `?` if it is computed.
-const SOURCES: &str = "sources";
-/// Notes the fixed start, perhaps empty, of the functions that an `eval` defines.
-const MAKES: &str = "makes";
 
 static POLICY: Policy = Policy { bindings: Bindings::Merged, has_extensions: false, ..Policy::STATIC };
 
@@ -39,14 +35,14 @@ fn command(facts: &mut Builder, name: Syntax, node: Syntax) {
     match name.text() {
         "." | "source" | "load" => {
             let file = argument.rsplit('/').next().filter(|file| !file.contains(['$', ')', '}']));
-            facts.note(SOURCES, file.unwrap_or("?"));
+            facts.note(Topic::Sources, file.unwrap_or("?"));
         }
         "eval" if let Some((head, _)) = node.text().split_once("()") => {
             let made = head.trim_end().rsplit([' ', '"', '\'', '\n']).next().unwrap_or_default();
-            facts.note(MAKES, made.split('$').next().unwrap_or_default());
+            facts.note(Topic::MakesGlobals, made.split('$').next().unwrap_or_default());
         }
         // `eval "$(tool init)"` defines whatever the tool prints.
-        "eval" if argument.starts_with("$(") => facts.note(SOURCES, "?"),
+        "eval" if argument.starts_with("$(") => facts.note(Topic::Sources, "?"),
         word if word.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | ':')) => {
             let callee = facts.name_at(name, Namespaces::ANY);
             facts.call(callee, Arguments::unknown());
@@ -62,7 +58,7 @@ fn is_named_as_function(name: &str) -> bool {
 
 /// Whether a file that the script sources, at any remove and whatever its suffix, defines the function.
 fn is_in_sourced_file(function: &str, from: &File, files: &dyn Files) -> bool {
-    let (mut sourced, mut next): (Vec<&str>, _) = (from.facts.noted(SOURCES).collect(), 0);
+    let (mut sourced, mut next): (Vec<&str>, _) = (from.facts.noted(Topic::Sources).collect(), 0);
     while let Some(&name) = sourced.get(next) {
         next += 1;
         for path in files.paths_named(name) {
@@ -70,7 +66,7 @@ fn is_in_sourced_file(function: &str, from: &File, files: &dyn Files) -> bool {
             if !file.facts.named(ScopeId::FILE, function).is_empty() {
                 return true;
             }
-            let further: Vec<&str> = file.facts.noted(SOURCES).filter(|it| !sourced.contains(it)).collect();
+            let further: Vec<&str> = file.facts.noted(Topic::Sources).filter(|it| !sourced.contains(it)).collect();
             sourced.extend(further);
         }
     }
@@ -146,7 +142,7 @@ impl Language for Bash {
         let evaluating = files.mentioning("eval", Lang::Bash);
         let is_made = evaluating
             .iter()
-            .flat_map(|file| file.facts.noted(MAKES))
+            .flat_map(|file| file.facts.noted(Topic::MakesGlobals))
             .any(|start| !start.is_empty() && name.starts_with(start));
         if is_made
             || is_in_sourced_file(name, from, files)
@@ -158,7 +154,7 @@ impl Language for Bash {
         }
         // A library of functions is sourced by scripts that may have sourced anything before it.
         let is_library = !files.text(from).is_some_and(|text| text.starts_with("#!"));
-        let sees_all = !is_library && from.facts.noted(SOURCES).all(is_file) && mentioning.iter().all(is_script);
+        let sees_all = !is_library && from.facts.noted(Topic::Sources).all(is_file) && mentioning.iter().all(is_script);
         miss.doubt.max((!sees_all).then_some(Doubt::WarnIfNowhere(Excuse::Unread)))
     }
 }

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{CallsOnly, IMPORT, PASTES};
+use super::CallsOnly;
 use crate::lang::facts::Name;
+use crate::lang::notes::Topic;
 use crate::lang::{File, Files};
 
 /// What one import brings.
@@ -88,7 +89,7 @@ impl CallsOnly {
     /// How the paths of a file's imports must end, since the search path is not known.
     fn endings<'f>(&self, file: &'f File, files: &dyn Files) -> impl Iterator<Item = &'f str> {
         let is_standard = |import: &str| self.library.has(import) || self.library.has(&format!("<{import}>"));
-        file.facts.noted(IMPORT).filter(move |import| !is_standard(import)).map(move |import| {
+        file.facts.noted(Topic::Includes).filter(move |import| !is_standard(import)).map(move |import| {
             let written = import.trim_matches(['<', '>']).rsplit("../").next().unwrap_or(import);
             below_own_package(written, file, files).unwrap_or(written)
         })
@@ -104,7 +105,7 @@ impl CallsOnly {
             closure.unread.extend((found.is_empty() || found.len() < paths.len()).then(|| ending.into()));
             for file in found {
                 closure.files.push(self.with_definers(files, |all| all.position_of(file)));
-                closure.pasted.extend(file.facts.noted(PASTES).map(Name::from));
+                closure.pasted.extend(file.facts.noted(Topic::Pastes).map(Name::from));
                 pending.extend(self.endings(file, files).filter(|ending| seen.insert(ending)));
             }
         }

@@ -5,8 +5,9 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shapes::{self, spelling};
-use super::{CallsOnly, IMPORT, PASTES, reach, signatures};
+use super::{CallsOnly, reach, signatures};
 use crate::lang::facts::{Arguments, DefId, Doubt, Excuse, ExprId, Facts, Namespaces, Node, ScopeId, ScopeKind, Span};
+use crate::lang::notes::Topic;
 use crate::lang::{Builder, Source};
 use crate::project::Lang;
 use crate::project::text::words;
@@ -91,7 +92,7 @@ impl<'t> Lowering<'t> {
             }
             let mut frame = around.last().map_or(outermost, |(_, frame)| *frame);
             if let Some(import) = (self.dialect.import)(node) {
-                self.out.note(IMPORT, import);
+                self.out.note(Topic::Includes, import);
             }
             if !self.dialect.is_c() && matches!(node.kind(), "preproc_if" | "preproc_endif" | "directive") {
                 let word = words(node.text()).next();
@@ -143,7 +144,7 @@ impl<'t> Lowering<'t> {
             let pieces: Vec<&str> = name.split("##").collect();
             for pair in pieces.windows(2) {
                 let pasted = words(pair[0]).last().into_iter().chain(words(pair[1]).next());
-                pasted.for_each(|piece| self.out.note(PASTES, piece));
+                pasted.for_each(|piece| self.out.note(Topic::Pastes, piece));
             }
         }
         let is_macro = node.parent().is("preproc_function_def");

@@ -16,14 +16,11 @@ pub use dialects::{C, C_SHARP, CPP, DART, KOTLIN, SWIFT};
 
 use super::facts::{Def, Doubt, Excuse, Facts, Marks, Name, Node, ScopeId};
 use super::{DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::syntax::cst::Syntax;
 use crate::table::Table;
-
-/// Notes: each import that brings in names without spelling them, and each word that a macro pastes to another.
-const IMPORT: &str = "import";
-const PASTES: &str = "pastes";
 
 /// What a constructor is defined as, so that it does not hide its class.
 const CONSTRUCTOR: &str = "constructor";
@@ -149,12 +146,12 @@ impl Language for CallsOnly {
         // A header leans on what its includer has included.
         let is_header = from.path.extension().is_some_and(|end| end.as_encoded_bytes().starts_with(b"h"));
         let has_global_import = || {
-            let is_global = |file: &&File| file.facts.noted(IMPORT).any(|import| import.starts_with("global"));
+            let is_global = |file: &&File| file.facts.noted(Topic::Includes).any(|import| import.starts_with("global"));
             self.lang == Lang::CSharp && files.mentioning("global", self.lang).iter().any(is_global)
         };
         let imported = self.imported(from, files);
         let pasted = imported.iter().flat_map(|closure| &closure.pasted).map(Name::as_str);
-        let pieces: Vec<&str> = from.facts.noted(PASTES).chain(pasted).collect();
+        let pieces: Vec<&str> = from.facts.noted(Topic::Pastes).chain(pasted).collect();
         let unread: Vec<&str> = imported.iter().flat_map(|closure| &closure.unread).map(Name::as_str).collect();
         let is_sure = match self.lang {
             // What is imported can add members only by extensions, which must name the class in Swift.

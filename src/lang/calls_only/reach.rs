@@ -8,13 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::CallsOnly;
 use crate::lang::facts::{DefId, DefKind, Flags, Name, Node, ScopeId};
+use crate::lang::notes::Topic;
 use crate::lang::{Builder, File, Files, LookupScopes};
 use crate::project::Lang;
 use crate::syntax::cst::Syntax;
-
-/// Notes: the file's namespaces or its package, and the namespaces, names or files that it imports whole.
-const HOME: &str = crate::lang::facts::PACKAGE;
-const SEES: &str = "sees";
 
 /// A name that more files than this mention is only known to exist.
 const MOST_FILES: usize = 40;
@@ -22,17 +19,17 @@ const MOST_FILES: usize = 40;
 pub fn note(lang: Lang, node: Syntax, out: &mut Builder) {
     match (lang, node.kind()) {
         (Lang::CSharp, "namespace_declaration" | "file_scoped_namespace_declaration") => {
-            out.note(HOME, node.field("name").text())
+            out.note(Topic::Package, node.field("name").text())
         }
-        (Lang::CSharp, "using_directive") if !node.has("=") => out.note(SEES, node.last().text()),
-        (Lang::Kotlin, "package_header") => out.note(HOME, node.last().text()),
+        (Lang::CSharp, "using_directive") if !node.has("=") => out.note(Topic::Sees, node.last().text()),
+        (Lang::Kotlin, "package_header") => out.note(Topic::Package, node.last().text()),
         (Lang::Kotlin, "import") => {
-            out.note(SEES, node.first().text());
+            out.note(Topic::Sees, node.first().text());
             // The alias hides any other meaning of its name.
-            node.children().skip(1).for_each(|alias| out.note(SEES, &format!("as.{}", alias.text())));
+            node.children().skip(1).for_each(|alias| out.note(Topic::Sees, &format!("as.{}", alias.text())));
         }
         (Lang::Dart, "uri") if node.parent().parent().children().count() == 1 => {
-            out.note(SEES, node.text().trim_matches(['"', '\'']))
+            out.note(Topic::Sees, node.text().trim_matches(['"', '\'']))
         }
         _ => {}
     }
@@ -63,17 +60,17 @@ pub fn defines(file: &File, name: &str, files: &dyn Files) -> bool {
 /// Whether a C# file uses a namespace, neither standard nor its own, which may hold extension methods.
 pub fn uses_foreign_namespace(file: &File) -> bool {
     let root = |namespace: &'_ str| namespace.split('.').next().unwrap_or_default().to_owned();
-    let is_known = |used: String| used == "System" || file.facts.noted(HOME).any(|home| root(home) == used);
-    !file.facts.noted(SEES).map(root).all(is_known)
+    let is_known = |used: String| used == "System" || file.facts.noted(Topic::Package).any(|home| root(home) == used);
+    !file.facts.noted(Topic::Sees).map(root).all(is_known)
 }
 
 /// Whether a Kotlin file imports from a package that is neither standard nor, by its first two parts, its own.
 pub fn imports_foreign_package(file: &File) -> bool {
-    let home: Vec<&str> = file.facts.noted(HOME).flat_map(|home| home.split('.')).take(2).collect();
+    let home: Vec<&str> = file.facts.noted(Topic::Package).flat_map(|home| home.split('.')).take(2).collect();
     let is_known = |import: &str| {
         matches!(import.split('.').next(), Some("kotlin" | "as")) || import.split('.').take(2).eq(home.iter().copied())
     };
-    !file.facts.noted(SEES).all(is_known)
+    !file.facts.noted(Topic::Sees).all(is_known)
 }
 
 /// The folder of the Swift package's target that holds a file.
@@ -86,10 +83,10 @@ impl CallsOnly {
     /// Whether `name`, defined at the top of `file`, is in reach in `from`.
     fn sees(&self, from: &File, file: &File, name: &str, files: &dyn Files) -> bool {
         let is_private = |&id: &DefId| file.facts[id].flags.has(Flags::PRIVATE);
-        let (home, own) = (file.facts.noted(HOME).next(), from.facts.noted(HOME).next());
-        let mut seen = from.facts.noted(SEES);
+        let (home, own) = (file.facts.noted(Topic::Package).next(), from.facts.noted(Topic::Package).next());
+        let mut seen = from.facts.noted(Topic::Sees);
         if self.lang == Lang::Kotlin
-            && let Some(import) = from.facts.noted(SEES).find(|import| import.rsplit('.').next() == Some(name))
+            && let Some(import) = from.facts.noted(Topic::Sees).find(|import| import.rsplit('.').next() == Some(name))
         {
             return import.rsplit_once('.').map(|(package, _)| package) == home;
         }
@@ -149,7 +146,7 @@ impl CallsOnly {
             is_in_reach |= (defining.contains(&ScopeId::FILE) || is_own_method) && self.sees(from, file, name, files);
             scopes.extend(defining.iter().map(|&scope| file.scope(scope)));
         }
-        let has_wildcard = self.lang == Lang::Kotlin && from.facts.noted(super::IMPORT).next().is_some();
+        let has_wildcard = self.lang == Lang::Kotlin && from.facts.has_note(Topic::Includes);
         let may_be_overloaded = has_wildcard && !name.starts_with(char::is_uppercase);
         (is_in_reach && !may_be_overloaded).then(|| LookupScopes { scopes, ..LookupScopes::default() })
     }

@@ -1,7 +1,7 @@
 //! Lists of parameters and of arguments.
 
 use super::shapes::{declared, has_modifier, name_of, spelling};
-use crate::lang::facts::{Arguments, Parameter, Passing};
+use crate::lang::facts::{Arguments, ExprId, Parameter, Passing};
 use crate::project::Lang;
 use crate::syntax::cst::Syntax;
 
@@ -44,7 +44,7 @@ fn of_dart(list: Syntax) -> Vec<Parameter> {
     let passing = if optional.has("{") { Passing::Keyword } else { Passing::Position };
     for part in optional.children().filter(is_parameter) {
         let is_required = part.preceding().take_while(|before| !before.is(",")).any(|before| before.is("required"));
-        all.push(Parameter { name: name(part).trim_start_matches('_').into(), passing, optional: !is_required });
+        all.push(Parameter::new(name(part).trim_start_matches('_'), passing, !is_required));
     }
     all
 }
@@ -70,9 +70,9 @@ fn with_names(lang: Lang, list: Syntax) -> Vec<Parameter> {
                 let name = if passing == Passing::Position { spelling(own) } else { name };
                 if std::mem::take(&mut is_variadic) {
                     usual = Passing::Keyword;
-                    all.extend([Parameter::rest(name), Parameter { name: name.into(), passing: usual, optional }]);
+                    all.extend([Parameter::rest(name), Parameter::new(name, usual, optional)]);
                 } else {
-                    all.push(Parameter { name: name.into(), passing, optional });
+                    all.push(Parameter::new(name, passing, optional));
                 }
             }
             _ => {}
@@ -114,14 +114,16 @@ pub fn arguments(lang: Lang, call: Syntax, text: &str) -> Arguments {
         let may_be_macro = || part.text().starts_with(char::is_uppercase) || part.is("call_expression");
         all.spreads |= part.is("parameter_pack_expansion") || (is_c && may_be_macro());
         match label {
-            Some(label) => all.keywords.push((spelling(label).into(), label.span())),
-            None => all.positional += u32::from(!part.is("parameter_pack_expansion")),
+            Some(label) => all.push_keyword(spelling(label), label.span(), ExprId::UNKNOWN),
+            None if part.is("parameter_pack_expansion") => {}
+            None => all.push(ExprId::UNKNOWN),
         }
     }
     // In C# and Kotlin an argument that is named in its own place may come before unnamed ones.
-    let is_unnamed_last = all.keywords.last().is_some_and(|(_, span)| span.start < list.last().span().start);
+    let is_unnamed_last = all.keywords().next_back().is_some_and(|(_, span)| span.start < list.last().span().start);
     if is_unnamed_last && matches!(lang, Lang::CSharp | Lang::Kotlin) {
-        all = Arguments { keywords: all.keywords, ..Arguments::unknown() };
+        all.given.retain(|argument| argument.keyword.is_some());
+        all = Arguments { given: all.given, ..Arguments::unknown() };
     }
     all
 }

@@ -160,13 +160,14 @@ impl Lowering {
             indices.children().for_each(|index| _ = self.type_of(index));
             return ExprId::UNKNOWN;
         }
-        let mut arguments = Arguments::positional(values.len());
+        let mut arguments = Arguments::counted(values.len());
         let mut last = list.last();
         while last.is("parenthesized_expression") {
             last = last.first();
         }
         if last.is("variadic_argument") {
-            (arguments.positional, arguments.spreads) = (arguments.positional - 1, true);
+            arguments.given.pop();
+            arguments.spreads = true;
         } else if values.len() == 1 && (last.is("call_expression") || last.is("type_conversion_expression")) {
             arguments.spreads = true;
         }

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{IGNORED, PACKAGE, RELEASE, TAGGED, UNNAMED_IMPORT, standard};
+use super::standard;
 use crate::lang::facts::{
     Def, DefId, DefKind, ExprId, Extension, Facts, Flags, Marks, Name, Namespaces, Node, Parameter, ScopeId, ScopeKind,
 };
+use crate::lang::notes::Topic;
 use crate::lang::{Builder, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -38,23 +39,23 @@ impl Lowering {
         for comment in root.tokens().take_while(|node| node.is("comment")) {
             let text = comment.text();
             let Some(tags) = text.strip_prefix("//go:build ").or(text.strip_prefix("// +build ")) else { continue };
-            self.out.note(TAGGED, "");
+            self.out.note(Topic::Tagged, "");
             for tag in tags.split([' ', ',', '(', ')', '&', '|']) {
                 // Such a file is a template, is run with files from elsewhere, or has another standard library.
                 if matches!(tag, "ignore" | "gccgo" | "tinygo" | "gopherjs") {
                     self.out.marks |= Marks::DOUBTFUL;
                 }
                 if tag == "ignore" {
-                    self.out.note(IGNORED, "");
+                    self.out.note(Topic::Ignored, "");
                 } else if tag.starts_with("go1.") {
-                    self.out.note(RELEASE, tag);
+                    self.out.note(Topic::Release, tag);
                 }
             }
         }
     }
 
     pub fn package(&mut self, clause: Syntax) {
-        self.out.note(PACKAGE, clause.first().text());
+        self.out.note(Topic::Package, clause.first().text());
     }
 
     pub fn import(&mut self, spec: Syntax) {
@@ -67,7 +68,7 @@ impl Lowering {
             "" if path == "C" || standard::has_package(path) => {
                 self.out.import(standard::package_name(path), literal, module);
             }
-            "" => self.out.note(UNNAMED_IMPORT, path),
+            "" => self.out.note(Topic::UnnamedImport, path),
             name => _ = self.out.import(name, alias, module),
         }
     }

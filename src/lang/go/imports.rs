@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::modules::{self, Build};
 use super::packages::{self, Package};
-use super::{UNNAMED_IMPORT, standard};
+use super::standard;
 use crate::lang::facts::Node;
+use crate::lang::notes::Topic;
 use crate::lang::{File, Files, Located, LookupScopes, Module};
 use crate::project::Lang;
 
@@ -39,7 +40,7 @@ fn is_called(module: &Module, name: &str, files: &dyn Files) -> bool {
 
 /// The import whose path suggests `name`.
 pub fn likely<'i>(name: &str, from: &File, files: &dyn Files) -> Option<LookupScopes<'i>> {
-    let paths = from.facts.noted(UNNAMED_IMPORT).filter(|path| suggests(path, name));
+    let paths = from.facts.noted(Topic::UnnamedImport).filter(|path| suggests(path, name));
     let modules: Vec<Option<Module>> = paths.map(|path| readable(path, from, files)).collect();
     match modules.iter().flatten().find(|module| is_called(module, name, files)) {
         Some(module) => Some(LookupScopes { submodule: Some(module.clone()), ..LookupScopes::default() }),
@@ -55,7 +56,7 @@ pub fn unlikely<'i>(name: &str, from: &File, files: &dyn Files) -> Option<Lookup
     }
     let standard = standard::package_named(name, &members);
     let mut is_possible = false;
-    for path in from.facts.noted(UNNAMED_IMPORT) {
+    for path in from.facts.noted(Topic::UnnamedImport) {
         match readable(path, from, files) {
             Some(module) if is_called(&module, name, files) => {
                 return Some(LookupScopes { submodule: Some(module), ..LookupScopes::default() });

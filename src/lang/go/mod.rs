@@ -17,14 +17,6 @@ use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss,
 use crate::project::Lang;
 use crate::syntax::Refusal;
 
-/// Notes: the package's name, each import that has neither an alias nor a name that its path proves, and what
-/// the build constraint holds: anything, `ignore`, a release.
-const PACKAGE: &str = super::facts::PACKAGE;
-const UNNAMED_IMPORT: &str = "import";
-const TAGGED: &str = "tagged";
-const IGNORED: &str = "ignored";
-const RELEASE: &str = "release";
-
 /// Marks the `Key` of `T{Key: value}`, which is a field only if `T` is a struct. Go has no namespaces otherwise.
 const LITERAL_KEY: Namespaces = Namespaces::VALUE;
 

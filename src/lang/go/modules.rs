@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use super::packages;
 use super::standard::{self, Release, TOOLCHAIN};
-use super::{RELEASE, TAGGED, packages};
 use crate::lang::facts::{Doubt, Excuse};
+use crate::lang::notes::Topic;
 use crate::lang::{BUNDLED, File, Files, Located, Module};
 use crate::project::paths::joined;
 use crate::project::workspace::manifests::{GoDirective, go_directives};
@@ -167,7 +168,7 @@ impl Build {
 
     /// The release that `file` needs, by its module and by its build tags.
     pub fn release_for(&self, file: &File) -> Release {
-        file.facts.noted(RELEASE).filter_map(standard::release).fold(self.release, Release::max)
+        file.facts.noted(Topic::Release).filter_map(standard::release).fold(self.release, Release::max)
     }
 }
 
@@ -248,9 +249,7 @@ pub fn locate<'i>(import: &str, from: &File, files: &dyn Files) -> Located<'i> {
         }
         None if first.contains('.') => Located::Uninstalled(import.into()),
         // A tag may select another toolchain's library, and the stubs leave out internal packages.
-        None if from.facts.noted(TAGGED).next().is_some() || first == "internal" && !build.stands_alone() => {
-            Located::Unknown
-        }
+        None if from.facts.has_note(Topic::Tagged) || first == "internal" && !build.stands_alone() => Located::Unknown,
         None => Located::Absent {
             missing: import.into(),
             present: standard::packages("").map(String::from).collect(),

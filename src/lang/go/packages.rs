@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{IGNORED, PACKAGE};
 use crate::lang::facts::{Doubt, Excuse, Name, ScopeId};
+use crate::lang::notes::Topic;
 use crate::lang::{BUNDLED, File, Files, LookupScopes};
 use crate::project::Lang;
 
@@ -40,11 +40,11 @@ pub fn is_test(path: &Path) -> bool {
 }
 
 pub fn package_of(file: &File) -> &str {
-    file.facts.noted(PACKAGE).next().unwrap_or_default()
+    file.facts.noted(Topic::Package).next().unwrap_or_default()
 }
 
 pub fn is_ignored(file: &File) -> bool {
-    file.facts.noted(IGNORED).next().is_some()
+    file.facts.has_note(Topic::Ignored)
 }
 
 /// The files of one package, for all platforms and build tags at once.

@@ -232,7 +232,7 @@ impl Lowering {
 
     fn call(&mut self, callee: ExprId, node: Syntax) -> ExprId {
         let count = node.field("arguments").children().map(|argument| self.expression(argument)).count();
-        if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, Arguments::positional(count)) }
+        if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, Arguments::counted(count)) }
     }
 
     fn creation(&mut self, node: Syntax) -> ExprId {

@@ -1,9 +1,10 @@
 //! Lowers a Java file's imports, classes and types.
 
-use super::{ARRAY, CONSTRUCTOR, PACKAGE, WILDCARD, static_imports};
+use super::{ARRAY, CONSTRUCTOR, static_imports};
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, ScopeId, ScopeKind,
 };
+use crate::lang::notes::Topic;
 use crate::lang::{Builder, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -45,7 +46,7 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
     let is_loose = |node: Syntax| node.is("method_declaration") || node.kind().ends_with("_statement");
     if root.children().any(|node| is_loose(node) || node.is("local_variable_declaration")) {
         let is_bare = !root.has("import_declaration") && !root.has("package_declaration");
-        SNIPPET_IMPORTS.iter().filter(|_| is_bare).for_each(|package| lowering.out.note(WILDCARD, package));
+        SNIPPET_IMPORTS.iter().filter(|_| is_bare).for_each(|package| lowering.out.note(Topic::Includes, package));
     }
     lowering.out.excuse_unparsed(root);
     Ok(lowering.out.finish())
@@ -84,7 +85,7 @@ fn modifiers(node: Syntax) -> Flags {
 
 impl Lowering {
     pub fn package(&mut self, node: Syntax) {
-        self.out.note(PACKAGE, &dotted(&segments(node)));
+        self.out.note(Topic::Package, &dotted(&segments(node)));
     }
 
     pub fn import(&mut self, node: Syntax) {
@@ -99,10 +100,10 @@ impl Lowering {
         let first_class = parts.iter().position(|part| is_capitalised(part.text()));
         if is_wildcard && !is_static && first_class.is_none() {
             self.out.add(Node::Module(path.as_str().into()), last);
-            return self.out.note(WILDCARD, &path);
+            return self.out.note(Topic::Includes, &path);
         }
         if is_wildcard && is_static && static_imports::is_listed(&path) {
-            self.out.note(static_imports::NOTE, &path);
+            self.out.note(Topic::StaticWildcard, &path);
             return self.out.doubt(self.imports, Doubt::WarnIfNowhere(Excuse::Unread));
         }
         let latest_class = parts.len().saturating_sub(if is_static && !is_wildcard { 2 } else { 1 });
@@ -156,7 +157,7 @@ impl Lowering {
         let extended = extended.iter().flat_map(|list| list.children()).chain(is_anonymous.then(|| node.field("type")));
         for base in extended {
             let name = base.text().split('<').next().and_then(|path| path.rsplit('.').next()).unwrap_or_default();
-            self.out.note(super::SUPERCLASS, name.trim());
+            self.out.note(Topic::Superclass, name.trim());
         }
         let body = self.out.enter_body(ScopeKind::Class, class);
         self.out[body].receiver = Some(self.out.synthetic(Node::This(this)));

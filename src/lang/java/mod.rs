@@ -12,15 +12,9 @@ use packages::package_of;
 
 use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Namespaces, Node};
 use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
-
-/// Notes: the file's package, and each package that it imports whole. Those are no wildcards of a scope, because
-/// the classes of the file's own package hide theirs.
-const PACKAGE: &str = super::facts::PACKAGE;
-const WILDCARD: &str = "wildcard";
-/// A note for each class that one of the file's classes extends.
-const SUPERCLASS: &str = "superclass";
 
 const CONSTRUCTOR: &str = "<init>";
 const ARRAY: &str = "java.lang.Array$";
@@ -91,11 +85,11 @@ impl Language for Java {
         let package = package_of(from);
         let is_stub = from.path.starts_with(BUNDLED);
         let places = if is_stub { Vec::new() } else { packages::folders_near(package, from, files) };
-        let imported = || from.facts.noted(WILDCARD).map(|wildcard| self.locate(wildcard, from, files));
+        let imported = || from.facts.noted(Topic::Includes).map(|wildcard| self.locate(wildcard, from, files));
         let Some(name) = name else {
             let mut known = packages::class_names(&places, files);
             known.extend(
-                from.facts.noted(WILDCARD).chain(["java.lang"]).flat_map(packages::jdk_classes).map(Into::into),
+                from.facts.noted(Topic::Includes).chain(["java.lang"]).flat_map(packages::jdk_classes).map(Into::into),
             );
             return LookupScopes { known, ..LookupScopes::default() };
         };
@@ -205,7 +199,7 @@ fn extends_unread(file: &File, files: &dyn Files, depth: usize) -> bool {
             None => packages::jdk_class_named(base).is_none(),
         }
     };
-    file.facts.noted(SUPERCLASS).any(|base| !is_class(file, base) && is_unread(base))
+    file.facts.noted(Topic::Superclass).any(|base| !is_class(file, base) && is_unread(base))
 }
 
 fn jdk_package_of(class: &str) -> Option<&'static str> {

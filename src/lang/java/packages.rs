@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ARRAY, PACKAGE};
+use super::ARRAY;
 use crate::lang::facts::Name;
+use crate::lang::notes::Topic;
 use crate::lang::{BUNDLED, File, Files};
 use crate::project::Lang;
 use crate::table::Table;
@@ -62,7 +63,7 @@ pub fn jdk_class_named(name: &str) -> Option<&'static str> {
 pub fn package_of(file: &File) -> &str {
     let stubbed =
         || file.path.strip_prefix(BUNDLED).ok()?.file_stem()?.to_str()?.rsplit_once('.').map(|(name, _)| name);
-    file.facts.noted(PACKAGE).next().or_else(stubbed).unwrap_or_default()
+    file.facts.noted(Topic::Package).next().or_else(stubbed).unwrap_or_default()
 }
 
 /// The files of one folder, by the classes that they seem to declare at any depth.

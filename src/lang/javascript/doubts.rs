@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::extract::{EXPORTS, GLOBALS, note};
+use super::extract::{EXPORTS, GLOBALS};
 use super::globals::is_tabled;
+use super::host_types::{self, Host};
 use super::manifest::{self, installed, package_of, types_package};
-use super::{auto_imports, bundled, has_trait, holds_word, libraries, load, locate, mentioning, suggest};
-use crate::lang::facts::{DefKind, Doubt, Excuse, Expr, Flags, Marks, Namespaces, Node, ScopeKind};
+use super::{DECLARATIONS, auto_imports, bundled, holds_word, libraries, load, locate, mentioning, suggest};
+use crate::lang::facts::{Def, DefKind, Doubt, Excuse, Expr, Flags, KeyUse, Marks, Namespaces, Node, ScopeKind};
+use crate::lang::notes::Topic;
 use crate::lang::{BUNDLED, DefRef, File, Files, Miss};
 use crate::project::text::quotes;
 use crate::project::{FileKind, Text, relative_to};
@@ -15,6 +17,7 @@ use crate::project::{FileKind, Text, relative_to};
 const SUPPLIED: Doubt = Doubt::Silent(Excuse::Environment);
 const MAY_BE_SUPPLIED: Doubt = Doubt::Warn(Excuse::Environment);
 
+const VENDOR_PREFIXES: [&str; 3] = ["webkit", "moz", "ms"];
 /// Files that can hold `<script>` elements.
 const PAGES: [&str; 12] =
     ["html", "htm", "ejs", "erb", "hbs", "jinja", "njk", "pug", "twig", "cshtml", "jsp", "liquid"];
@@ -25,8 +28,33 @@ const TOOL_CONFIGS: [&str; 8] =
 pub fn reconsider(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     match miss.at.get().node {
         Node::Name { spaces, .. } => of_name(miss.name, spaces, miss.at.file, files),
+        _ if miss.at.get().marks.has(Marks::DOCUMENTED) => {
+            if is_checked(miss.at.file, files) {
+                of_member(miss, files)
+            } else {
+                Some(Doubt::DYNAMIC)
+            }
+        }
+        _ if miss.is_documented && !is_checked(miss.at.file, files) => {
+            of_member(miss, files).max(of_comment(miss, files))
+        }
         _ => of_member(miss, files).max(is_only_read(miss).then_some(Doubt::Warn(Excuse::Dynamic))),
     }
+}
+
+/// A comment that nothing checks may name the wrong type, so only a method that no other type has is absent.
+fn of_comment(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+    let (name, from) = (miss.name, miss.at.file);
+    let has_it = |file: &&File| {
+        file.facts.defs.iter().any(|def| def.name == name) || (file.path != from.path && !files.is_new_to(file, name))
+    };
+    let is_standard = DECLARATIONS.starting_with("").any(|(_, text)| holds_word(text, name));
+    (is_standard || mentioning(name, files).iter().any(has_it)).then_some(Doubt::Warn(Excuse::DefinedElsewhere))
+}
+
+/// Whether a type checker holds plain JavaScript to its doc comments.
+fn is_checked(file: &File, files: &dyn Files) -> bool {
+    file.facts.has_note(Topic::AsksForCheck) || manifest::settings(file.folder(), files).checks_javascript
 }
 
 fn texts(key: &str, files: &dyn Files, is_wanted: impl Fn(&str) -> bool) -> Arc<Vec<Text>> {
@@ -59,14 +87,14 @@ fn of_name(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> Op
     if let Some(doubt) = auto_imports::doubt_about(name, from, files) {
         return Some(doubt);
     }
-    let is_script = has_trait(from, note::SCRIPT);
+    let is_script = from.facts.has_note(Topic::Script);
     if !is_script && suggest::is_imported_or_exported(name, from, files) {
         // `export as namespace Big` makes the package's own name a global type.
         let is_namesake = |package: &str| package.split(['-', '.']).next() == Some(&*name.to_lowercase());
         return (spaces != Namespaces::VALUE && uninstalled_types(from, files).iter().any(|it| is_namesake(it)))
             .then_some(Doubt::Warn(Excuse::Unread));
     }
-    if has_trait(from, note::TYPED) {
+    if from.facts.has_note(Topic::Typed) {
         return may_be_declared_out_of_sight(name, spaces, from, files).then_some(Doubt::Warn(Excuse::Unread));
     }
     let pages = texts("pages", files, |file| file.rsplit_once('.').is_some_and(|(_, suffix)| PAGES.contains(&suffix)));
@@ -88,7 +116,7 @@ fn of_name(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> Op
             && name.starts_with(char::is_lowercase);
     let is_in_page =
         is_script && (!is_bare_call && (uses(&["document", "window", "$", "jQuery"]) || scripts().next().is_some()));
-    let computes = |word: &&str| mentioning(word, files).iter().any(|file| has_trait(file, note::COMPUTES_GLOBALS));
+    let computes = |word: &&str| mentioning(word, files).iter().any(|file| file.facts.has_note(Topic::ComputesGlobals));
     let is_test = FileKind::of(&relative_to(files.tree().root(), &from.path)?).is_test();
     // Importing `@hotwired/turbo` sets the global `Turbo`.
     let is_namesake = |package: &String| package.rsplit('/').next() == Some(&*lowered) && name != lowered;
@@ -113,7 +141,8 @@ fn may_be_declared_out_of_sight(name: &str, spaces: Namespaces, from: &File, fil
         !is_tabled(package)
             && [package, &types_package(package)].iter().all(|it| installed(it, from.folder()).is_none())
     };
-    let asked = settings.types.iter().map(String::as_str).chain(from.facts.noted(note::TYPES)).map(package_of);
+    let asked =
+        settings.types.iter().map(String::as_str).chain(from.facts.noted(Topic::ReferencesTypes)).map(package_of);
     let lowered = name.to_lowercase();
     let is_namesake = |package: &&String| package.split(['/', '-', '.', '@']).any(|part| part == lowered);
     let is_for_globals = |package: &&String| package.ends_with("-types") && spaces != Namespaces::VALUE;
@@ -135,7 +164,7 @@ fn may_be_declared_out_of_sight(name: &str, spaces: Namespaces, from: &File, fil
 
 fn of_member(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     let (name, from, marks) = (miss.name, miss.at.file, miss.at.get().marks);
-    let is_typed = has_trait(from, note::TYPED);
+    let is_typed = from.facts.has_note(Topic::Typed);
     let is_universal = |file: &File| file.facts.defs.iter().any(|def| def.name == name);
     if !marks.has(Marks::IMPORTED) && bundled("ObjectPrototype", files).is_some_and(is_universal) {
         return Some(Doubt::DYNAMIC);
@@ -148,14 +177,29 @@ fn of_member(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     if miss.mro.iter().any(|&class| is_opened(class, from, files)) {
         return Some(Doubt::DYNAMIC);
     }
+    let is_prop = matches!(miss.at.get().node, Node::Key { usage: KeyUse::Attribute, .. });
     let stem = |name: &str| name.trim_end_matches("Constructor").trim_end_matches("Prototype").to_owned();
     let is_owner = |file: &File, owner: &str| {
         let adds_to = |declared: &str| home.path.to_string_lossy().contains(package_of(declared));
         miss.mro.iter().any(|class| !owner.is_empty() && stem(&class.get().name) == stem(owner))
-            || (module.is_some() && !is_bundled && file.facts.noted(note::DECLARES).any(adds_to))
+            || (is_prop && matches!(owner, "IntrinsicAttributes" | "Attributes"))
+            || (module.is_some() && !is_bundled && file.facts.noted(Topic::DeclaresModule).any(adds_to))
     };
     if libraries::augment(name, is_owner, from, files) {
         return Some(Doubt::UNREAD);
+    }
+    let dom = miss.mro.iter().map(|class| class.file).find(|file| Host::of(&file.path) == Some(Host::TypeScript));
+    if let Some(dom) = dom {
+        let has_prefix = VENDOR_PREFIXES
+            .iter()
+            .any(|it| name.strip_prefix(it).is_some_and(|rest| rest.starts_with(char::is_uppercase)));
+        if has_prefix || host_types::is_added_to_dom(name, dom, files) {
+            return Some(SUPPLIED);
+        }
+        // Browsers have more than the standard, and only a type checker forbids using it.
+        if !is_typed && !is_checked(from, files) {
+            return Some(Doubt::WarnIfNowhere(Excuse::Environment));
+        }
     }
     if is_bundled {
         libraries::toolchain_holds(name, &home.path, from).then_some(SUPPLIED)
@@ -175,7 +219,7 @@ fn is_only_read(miss: &Miss) -> bool {
     let from = miss.at.file;
     let is_called = |expr: &Expr| expr.name() == Some(miss.name) && expr.marks.has(Marks::CALLED);
     matches!(miss.at.get().node, Node::Member { spaces: Namespaces::VALUE, .. })
-        && !has_trait(from, note::TYPED)
+        && !from.facts.has_note(Topic::Typed)
         && !from.facts.exprs.iter().any(is_called)
 }
 
@@ -183,9 +227,9 @@ fn is_only_read(miss: &Miss) -> bool {
 fn is_opened(class: DefRef, from: &File, files: &dyn Files) -> bool {
     let name = class.get().name.as_str();
     let opens = |file: &&File| {
-        file.facts.noted(note::OPENS).any(|opened| opened == name)
+        file.facts.noted(Topic::Opens).any(|opened| opened == name)
             || (class.file.path.starts_with(BUNDLED)
-                && !has_trait(file, note::TYPED)
+                && !file.facts.has_note(Topic::Typed)
                 && !file.facts.named(GLOBALS, name).is_empty())
     };
     !name.is_empty()
@@ -194,18 +238,18 @@ fn is_opened(class: DefRef, from: &File, files: &dyn Files) -> bool {
 }
 
 /// Plain JavaScript copies members between objects in more ways than guard follows. So a member of the project's own
-/// object is absent only if the project has it on no other object, and never spells it as a string.
+/// object is absent only if no string spells it, and if it can have come from no other object.
 fn of_own_object(miss: &Miss, home: &File, files: &dyn Files) -> Option<Doubt> {
     let name = miss.name;
-    let is_checked = has_trait(home, note::TYPED) && has_trait(miss.at.file, note::TYPED);
-    if is_checked && !has_trait(home, note::COMPUTES_KEYS) {
+    let are_typed = home.facts.has_note(Topic::Typed) && miss.at.file.facts.has_note(Topic::Typed);
+    if are_typed && !home.facts.has_note(Topic::ComputesKeys) {
         return None;
     }
     let mentioning = mentioning(name, files);
     if mentioning.iter().filter_map(|file| files.text(file)).any(|text| quotes(&text, name)) {
         return Some(Doubt::DYNAMIC);
     }
-    if is_checked || miss.at.get().marks.has(Marks::IMPORTED) {
+    if are_typed || miss.at.get().marks.has(Marks::IMPORTED) || keeps_to_itself(miss, files) {
         return None;
     }
     let doubt_from = |file: &&File| {
@@ -229,4 +273,30 @@ fn of_own_object(miss: &Miss, home: &File, files: &dyn Files) -> Option<Doubt> {
         doubts.max()
     };
     mentioning.iter().map(doubt_from).max().flatten()
+}
+
+/// Whether the owner is a module's exports, or a class that no call copies members to or from.
+fn keeps_to_itself(miss: &Miss, files: &dyn Files) -> bool {
+    let facts = &miss.at.file.facts;
+    let is_module = match facts[miss.at.get().node.operands().next().unwrap_or_default()].node {
+        Node::Name { ref name, scope, .. } => {
+            let defs = facts.outward(scope).map(|scope| facts.named(scope, name)).find(|defs| !defs.is_empty());
+            let is_whole = |def: &Def| def.value.is_some_and(|value| matches!(facts[value].node, Node::Module(_)));
+            defs.is_some_and(|defs| defs.iter().all(|def| is_whole(&facts[*def])))
+        }
+        _ => false,
+    };
+    let is_unmixed = |class: &DefRef| {
+        // `const Marker = Layer.extend({ … })` is known by its variable.
+        let holds_it = |def: &&Def| {
+            def.value.is_some_and(|it| matches!(class.file.facts[it].node, Node::Def(held) if held == class.id))
+        };
+        let name = class.file.facts.defs.iter().find(holds_it).map_or(&class.get().name, |def| &def.name);
+        let mixes =
+            |file: &&File| file.facts.noted(Topic::Mixes).chain(file.facts.noted(Topic::Opens)).any(|it| it == name);
+        !mentioning(name, files).iter().any(mixes)
+    };
+    let is_class =
+        miss.class.is_some_and(|class| !class.get().name.is_empty() || !class.get().detail().bases.is_empty());
+    is_module || (is_class && miss.mro.iter().filter(|class| !class.file.is_library).all(is_unmixed))
 }

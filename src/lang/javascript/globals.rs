@@ -6,16 +6,35 @@ use std::sync::LazyLock;
 use javascript_globals::GLOBALS as SETS;
 use serde::Deserialize;
 
-use super::extract::{GLOBALS, note};
+use super::extract::GLOBALS;
 use super::manifest::{self, Settings};
-use super::{bundled, has_trait, load, mentioning};
+use super::{bundled, host_types, load, mentioning};
 use crate::lang::facts::{Doubt, Excuse, Name, ScopeId};
+use crate::lang::notes::Topic;
 use crate::lang::{File, Files, LookupScopes, ScopeRef};
 use crate::project::{FileKind, Lang, relative_to};
 use crate::table::Table;
 
 /// The global names of TypeScript's own declarations and of `@types/node`.
 const TYPES: Table = Table::lines(include_str!("../../../config/javascript/types.txt"));
+
+/// Much used names that the DOM does not define, and that are not worth reading it for.
+const LANGUAGE_TYPES: [&str; 14] = [
+    "AsyncIterable",
+    "Buffer",
+    "Exclude",
+    "Extract",
+    "InstanceType",
+    "NodeJS",
+    "Parameters",
+    "PropertyKey",
+    "__dirname",
+    "__filename",
+    "exports",
+    "module",
+    "process",
+    "require",
+];
 
 /// `config/javascript/environments.toml` explains the fields.
 #[derive(Default, Deserialize)]
@@ -45,7 +64,8 @@ impl Environment {
     fn applies(&self, from: &File, settings: &Settings, files: &dyn Files) -> bool {
         let path = relative_to(files.tree().root(), &from.path).unwrap_or_default();
         let is_near = |name: &String| manifest::upward(from.folder(), files).iter().any(|it| it.join(name).exists());
-        let is_referenced = |package: &str| from.facts.noted(note::TYPES).any(|it| manifest::package_of(it) == package);
+        let is_referenced =
+            |package: &str| from.facts.noted(Topic::ReferencesTypes).any(|it| manifest::package_of(it) == package);
         self.always
             || (self.tests && FileKind::of(&path).is_test())
             || self.packages.iter().any(|package| settings.declares(package) || is_referenced(package))
@@ -70,7 +90,7 @@ pub fn is_tabled(package: &str) -> bool {
 
 /// The scopes of a file that every other file sees.
 pub fn global_scopes(file: &File) -> impl Iterator<Item = ScopeRef<'_>> {
-    let top = has_trait(file, note::SCRIPT).then_some(ScopeId::FILE);
+    let top = file.facts.has_note(Topic::Script).then_some(ScopeId::FILE);
     [GLOBALS].into_iter().chain(top).map(|scope| file.scope(scope))
 }
 
@@ -88,11 +108,13 @@ pub fn ambient<'i>(from: &'i File, name: Option<&str>, files: &'i dyn Files) -> 
     }
     let is_common = ["builtin", "node", "browser"].iter().any(|set| is_in_set(set, name));
     if is_common || from.is_library || (from.lang == Lang::TypeScript && is_standard_type(name)) {
-        return known();
+        let may_be_in_dom = is_standard_type(name) && !is_in_set("builtin", name) && !LANGUAGE_TYPES.contains(&name);
+        let scopes = may_be_in_dom.then(|| host_types::in_dom(name, from, files)).flatten().into_iter().collect();
+        return LookupScopes { scopes, ..known() };
     }
     let settings = manifest::settings(from.folder(), files);
     if !from.facts.named(GLOBALS, name).is_empty()
-        || from.facts.noted(note::ENVIRONMENT).any(|set| is_in_set(set, name))
+        || from.facts.noted(Topic::Environment).any(|set| is_in_set(set, name))
         || ENVIRONMENTS.values().any(|known| known.supplies(name) && known.applies(from, &settings, files))
     {
         return known();
@@ -107,7 +129,7 @@ pub fn ambient<'i>(from: &'i File, name: Option<&str>, files: &'i dyn Files) -> 
     }
     match defining.len() {
         0 => LookupScopes {
-            doubt: has_trait(from, note::COMPUTES_GLOBALS).then_some(Doubt::WarnIfNowhere(Excuse::Dynamic)),
+            doubt: from.facts.has_note(Topic::ComputesGlobals).then_some(Doubt::WarnIfNowhere(Excuse::Dynamic)),
             ..LookupScopes::default()
         },
         // Scripts that are never loaded together may each have their own.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::globals::global_scopes;
 use super::manifest::{self, installed, package_of, types_package};
-use super::{extract::note, holds_word, load};
+use super::{holds_word, load};
+use crate::lang::notes::Topic;
 use crate::lang::{File, Files};
 use crate::project::{Text, text};
 
@@ -70,7 +71,8 @@ fn packages(folder: &Path, files: &dyn Files) -> Arc<BTreeSet<PathBuf>> {
 }
 
 fn any_ambient(word: &str, from: &File, files: &dyn Files, test: impl Fn(&File) -> bool) -> bool {
-    let referenced = from.facts.noted(note::TYPES).filter_map(|name| installed(package_of(name), from.folder()));
+    let referenced =
+        from.facts.noted(Topic::ReferencesTypes).filter_map(|name| installed(package_of(name), from.folder()));
     packages(from.folder(), files).iter().cloned().chain(referenced).any(|package| {
         let declarations = ambient_files(&package, files);
         let mentioning = declarations.iter().filter(|(_, text)| holds_word(text, word));
@@ -92,7 +94,7 @@ pub fn augment(member: &str, is_owner: impl Fn(&File, &str) -> bool, from: &File
 }
 
 pub fn give_base_to(class: &str, from: &File, files: &dyn Files) -> bool {
-    any_ambient(class, from, files, |file| file.facts.noted(note::OPENS).any(|opened| opened == class))
+    any_ambient(class, from, files, |file| file.facts.noted(Topic::Opens).any(|opened| opened == class))
 }
 
 /// Whether the code of the package that `declaration` describes holds a word. Plain JavaScript may use what

@@ -6,10 +6,11 @@ use ignore::gitignore::GitignoreBuilder;
 use oxc_resolver::{ResolveOptions, Resolver};
 use rustc_hash::FxHashMap;
 
-use super::extract::{ASSIGNED, EXPORTS, note};
+use super::extract::{ASSIGNED, EXPORTS};
 use super::manifest::{self, Settings, installed, package_of, starred, types_package};
-use super::{bundled, entry_points, load, mentioning};
+use super::{bundled, entry_points, host_types, load, mentioning};
 use crate::lang::facts::{Doubt, Excuse};
+use crate::lang::notes::Topic;
 use crate::lang::{File, Files, Located, Module};
 use crate::project::Lang;
 use crate::project::paths::joined;
@@ -37,8 +38,12 @@ enum Target {
 }
 
 pub fn locate<'i>(import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
-    let file = match bundled(&format!("node/{}", import.strip_prefix("node:").unwrap_or(import)), files) {
-        Some(file) if import.starts_with("node:") || !is_replaceable(import, from, files) => Some(file),
+    let (of_node, mut types) = (import.strip_prefix("node:").unwrap_or(import), None);
+    let file = match bundled(&format!("node/{of_node}"), files) {
+        Some(file) if import.starts_with("node:") || !is_replaceable(import, from, files) => {
+            types = host_types::of_node_module(of_node, file, from, files);
+            Some(file)
+        }
         _ => match &*remembered_target(import, from, files) {
             // A component's exports are made by its compiler.
             Target::File(path) if path.extension().is_some_and(|it| it == "vue" || it == "svelte") => None,
@@ -52,11 +57,13 @@ pub fn locate<'i>(import: &str, from: &'i File, files: &'i dyn Files) -> Located
     let Some(file) = file.filter(|file| !file.is_library || file.lang == Lang::TypeScript) else {
         return Located::Unknown;
     };
-    let is_required = || from.facts.noted(note::REQUIRES).any(|required| required == import);
+    let is_required = || from.facts.noted(Topic::Requires).any(|required| required == import);
     match file.facts.named(EXPORTS, ASSIGNED) {
-        assigned if assigned.is_empty() || !is_required() => {
-            Located::Module(Module { lang: file.lang, name: import.into(), places: vec![file.path.clone()] })
-        }
+        assigned if assigned.is_empty() || !is_required() => Located::Module(Module {
+            lang: file.lang,
+            name: import.into(),
+            places: [file.path.clone()].into_iter().chain(types).collect(),
+        }),
         &[only] if file.facts[EXPORTS].doubt.is_none() => {
             Located::Value(file.expr(file.facts[only].value.unwrap_or_default()))
         }
@@ -162,7 +169,7 @@ fn matches_all(import: &str, settings: &Settings) -> bool {
 fn is_declared(import: &str, files: &dyn Files) -> bool {
     let patterns = files.remember("declared modules", || {
         let declaring = mentioning("declare", files);
-        declaring.iter().flat_map(|file| file.facts.noted(note::DECLARES)).map(String::from).collect::<Vec<_>>()
+        declaring.iter().flat_map(|file| file.facts.noted(Topic::DeclaresModule)).map(String::from).collect::<Vec<_>>()
     });
     patterns.iter().any(|pattern| starred(pattern, import).is_some())
 }
@@ -210,7 +217,7 @@ fn as_file(path: &Path, from: &File, files: &dyn Files) -> Option<PathBuf> {
 
 /// Each set of conditions under which a package's `exports` may be read for this import.
 fn condition_sets(import: &str, from: &File, files: &dyn Files) -> Vec<Vec<String>> {
-    let is_required = from.facts.noted(note::REQUIRES).any(|required| required == import);
+    let is_required = from.facts.noted(Topic::Requires).any(|required| required == import);
     let style = if is_required || from.path.extension().is_some_and(|it| it == "cts") { "require" } else { "import" };
     // A library's own imports are resolved as the project's are.
     let settings = manifest::settings(if from.is_library { files.tree().root() } else { from.folder() }, files);

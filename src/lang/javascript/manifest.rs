@@ -24,6 +24,10 @@ pub struct Settings {
     pub base_urls: Vec<PathBuf>,
     /// The packages whose global declarations `types` asks for.
     pub types: BTreeSet<String>,
+    /// `lib`, in lower case.
+    pub libs: BTreeSet<String>,
+    /// `checkJs`
+    pub checks_javascript: bool,
     /// `customConditions`, which a package's `exports` are matched against too.
     pub conditions: Vec<String>,
     /// `moduleResolution` is `bundler`, which has no `node` condition.
@@ -103,6 +107,11 @@ impl Settings {
             self.aliases.insert(earlier_aliases, (pattern.clone(), targets.collect()));
         }
         self.types.extend(strings(&options["types"]).map(String::from));
+        if options["lib"].is_array() && depth == DEEPEST_CONFIG {
+            self.libs.clear();
+        }
+        self.libs.extend(strings(&options["lib"]).map(str::to_lowercase));
+        self.checks_javascript = options["checkJs"].as_bool().unwrap_or(self.checks_javascript);
         self.conditions.extend(strings(&options["customConditions"]).map(String::from));
         self.module_suffixes.extend(strings(&options["moduleSuffixes"]).map(String::from));
         if let Some(resolution) = options["moduleResolution"].as_str() {

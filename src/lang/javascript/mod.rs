@@ -5,6 +5,7 @@ mod doubts;
 mod entry_points;
 mod extract;
 mod globals;
+mod host_types;
 mod libraries;
 mod locate;
 mod manifest;
@@ -13,9 +14,12 @@ mod suggest;
 
 use std::path::Path;
 
-use self::extract::{EXPORTS, note};
+use self::extract::EXPORTS;
 use super::facts::{Doubt, Facts};
-use super::{BUNDLED, Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use super::{
+    BUNDLED, Bindings, DefRef, File, Files, Inference, Language, Located, LookupScopes, Miss, Module, Policy, Source,
+};
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::table::Table;
@@ -32,7 +36,13 @@ static POLICY: Policy = Policy {
     constructors_inherit: true,
     root_class: Some("ObjectPrototype"),
     class_class: Some("FunctionPrototype"),
-    awaitables: &["Promise"],
+    string_class: Some("String"),
+    tuple_class: Some("Array"),
+    call_operator: Some(extract::CALL),
+    construct_operator: Some(extract::CONSTRUCT),
+    element: Some(extract::ELEMENT),
+    inference: Inference::Structural,
+    awaitables: &["Promise", "PromiseLike"],
     constants: &["String", "Number", "Boolean", "Array"],
     scalars: &["Number", "Boolean"],
     interop_languages: &[Lang::JavaScript, Lang::TypeScript],
@@ -61,12 +71,23 @@ impl Language for JavaScript {
         let Some(file) = module.places.first().and_then(|path| load(path, files)) else {
             return LookupScopes { doubt: Some(Doubt::UNREAD), ..LookupScopes::default() };
         };
+        let declared = name
+            .zip(module.places.get(1))
+            .and_then(|(name, types)| Some(host_types::declaring(load(types, files)?, name)));
+        if let Some(scopes) = declared.filter(|scopes| !scopes.is_empty()) {
+            // Node may have as a value what these declare as a type alone.
+            return LookupScopes {
+                scopes,
+                known: name.map(Into::into).into_iter().collect(),
+                ..LookupScopes::default()
+            };
+        }
         let exports = file.scope(EXPORTS);
         if name != Some("default") || !file.facts.named(EXPORTS, "default").is_empty() {
             return LookupScopes { scopes: vec![exports], ..LookupScopes::default() };
         }
         // `export *` never passes a default on.
-        let submodule = has_trait(file, note::IS_OWN_DEFAULT).then(|| module.clone());
+        let submodule = file.facts.has_note(Topic::IsOwnDefault).then(|| module.clone());
         LookupScopes { submodule, doubt: exports.get().doubt, ..LookupScopes::default() }
     }
 
@@ -102,10 +123,6 @@ fn load<'i>(path: &Path, files: &'i dyn Files) -> Option<&'i File> {
 
 fn bundled<'i>(key: &str, files: &'i dyn Files) -> Option<&'i File> {
     DECLARATIONS.has(key).then(|| load(&Path::new(BUNDLED).join(format!("{key}.d.ts")), files))?
-}
-
-fn has_trait(file: &File, name: &str) -> bool {
-    file.facts.noted(note::TRAIT).any(|noted| noted == name)
 }
 
 /// The project's JavaScript and TypeScript files that hold a word.

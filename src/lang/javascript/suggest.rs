@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::extract::{EXPORTS, note};
-use super::{DECLARATIONS, bundled, has_trait, manifest, mentioning};
+use super::extract::EXPORTS;
+use super::{DECLARATIONS, bundled, manifest, mentioning};
 use crate::lang::facts::{DefId, DefKind, Expr, Flags, Node, ScopeId};
+use crate::lang::notes::Topic;
 use crate::lang::{DefRef, File, Files};
 use crate::project::Lang;
 use crate::project::paths::joined;
@@ -29,7 +30,7 @@ pub fn import_for(name: &str, from: &File, defined: &[DefRef], files: &dyn Files
         .or_else(|| from_project(name, from, defined))
         .or_else(|| from_package(name, from, files))?;
     let is_commonjs = from.lang == Lang::JavaScript
-        && has_trait(from, note::IS_OWN_DEFAULT)
+        && from.facts.has_note(Topic::IsOwnDefault)
         && !manifest::upward(from.folder(), files)
             .iter()
             .any(|folder| manifest::json(&folder.join("package.json"), files)["type"] == "module");
@@ -58,7 +59,7 @@ fn as_others_import(name: &str, from: &File, files: &dyn Files) -> Option<Source
         let (module, shape) = match &file.facts[value].node {
             Node::Member { of, name, .. } if name == "default" => (*of, Shape::Default),
             Node::Member { of, name, .. } => (*of, Shape::Named(name.to_string())),
-            _ if has_trait(file, note::IS_OWN_DEFAULT) => (value, Shape::Default),
+            _ if file.facts.has_note(Topic::IsOwnDefault) => (value, Shape::Default),
             _ => (value, Shape::Whole),
         };
         let Node::Module(specifier) = &file.facts[module].node else { return None };

@@ -7,14 +7,13 @@ use crate::lang::facts::{
     Arguments, Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, ScopeId,
     ScopeKind, Span,
 };
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::syntax::cst::{Parsed, Syntax};
 
 /// The name under which the value that the file returns is defined. No code can spell it.
 pub const RETURNED: &str = "module.returned";
-/// Notes the fixed start, perhaps empty, of globals whose names are computed.
-pub const MAKES_GLOBALS: &str = "makes-globals";
 
 #[derive(Default)]
 struct Extractor<'t> {
@@ -224,9 +223,9 @@ impl<'t> Extractor<'t> {
         let Some(name) = name else {
             self.lower(key);
             if is_global {
-                self.facts.note(MAKES_GLOBALS, string_of(key.field("left")).unwrap_or_default());
+                self.facts.note(Topic::MakesGlobals, string_of(key.field("left")).unwrap_or_default());
             }
-            self.facts.note(super::FILLS, table.text());
+            self.facts.note(Topic::Fills, table.text());
             self.table_of(table).into_iter().for_each(|table| self.facts.doubt(table, Doubt::DYNAMIC));
             return None;
         };
@@ -286,7 +285,7 @@ impl<'t> Extractor<'t> {
             ("setfenv" | "module", _) => self.facts.doubt(scope, Doubt::DYNAMIC),
             ("rawset" | "setmetatable", "_G") => {
                 let key = arguments.children().nth(1).and_then(string_of);
-                self.facts.note(MAKES_GLOBALS, key.unwrap_or_default());
+                self.facts.note(Topic::MakesGlobals, key.unwrap_or_default());
             }
             _ => {}
         }

@@ -2,9 +2,10 @@
 
 mod extract;
 
-use self::extract::{MAKES_GLOBALS, RETURNED};
+use self::extract::RETURNED;
 use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Node, ScopeId};
 use super::{BUNDLED, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::lang::notes::Topic;
 use crate::lang::stub_classes;
 use crate::project::text::words;
 use crate::project::{FileKind, Lang, relative_to};
@@ -16,9 +17,6 @@ const GLOBALS: Table = Table::lines(include_str!("../../../config/lua/globals.tx
 const ELSEWHERE: &str = include_str!("../../../config/lua/elsewhere.txt");
 /// Files in which tools are told of globals.
 const TOOL_CONFIGS: [&str; 4] = [".luacheckrc", ".luarc.json", ".luarc.jsonc", "selene.toml"];
-
-/// Notes a table that the file gives members whose names are computed.
-const FILLS: &str = "fills";
 
 static POLICY: Policy =
     Policy { class_scope_encloses: false, duck_typed: true, has_extensions: false, ..Policy::STATIC };
@@ -108,7 +106,7 @@ impl Language for Lua {
         miss.doubt.max(match miss.class {
             Some(class) if class.file.path.starts_with(BUNDLED) => {
                 let library = &class.get().name;
-                let fills = |file: &&File| file.facts.noted(FILLS).any(|table| table == library);
+                let fills = |file: &&File| file.facts.noted(Topic::Fills).any(|table| table == library);
                 (is_embedded() || files.mentioning(library, Lang::Lua).iter().any(fills))
                     .then_some(Doubt::Warn(Excuse::Environment))
             }
@@ -121,7 +119,7 @@ impl Language for Lua {
 fn of_global(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     let (name, from) = (miss.name, miss.at.file);
     let making = files.mentioning("_G", Lang::Lua);
-    let starts: Vec<&str> = making.iter().flat_map(|file| file.facts.noted(MAKES_GLOBALS)).collect();
+    let starts: Vec<&str> = making.iter().flat_map(|file| file.facts.noted(Topic::MakesGlobals)).collect();
     if starts.iter().any(|start| !start.is_empty() && name.starts_with(start)) {
         return Some(Doubt::DYNAMIC);
     }

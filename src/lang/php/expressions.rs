@@ -1,7 +1,8 @@
 //! Statements and expressions.
 
-use super::extract::{ALIAS, EXTENSION, Extractor, is_name};
+use super::extract::{Extractor, is_name};
 use crate::lang::facts::{Arguments, Def, DefKind, Doubt, ExprId, Marks, Namespaces, Node, ScopeId};
+use crate::lang::notes::Topic;
 use crate::project::text::words;
 use crate::syntax::cst::Syntax;
 
@@ -242,9 +243,9 @@ impl<'t> Extractor<'t> {
             "extract" | "eval" | "parse_str" => self.open_scope(),
             "method_exists" | "property_exists" => self.facts.note_dynamic_member(spelled(arguments.last())),
             "extension_loaded" => {
-                self.facts.note(EXTENSION, &words(arguments.text()).next().unwrap_or("?").to_lowercase())
+                self.facts.note(Topic::TestsExtension, &words(arguments.text()).next().unwrap_or("?").to_lowercase())
             }
-            "class_alias" => self.facts.note(ALIAS, arguments.children().nth(1).map_or("", spelled)),
+            "class_alias" => self.facts.note(Topic::ClassAlias, arguments.children().nth(1).map_or("", spelled)),
             "defined" | "is_callable" => {
                 let last = spelled(arguments.first()).rsplit([':', '\'', '"']).find(|part| part.len() > 1);
                 self.probed.extend(last.map(str::to_lowercase));
@@ -267,8 +268,8 @@ impl<'t> Extractor<'t> {
                 _ if value.is("variadic_unpacking") || !argument.is("argument") => {
                     (shape.spreads, shape.spreads_keywords) = (true, true);
                 }
-                Some(keyword) => shape.keywords.push((keyword.text().into(), keyword.span())),
-                None => shape.positional += 1,
+                Some(keyword) => shape.push_keyword(keyword.text(), keyword.span(), ExprId::UNKNOWN),
+                None => shape.push(ExprId::UNKNOWN),
             }
             // The callee may take it by reference.
             if value.is("variable_name") {

@@ -6,20 +6,11 @@ use super::FUNCTIONS;
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Passing, ScopeId, ScopeKind,
 };
+use crate::lang::notes::{Place, Topic};
 use crate::lang::{Builder, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::syntax::cst::{Parsed, Syntax};
-
-/// Notes `SCOPE NAME` for each namespace that the file declares.
-pub const NAMESPACE: &str = crate::lang::facts::PACKAGE;
-/// Notes a class with an interface from another vendor, which may give it constants.
-pub const HAS_FOREIGN_INTERFACE: &str = "foreign-interface";
-/// Notes the name that `class_alias` gives.
-pub const ALIAS: &str = "alias";
-
-/// Notes an extension that the file tests for.
-pub const EXTENSION: &str = "extension";
 
 /// What is gathered within one function.
 #[derive(Default)]
@@ -87,7 +78,7 @@ impl<'t> Extractor<'t> {
         let home = self.facts.add_scope(ScopeKind::Module, None);
         let module = self.facts.synthetic(Node::Module(name.into()));
         self.facts[home].wildcards.push(module);
-        self.facts.note(NAMESPACE, &format!("{} {name}", home.0));
+        self.facts.note_at(Topic::Package, name, Place::Scope(home));
         self.facts.scope = self.facts.add_scope(ScopeKind::Block, Some(home));
         (self.namespace, self.home) = (name, home);
         self.imports.clear();
@@ -260,7 +251,7 @@ impl<'t> Extractor<'t> {
                 self.facts[class].detail_mut().bases.push(interface);
             } else {
                 let name = self.facts[class].name.clone();
-                self.facts.note(HAS_FOREIGN_INTERFACE, &name);
+                self.facts.note(Topic::HasForeignInterface, &name);
             }
         }
         let implied: &[&str] =
@@ -372,6 +363,6 @@ impl<'t> Extractor<'t> {
             self.field(self.facts[function].scope, variable.first(), node, Flags::default(), declared);
         }
         let passing = if is_rest { Passing::Rest } else { Passing::PositionOrKeyword };
-        Parameter { name: variable.first().text().into(), passing, optional: is_rest || default.exists() }
+        Parameter::new(variable.first().text(), passing, is_rest || default.exists())
     }
 }

@@ -5,11 +5,11 @@ mod expressions;
 mod extract;
 
 use self::composer::Composer;
-use self::extract::{ALIAS, EXTENSION, HAS_FOREIGN_INTERFACE, NAMESPACE};
-use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Namespaces, Node, ScopeId};
+use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Namespaces, Node};
 use super::{
     BUNDLED, Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, ScopeRef, Source,
 };
+use crate::lang::notes::{Place, Topic};
 use crate::lang::stub_classes;
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -39,9 +39,9 @@ fn elsewhere(list: &str) -> impl Iterator<Item = &'static str> {
 }
 
 fn namespaces(file: &File) -> impl Iterator<Item = (ScopeRef<'_>, &str)> {
-    file.facts.noted(NAMESPACE).filter_map(|note| {
-        let (scope, name) = note.split_once(' ')?;
-        Some((file.scope(ScopeId(scope.parse().ok()?)), name))
+    file.facts.notes_on(Topic::Package).filter_map(|note| match note.place {
+        Place::Scope(scope) => Some((file.scope(scope), &*note.text)),
+        _ => None,
     })
 }
 
@@ -115,7 +115,7 @@ impl Language for Php {
         let mut scopes = defining(likely.filter_map(|it| load(it.join(format!("{name}.php")))), namespace, Some(name));
         if scopes.is_empty() {
             let mentioning = files.mentioning(name, Lang::Php);
-            if mentioning.iter().any(|file| file.facts.noted(ALIAS).any(|alias| alias == name)) {
+            if mentioning.iter().any(|file| file.facts.noted(Topic::ClassAlias).any(|alias| alias == name)) {
                 return known();
             }
             scopes = defining(
@@ -209,7 +209,7 @@ fn of_name(namespace: &str, miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         .required
         .iter()
         .filter_map(|name| name.strip_prefix("ext-"))
-        .chain(miss.at.file.facts.noted(EXTENSION));
+        .chain(miss.at.file.facts.noted(Topic::TestsExtension));
     if (is_function && FUNCTIONS.has(&lowered))
         || elsewhere("names").any(|name| name == lowered)
         || elsewhere("prefixes").any(|prefix| lowered.starts_with(prefix))
@@ -246,7 +246,7 @@ fn of_member(miss: &Miss) -> Option<Doubt> {
     let may_have_more = |class: &DefRef| {
         has(class, "__get")
             || (is_bundled(class) && !has(class, "getTraceAsString") && !class.get().name.ends_with("able"))
-            || class.file.facts.noted(HAS_FOREIGN_INTERFACE).any(|name| name == class.get().name)
+            || class.file.facts.noted(Topic::HasForeignInterface).any(|name| name == class.get().name)
     };
     // A connection gets its driver's methods when it opens: `$pdo->sqliteCreateFunction(...)`.
     let is_drivers = |class: &DefRef| {

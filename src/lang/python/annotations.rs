@@ -4,8 +4,8 @@ use ruff_python_ast::{self as ast, Expr, Operator};
 use ruff_python_parser::typing::parse_type_annotation;
 
 use super::guards::Excused;
-use super::lower::{Lowering, last_name, span};
-use crate::lang::facts::{Def, DefKind, ExprId, Namespaces, Node, ScopeKind};
+use super::lower::{Lowering, keyword, last_name, span, string_of};
+use crate::lang::facts::{Def, DefKind, Detail, ExprId, Flags, Name, Namespaces, Node, Parameter, ScopeKind};
 
 const BUILTIN_GENERICS: [&str; 6] = ["list", "dict", "set", "frozenset", "tuple", "type"];
 
@@ -52,7 +52,13 @@ impl Lowering<'_> {
     }
 
     pub fn annotation(&mut self, expr: &Expr) -> ExprId {
-        self.nested(|this| this.lower_annotation(expr))
+        let key = self.is_library.then(|| (self.out.scope, self.source(expr)));
+        if let Some(known) = key.and_then(|key| self.annotations.get(&key)) {
+            return *known;
+        }
+        let lowered = self.nested(|this| this.lower_annotation(expr));
+        self.annotations.extend(key.map(|key| (key, lowered)));
+        lowered
     }
 
     fn lower_annotation(&mut self, expr: &Expr) -> ExprId {
@@ -117,13 +123,18 @@ impl Lowering<'_> {
         let special = self.typing_name(base).map(str::to_owned);
         match special.as_deref().unwrap_or(last_name(base)) {
             "Literal" => {
-                // A name here is another literal type, or a member of an enum.
-                let values = given
-                    .iter()
-                    .map(|value| Some(self.value(value)).filter(|_| value.is_literal_expr()).unwrap_or(ExprId::UNKNOWN))
-                    .collect();
+                let (strings, others): (Vec<_>, Vec<_>) = given.iter().partition(|it| it.is_string_literal_expr());
+                let mut values: Vec<ExprId> = others.into_iter().map(|other| self.other_literal(other)).collect();
+                if !strings.is_empty() {
+                    let (of, spellings) =
+                        (self.literal("str"), strings.into_iter().filter_map(string_of).map(Name::from));
+                    values.push(self.out.synthetic(Node::Constant { of, spellings: spellings.collect() }));
+                }
                 let value = self.out.union(values);
                 return self.out.wrap(value, Node::TypeOf);
+            }
+            "Callable" if let ([taken, result], true) = (given, special.is_some()) => {
+                return self.callable(taken, result);
             }
             "Annotated" => {
                 self.values(given.iter().skip(1));
@@ -156,6 +167,53 @@ impl Lowering<'_> {
         }
     }
 
+    /// A name here is another literal type, or a member of an enum.
+    fn other_literal(&mut self, literal: &Expr) -> ExprId {
+        let value = self.value(literal);
+        match literal {
+            Expr::NoneLiteral(_) => value,
+            _ if literal.is_literal_expr() => {
+                self.out.synthetic(Node::Constant { of: value, spellings: [self.source(literal).into()].into() })
+            }
+            _ => ExprId::UNKNOWN,
+        }
+    }
+
+    /// What is passed for it may take more, so its calls are not judged.
+    fn callable(&mut self, taken: &Expr, result: &Expr) -> ExprId {
+        let parameters = match taken {
+            Expr::List(list) => list
+                .iter()
+                .map(|it| Parameter { declared: Some(self.annotation(it)), ..Parameter::positional("") })
+                .collect(),
+            other => {
+                self.annotation(other);
+                vec![Parameter::rest("")]
+            }
+        };
+        let (returns, guards) = (Some(self.annotation(result)), self.guarded_type(result));
+        let detail = Some(Box::new(Detail { parameters: Some(parameters), returns, guards, ..Detail::default() }));
+        let def =
+            self.out.define(Def { flags: Flags::CONDITIONAL, detail, ..Def::new("", DefKind::Function, span(taken)) });
+        let function = self.out.synthetic(Node::Def(def));
+        self.out.wrap(function, Node::TypeOf)
+    }
+
+    /// `Cat` in `TypeGuard[Cat]`.
+    pub fn guarded_type(&mut self, result: &Expr) -> Option<ExprId> {
+        let guard = result
+            .as_subscript_expr()
+            .filter(|it| matches!(self.typing_name(&it.value), Some("TypeGuard" | "TypeIs")))?;
+        Some(self.with_excused(Excused::ALL, |this| this.annotation(&guard.slice)))
+    }
+
+    /// The bound of `TypeVar("T", bound=Shape)`, or the choices of `TypeVar("T", str, bytes)`.
+    pub fn bound_in(&mut self, call: &ast::ExprCall) -> Option<ExprId> {
+        let given = call.arguments.args.iter().skip(1).chain(keyword(&call.arguments, "bound"));
+        let types: Vec<ExprId> = self.with_excused(Excused::ALL, |this| given.map(|it| this.annotation(it)).collect());
+        (!types.is_empty()).then(|| self.out.union(types))
+    }
+
     /// Defines type parameters in the nearest scope that is no class, where signatures and bodies both see them.
     pub fn type_parameters(&mut self, parameters: Option<&ast::TypeParams>) -> Vec<ExprId> {
         let scope = self
@@ -169,9 +227,8 @@ impl Lowering<'_> {
                 self.out.define_in(scope, Def::new(parameter.name(), DefKind::TypeParameter, span(parameter.name())));
             defined.push(self.out.synthetic(Node::Def(def)));
             let bound = parameter.as_type_var().and_then(|variable| variable.bound.as_deref());
-            for given in bound.into_iter().chain(parameter.default()) {
-                self.annotation(given);
-            }
+            self.out[def].declared = bound.map(|bound| self.annotation(bound));
+            parameter.default().into_iter().for_each(|default| _ = self.annotation(default));
         }
         defined
     }

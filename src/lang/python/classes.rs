@@ -5,7 +5,8 @@ use ruff_python_ast::{self as ast, Expr};
 use super::lower::{Lowering, docstring, is_literally, keyword, last_name, span, string_of};
 use super::origins::Origin;
 use super::records;
-use crate::lang::facts::{Def, DefKind, Detail, Doubt, Excuse, ExprId, Flags, Namespaces, Node, ScopeKind};
+use crate::lang::facts::{Def, DefKind, Detail, Doubt, ExprId, Flags, Namespaces, Node, ScopeKind, Traits};
+use crate::lang::traits::{ClassTraits, Field, Form};
 
 /// Standard decorators that add no member that guard reports, and leave the constructor alone.
 const TRANSPARENT: [&str; 9] = [
@@ -30,15 +31,20 @@ impl<'a> Lowering<'a> {
         let id = self.bind(Def { extent: span(class), ..Def::new(&class.name, kind, span(&class.name)) });
         let outer = self.out.scope;
         let mut detail = Detail { doc: docstring(&class.body), ..Detail::default() };
-        let (mut flags, mut doubt) = (Flags::default(), None);
+        let (mut flags, mut traits, mut doubt) = (Flags::default(), ClassTraits::default(), None);
+        let has_init =
+            class.body.iter().any(|it| it.as_function_def_stmt().is_some_and(|it| it.name.as_str() == "__init__"));
         for decorator in class.decorator_list.iter().map(|decorator| &decorator.expression) {
-            match records::made_by(decorator, self.source(decorator)) {
-                Some(made) => flags |= made,
+            match records::made_by(decorator, self.source(decorator), has_init) {
+                Some((made, is_irregular)) => {
+                    traits = made;
+                    flags |= if is_irregular { Flags::OPEN_CONSTRUCTOR } else { Flags::default() };
+                }
                 None if TRANSPARENT.contains(&self.standard_name(decorator)) || marks_tests(self.source(decorator)) => {
                 }
                 None => {
                     detail.decorators.push(self.value(decorator));
-                    doubt = Some(Doubt::WarnIfNowhere(Excuse::Decorated));
+                    doubt = Some(super::MAY_BE_ADDED);
                     flags |= Flags::ENTRY_POINT;
                     continue;
                 }
@@ -50,11 +56,16 @@ impl<'a> Lowering<'a> {
         }
         detail.type_parameters = self.type_parameters(class.type_params.as_deref());
         for base in class.bases() {
-            flags |= self.base(base, &mut detail);
+            let (more, form) = self.base(base, &mut detail);
+            flags |= more;
+            traits.form = if traits.form == Form::Plain { form } else { traits.form };
             if last_name(base) == "type" || last_name(base).ends_with("Meta") {
                 // Its `self` is some class, with that class's own attributes.
                 doubt = doubt.max((!self.is_library).then_some(Doubt::DYNAMIC));
-                flags |= self.plain_metaclass(class, base);
+                if self.is_plain_metaclass(class, base) && traits.form == Form::Plain {
+                    traits.form = Form::PlainMetaclass;
+                    doubt = doubt.max(self.is_library.then_some(super::MAY_BE_ADDED));
+                }
             }
         }
         detail.metaclass = class
@@ -73,33 +84,42 @@ impl<'a> Lowering<'a> {
         self.frame = frame;
         self.out.scope = outer;
 
-        let (more, is_open) = records::settle(class, flags, self.text, &mut self.out.defs[first_member..], body);
+        let (has_open_fields, is_open) =
+            records::settle(class, traits.form, self.text, &mut self.out.defs[first_member..], body);
         let has_constructor =
             self.out.defs[first_member..].iter().any(|def| def.scope == body && def.name == "__init__");
         if !detail.decorators.is_empty() && !has_constructor {
             flags |= Flags::OPEN_CONSTRUCTOR;
         }
-        doubt.into_iter().chain(is_open.then_some(Doubt::DYNAMIC)).for_each(|doubt| self.out.doubt(body, doubt));
-        self.out[id].flags |= flags | more;
+        let takes_any_key = class.keywords().iter().any(|given| given.arg.as_deref() == Some("extra_items"));
+        doubt
+            .into_iter()
+            .chain((is_open || takes_any_key).then_some(Doubt::DYNAMIC))
+            .for_each(|doubt| self.out.doubt(body, doubt));
+        self.out[id].flags |= flags;
+        self.out[id].traits = Traits::Class(ClassTraits { has_open_fields, ..traits });
         self.out[id].detail = Some(Box::new(detail));
+        self.adopt_base_of_models(id);
     }
 
-    /// `PRESERVES` for a project's metaclass that gives its classes only attributes that it spells out.
-    fn plain_metaclass(&mut self, class: &ast::StmtClassDef, base: &Expr) -> Flags {
+    /// Whether it is a metaclass that gives its classes only attributes that it spells out.
+    fn is_plain_metaclass(&mut self, class: &ast::StmtClassDef, base: &Expr) -> bool {
         let text = self.source(class);
         let keys: Vec<&str> =
             text.lines().filter_map(|line| Some(line.split_once("] = ")?.0.rsplit_once('[')?.1)).collect();
-        let is_plain = !self.is_library
+        // `if not TYPE_CHECKING` hides a `__getattr__` that only explains mistakes.
+        let text = text.split("if not TYPE_CHECKING:").next().filter(|_| self.is_library).unwrap_or(text);
+        let is_plain = !self.is_stub
             && matches!(last_name(base), "type" | "ABCMeta")
-            && !["setattr", "__getattr", ".update(", "**", "__prepare__", "bases ="]
+            && !["setattr", "__getattr", ".update(", "**", "__prepare__", "bases =", "__init__ =", "__init__\"]"]
                 .iter()
                 .any(|sign| text.replace("**kw", "").contains(sign))
             && keys.iter().all(|key| key.starts_with(['"', '\'']));
         keys.iter().for_each(|key| self.out.note_dynamic_member(key.trim_matches(['"', '\''])));
-        if is_plain { Flags::PRESERVES } else { Flags::default() }
+        is_plain
     }
 
-    fn base(&mut self, base: &Expr, detail: &mut Detail) -> Flags {
+    fn base(&mut self, base: &Expr, detail: &mut Detail) -> (Flags, Form) {
         let subscript = base.as_subscript_expr();
         let named = subscript.map_or(base, |subscript| &subscript.value);
         let given = subscript.map_or(&[][..], |subscript| {
@@ -113,6 +133,7 @@ impl<'a> Lowering<'a> {
             let names: Vec<ExprId> = given
                 .iter()
                 .filter_map(Expr::as_name_expr)
+                .filter(|name| !name.id.starts_with(char::is_lowercase))
                 .map(|name| Node::Name {
                     name: name.id.as_str().into(),
                     scope: self.out.scope,
@@ -130,6 +151,10 @@ impl<'a> Lowering<'a> {
             self.values([base]);
         } else if let (Expr::Call(call), "namedtuple") = (base, name) {
             detail.bases.push(self.named_tuple("", call).unwrap_or(ExprId::UNKNOWN));
+        } else if self.typing_name(named) == Some("TypedDict") {
+            self.values([base]);
+            detail.bases.push(self.out.builtin("dict"));
+            return (Flags::default(), Form::Keyed);
         } else if matches!(name, "tuple" | "Tuple") {
             self.values([base]);
             detail.bases.push(self.out.builtin("tuple"));
@@ -141,13 +166,13 @@ impl<'a> Lowering<'a> {
             });
         }
         match name {
-            "Protocol" => Flags::INTERFACE,
-            "NamedTuple" if !base.is_call_expr() => Flags::RECORD,
+            "Protocol" => (Flags::INTERFACE, Form::Plain),
+            "NamedTuple" if !base.is_call_expr() => (Flags::default(), Form::Record),
             // A project's own `Flag` is an enum if it descends from one, which its MRO shows.
             _ if ENUMS.contains(&name) && !self.is_own(named) && !is_sibling(self.origin(named)) => {
-                Flags::ENUM | Flags::OPEN_CONSTRUCTOR
+                (Flags::OPEN_CONSTRUCTOR, Form::Enum)
             }
-            _ => Flags::default(),
+            _ => Default::default(),
         }
     }
 
@@ -155,9 +180,10 @@ impl<'a> Lowering<'a> {
     pub fn special_assignment(&mut self, target: &ast::ExprName, value: &Expr) -> bool {
         let at = span(target);
         match (value, last_name(value)) {
-            (Expr::Call(_), "TypeVar" | "ParamSpec" | "TypeVarTuple") => {
+            (Expr::Call(call), "TypeVar" | "ParamSpec" | "TypeVarTuple") => {
                 self.values([value]);
-                self.bind(Def::new(&target.id, DefKind::TypeParameter, at));
+                let declared = self.bound_in(call);
+                self.bind(Def { declared, ..Def::new(&target.id, DefKind::TypeParameter, at) });
             }
             (Expr::Call(call), "namedtuple") => {
                 let class = self.named_tuple(&target.id, call).unwrap_or(ExprId::UNKNOWN);
@@ -196,15 +222,16 @@ impl<'a> Lowering<'a> {
         };
         let module = self.out.synthetic(Node::Module("typing".into()));
         let base = self.out.synthetic_member(module, "NamedTuple", Namespaces::ANY);
-        let class = self.out.define(Def { flags: Flags::RECORD, ..Def::new("", DefKind::Class, span(call)) });
+        let traits = Traits::Class(ClassTraits { form: Form::Record, ..ClassTraits::default() });
+        let class = self.out.define(Def { traits, ..Def::new("", DefKind::Class, span(call)) });
         self.out[class].detail_mut().bases.push(base);
         self.out.enter_body(ScopeKind::Class, class);
         // Defaults may also be given later, through `__new__.__defaults__`.
         let has_defaults =
             keyword(&call.arguments, "defaults").is_some() || self.text.contains(&format!("{name}.__new__"));
-        let flags = if has_defaults { Flags::FIELD | Flags::OPTIONAL } else { Flags::FIELD };
         for field in fields {
-            self.out.define(Def { flags, ..Def::new(field, DefKind::Variable, span(call)) });
+            let def = self.out.define(Def::new(field, DefKind::Variable, span(call)));
+            self.out[def].set_field(Some(Field { is_optional: has_defaults, is_keyword_only: false }));
         }
         self.out.leave();
         (!is_literally(keyword(&call.arguments, "rename"), true)).then(|| self.out.synthetic(Node::Def(class)))

@@ -3,25 +3,9 @@
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, Number, Operator};
 
-use super::guards::{Excused, expects_exception};
+use super::guards::Excused;
 use super::lower::{Lowering, last_name, span};
-use crate::lang::facts::{Arguments, ExprId, Marks, Namespaces, Node, ScopeKind};
-
-/// Calls that make a class, whose members guard does not follow.
-const CLASS_FACTORIES: [&str; 12] = [
-    "namedtuple",
-    "NamedTuple",
-    "TypedDict",
-    "NewType",
-    "Enum",
-    "IntEnum",
-    "StrEnum",
-    "Flag",
-    "IntFlag",
-    "make_dataclass",
-    "new_class",
-    "create_model",
-];
+use crate::lang::facts::{ExprId, Namespaces, Node, ScopeKind, Span};
 
 impl Lowering<'_> {
     pub fn value(&mut self, expr: &Expr) -> ExprId {
@@ -35,6 +19,12 @@ impl Lowering<'_> {
         }
     }
 
+    /// The value of an expression whose member or item is taken.
+    pub fn owner(&mut self, expr: &Expr) -> ExprId {
+        let whole = self.value(expr);
+        self.reaching(expr).map_or(whole, |reached| self.narrowed(reached, expr))
+    }
+
     fn lower_value(&mut self, expr: &Expr) -> ExprId {
         match expr {
             Expr::Name(name) => {
@@ -42,9 +32,11 @@ impl Lowering<'_> {
                 self.reference(id, expr, self.excused.names)
             }
             Expr::Attribute(attribute) => {
-                let of = self.value(&attribute.value);
-                if attribute.attr.as_str() == "__class__" {
-                    return self.out.wrap(of, Node::TypeOf);
+                let of = self.owner(&attribute.value);
+                match attribute.attr.as_str() {
+                    "__class__" => return self.out.wrap(of, Node::TypeOf),
+                    "__name__" | "__qualname__" => return self.literal("str"),
+                    _ => {}
                 }
                 let id = self.out.member(of, &attribute.attr, span(&attribute.attr), Namespaces::ANY);
                 self.reference(id, expr, self.excused.members)
@@ -52,9 +44,8 @@ impl Lowering<'_> {
             Expr::Call(call) => self.call(call),
             Expr::Subscript(subscript) if self.names_generic(&subscript.value) => self.type_in_value(expr),
             Expr::Subscript(subscript) => {
-                let container = self.value(&subscript.value);
-                self.values([&*subscript.slice]);
-                if self.is_narrowed(expr) { ExprId::UNKNOWN } else { self.out.synthetic_call(container, "__getitem__") }
+                let item = self.subscript(subscript);
+                self.narrowed(item, expr)
             }
             Expr::Await(awaited) => {
                 let of = self.value(&awaited.value);
@@ -72,6 +63,9 @@ impl Lowering<'_> {
             }
             Expr::If(choice) => {
                 self.values([&*choice.test]);
+                self.tests.reach_back(span(choice).start);
+                self.assume(&choice.test, true, span(&*choice.body));
+                self.assume(&choice.test, false, span(&*choice.orelse));
                 let excused = if self.tests_version(&choice.test) { Excused::ALL } else { self.excused };
                 let branches =
                     self.with_excused(excused, |this| vec![this.value(&choice.body), this.value(&choice.orelse)]);
@@ -82,6 +76,7 @@ impl Lowering<'_> {
                 let mut parts = Vec::new();
                 for part in &chain.values {
                     parts.push(self.value(part));
+                    self.assume(part, chain.op.is_and(), Span { start: span(part).end, end: span(chain).end });
                     if part.is_compare_expr() && self.tests_version(part) {
                         self.excused = Excused::ALL;
                     }
@@ -100,13 +95,19 @@ impl Lowering<'_> {
                     _ => ExprId::UNKNOWN,
                 }
             }
-            Expr::Lambda(lambda) => self.lambda(lambda),
-            Expr::ListComp(list) => self.comprehension(&list.generators, [Some(&*list.elt)], Some("list")),
-            Expr::SetComp(set) => self.comprehension(&set.generators, [Some(&*set.elt)], Some("set")),
-            Expr::DictComp(dict) => {
-                self.comprehension(&dict.generators, [dict.key.as_deref(), Some(&*dict.value)], Some("dict"))
-            }
-            Expr::Generator(generator) => self.comprehension(&generator.generators, [Some(&*generator.elt)], None),
+            Expr::Lambda(lambda) => self.lambda(lambda, ExprId::UNKNOWN),
+            Expr::ListComp(list) => self.comprehension(&list.generators, &[&list.elt], Some("list")),
+            Expr::SetComp(set) => self.comprehension(&set.generators, &[&set.elt], Some("set")),
+            Expr::DictComp(dict) => match dict.key.as_deref() {
+                Some(key) => self.comprehension(&dict.generators, &[key, &dict.value], Some("dict")),
+                None => {
+                    self.comprehension(&dict.generators, &[&dict.value], None);
+                    self.literal("dict")
+                }
+            },
+            Expr::Generator(generator) => self.comprehension(&generator.generators, &[&generator.elt], None),
+            Expr::List(list) if let Some(value) = self.display("list", &list.elts) => value,
+            Expr::Set(set) if let Some(value) = self.display("set", &set.elts) => value,
             Expr::Tuple(tuple) if !self.is_library && !tuple.iter().any(Expr::is_starred_expr) => {
                 let items = tuple.iter().map(|item| self.value(item)).collect();
                 self.out.synthetic(Node::Tuple(items))
@@ -135,6 +136,7 @@ impl Lowering<'_> {
             Expr::Tuple(_) => "tuple",
             Expr::Dict(_) => "dict",
             Expr::Set(_) => "set",
+            Expr::Slice(_) => "slice",
             _ => return ExprId::UNKNOWN,
         };
         self.literal(class)
@@ -145,57 +147,8 @@ impl Lowering<'_> {
     }
 
     fn reference(&mut self, id: ExprId, expr: &Expr, is_excused: bool) -> ExprId {
-        if self.is_narrowed(expr) {
-            self.out.mark(id, Marks::OPAQUE);
-        }
-        self.quiet_if(is_excused, id)
-    }
-
-    fn call(&mut self, call: &ast::ExprCall) -> ExprId {
-        let (name, given) = (last_name(&call.func), &call.arguments);
-        let callee = self.value(&call.func);
-        let is_bare = call.func.is_name_expr();
-        let mut first = ExprId::UNKNOWN;
-        let excused = if given.args.len() > 1 && expects_exception(name) { Excused::ALL } else { self.excused };
-        self.with_excused(excused, |this| {
-            match given.args.first() {
-                Some(wanted) if name == "cast" && this.typing_name(&call.func).is_some() => {
-                    first = this.annotation(wanted)
-                }
-                Some(object) if is_bare && matches!(name, "type" | "super") => first = this.value(object),
-                Some(object) if !this.is_library && name != "cast" => first = this.value(object),
-                other => this.values(other),
-            }
-            this.values(given.args.iter().skip(1).chain(given.keywords.iter().map(|keyword| &keyword.value)));
-        });
-        self.notice_call(call, first);
-        let own_class = self.frame.class.map(Node::Def);
-        match (name, given.args.len(), own_class) {
-            ("cast", 2, _) if first != ExprId::UNKNOWN => return self.out.instance(first),
-            ("type", 1, _) if is_bare => return self.out.wrap(first, Node::TypeOf),
-            ("super", 0, Some(class)) if is_bare => {
-                let class = self.out.synthetic(class);
-                return self.out.wrap(class, Node::Super);
-            }
-            ("super", 2, _) if is_bare => return self.out.wrap(first, Node::Super),
-            ("type" | "super", ..) if is_bare => return ExprId::UNKNOWN,
-            _ if CLASS_FACTORIES.contains(&name) && !self.is_own(&call.func) => return ExprId::UNKNOWN,
-            _ => {}
-        }
-        let arguments = Arguments {
-            positional: given.args.iter().filter(|argument| !argument.is_starred_expr()).count() as u32,
-            keywords: given
-                .keywords
-                .iter()
-                .filter_map(|keyword| keyword.arg.as_ref())
-                .map(|name| (name.as_str().into(), span(name)))
-                .collect(),
-            spreads: given.args.iter().any(Expr::is_starred_expr),
-            spreads_keywords: given.keywords.iter().any(|keyword| keyword.arg.is_none()),
-        };
-        let id = self.out.call(callee, arguments);
-        // `__new__` and its kin are called in ways that their signatures do not show.
-        self.quiet_if(self.excused.calls || (super::is_dunder(name) && name != "__init__"), id)
+        self.quiet_if(is_excused, id);
+        self.narrowed(id, expr)
     }
 
     /// The value of one item of `iterable`.
@@ -215,28 +168,7 @@ impl Lowering<'_> {
             let at = self.out[whole].span;
             self.out.add(Node::Iterate(whole), at);
         }
-        let iterator = self.out.synthetic_call(whole, if is_async { "__aiter__" } else { "__iter__" });
-        let item = self.out.synthetic_call(iterator, if is_async { "__anext__" } else { "__next__" });
-        if is_async { self.out.wrap(item, Node::Await) } else { item }
-    }
-
-    fn comprehension<const N: usize>(
-        &mut self,
-        clauses: &[ast::Comprehension],
-        results: [Option<&Expr>; N],
-        class: Option<&'static str>,
-    ) -> ExprId {
-        let outer = self.out.scope;
-        for clause in clauses.iter().filter(|_| !self.is_library).collect::<Vec<_>>() {
-            // Each clause sees the targets before it, and the first sees a class's own names.
-            let item = self.iterate(&clause.iter, clause.is_async);
-            self.out.enter(ScopeKind::Block);
-            self.assign(&clause.target, item);
-            self.values(&clause.ifs);
-        }
-        self.values(results.into_iter().flatten());
-        self.out.scope = outer;
-        class.map_or(ExprId::UNKNOWN, |class| self.literal(class))
+        self.element_of(whole, is_async)
     }
 }
 

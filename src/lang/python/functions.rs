@@ -5,8 +5,11 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 use super::guards::Excused;
 use super::lower::{Frame, Lowering, docstring, last_name, span};
 use crate::lang::facts::{
-    Def, DefId, DefKind, Detail, Doubt, ExprId, Flags, Namespaces, Node, Parameter, Passing, ScopeId, ScopeKind,
+    Def, DefId, DefKind, Detail, Doubt, ExprId, Flags, KeyUse, Namespaces, Node, Parameter, Passing, ScopeId,
+    ScopeKind, Traits,
 };
+use crate::lang::notes::Topic;
+use crate::lang::traits::{Decorator, FunctionTraits};
 
 /// Standard decorators that change neither the arguments nor the result.
 const TRANSPARENT: [&str; 11] = [
@@ -41,9 +44,15 @@ impl<'a> Lowering<'a> {
         let name = function.name.as_str();
         let in_class = self.scope_kind() == ScopeKind::Class;
         if self.is_library && self.scope_kind() == ScopeKind::Function {
-            return self.body(&function.body);
+            // An inner function does not run as a part of the loop or the method that it is written in.
+            let outer = (self.frame.loop_start.take(), self.frame.is_public_in_library);
+            self.frame.is_public_in_library = !name.starts_with('_');
+            self.body(&function.body);
+            (self.frame.loop_start, self.frame.is_public_in_library) = outer;
+            return;
         }
         self.notice_catch_all(function, in_class);
+        self.notice_refusals(function);
         if self.is_hidden_from_checkers && in_class && name == "__getattr__" {
             return;
         }
@@ -56,14 +65,29 @@ impl<'a> Lowering<'a> {
         };
         def.flags = self.decorate(function, in_class, &mut detail);
         let declared = function.returns.as_ref().map(|returns| self.declared_result(function, returns));
+        detail.guards = function.returns.as_ref().and_then(|returns| self.guarded_type(returns));
         let overload = has_decorator(function, "overload").then_some(name);
         let is_implementation =
             std::mem::replace(&mut self.last_overload, overload) == Some(name) && overload.is_none();
-        let flags = def.flags;
+        let notice = self.removal_notice(function);
+        detail.doc = notice.or(detail.doc);
+        let is_implicit = in_class && matches!(name, "__new__" | "__init_subclass__" | "__class_getitem__");
+        def.traits = Traits::Function(FunctionTraits {
+            takes_class: is_implicit || has_decorator(function, "classmethod"),
+            as_decorator: self.as_decorator(function),
+            is_overload: overload.is_some(),
+            has_vague_count: false,
+            is_removed: notice.is_some(),
+        });
         let id = self.bind(def);
         let is_conditional = function.decorator_list.iter().any(|decorator| self.tests_version(&decorator.expression));
         let excused = if is_conditional || self.excused == Excused::ALL { Excused::ALL } else { Excused::default() };
-        let frame = self.with_excused(excused, |this| this.function_body(id, function, in_class, flags));
+        let frame = self.with_excused(excused, |this| {
+            let types = this.parameter_types(&function.parameters, overload.is_some());
+            detail.parameters.iter_mut().flatten().zip(&types).for_each(|(parameter, it)| parameter.declared = *it);
+            this.function_body(id, function, &types, declared)
+        });
+        detail.forwards = frame.forwards;
         let inferred = || if frame.yields || self.is_library { Vec::new() } else { frame.returned };
         detail.returns = match declared {
             // The overloads say what a call gives.
@@ -108,8 +132,10 @@ impl<'a> Lowering<'a> {
                 let computes =
                     ["getattr(", "name.", "import_module", "name in _"].iter().any(|sign| text.contains(sign));
                 let ends_in_refusal = function.body.last().is_some_and(Stmt::is_raise_stmt);
-                self.out
-                    .note(super::LAZY, if compares && !computes && ends_in_refusal { super::SPELT_OUT } else { "" });
+                self.out.note(Topic::Lazy, "");
+                if compares && !computes && ends_in_refusal {
+                    self.out.note(Topic::LazySpeltOut, "");
+                }
             }
             "__getattr__" if in_class && !self.is_hidden_from_checkers => self.out.doubt(scope, Doubt::DYNAMIC),
             // Typeshed lists it for `object`, and for classes that merely implement it in C.
@@ -124,25 +150,18 @@ impl<'a> Lowering<'a> {
 
     fn decorate(&mut self, function: &'a ast::StmtFunctionDef, in_class: bool, detail: &mut Detail) -> Flags {
         let name = function.name.as_str();
-        let mut flags = match name {
-            "__new__" | "__init_subclass__" | "__class_getitem__" if in_class => Flags::TAKES_CLASS,
-            _ if in_class && !has_decorator(function, "staticmethod") => Flags::TAKES_SELF,
-            _ => Flags::default(),
-        };
+        let takes_self = in_class && !has_decorator(function, "staticmethod");
+        let mut flags = if takes_self { Flags::TAKES_SELF } else { Flags::default() };
         if matches!(name, "__init__" | "__new__") {
             flags |= Flags::CONSTRUCTOR;
         }
-        flags |= self.preserving(function);
         for decorator in function.decorator_list.iter().map(|decorator| &decorator.expression) {
             let name = last_name(decorator);
             let is_known = TRANSPARENT.contains(&self.standard_name(decorator))
                 || matches!(name, "classmethod" | "staticmethod" | "contextmanager" | "asynccontextmanager");
             let is_property =
                 matches!(name, "property" | "cached_property" | "abstractproperty" | "setter" | "getter" | "deleter");
-            if name == "classmethod" {
-                flags |= Flags::TAKES_CLASS | Flags::STATIC;
-            }
-            if name == "staticmethod" {
+            if matches!(name, "classmethod" | "staticmethod") {
                 flags |= Flags::STATIC;
             }
             if is_property {
@@ -159,18 +178,14 @@ impl<'a> Lowering<'a> {
             let names: Vec<&str> = given.filter(|text| !text.contains([' ', '.', '/'])).collect();
             if let Some(parameters) = detail.parameters.as_mut().filter(|_| !names.is_empty()) {
                 parameters.iter_mut().for_each(|parameter| parameter.optional |= names.contains(&&*parameter.name));
-                parameters.extend(names.iter().map(|&name| Parameter {
-                    name: name.into(),
-                    passing: Passing::Keyword,
-                    optional: true,
-                }));
+                parameters.extend(names.iter().map(|&name| Parameter::new(name, Passing::Keyword, true)));
             }
         }
         flags
     }
 
-    /// Flags a decorator that gives back what it was given, and a function that makes one.
-    fn preserving(&self, function: &ast::StmtFunctionDef) -> Flags {
+    /// Whether it is a decorator that gives back what it was given, or makes one.
+    fn as_decorator(&self, function: &ast::StmtFunctionDef) -> Decorator {
         let plain = |expr: &Expr| self.source(expr).replace([' ', '\n', '"', '\''], "");
         let is_same_function = |taken: &Expr, given: &Expr| {
             let given = plain(given);
@@ -187,22 +202,27 @@ impl<'a> Lowering<'a> {
                     || statement.as_assign_stmt().is_some_and(|set| set.targets.iter().any(Expr::is_name_expr))
             };
             return if gives_back && !function.body.iter().any(may_replace) {
-                Flags::PRESERVES
+                Decorator::Preserves
             } else {
-                Flags::default()
+                Decorator::MayReplace
             };
         };
+        // A wrapper that fills in a keyword changes the signature, whatever its annotations say.
+        let edits = ["kwargs[", "kwargs.setdefault(", "kwargs.pop(", "kwargs.update("];
+        if edits.iter().any(|edit| self.source(function).contains(edit)) {
+            return Decorator::MayReplace;
+        }
         let callable = returns.as_subscript_expr().filter(|made| last_name(&made.value) == "Callable");
         match callable.and_then(|made| made.slice.as_tuple_expr()).map(|made| &made.elts[..]) {
             _ if first.and_then(|first| first.annotation()).is_some_and(|taken| is_same_function(taken, returns)) => {
-                Flags::PRESERVES
+                Decorator::Preserves
             }
             Some([Expr::List(taken), given]) if taken.len() == 1 && is_same_function(&taken.elts[0], given) => {
-                Flags::MAKES_PRESERVER
+                Decorator::MakesPreserver
             }
             // The usual name of an alias or a protocol for that shape.
-            _ if last_name(returns).contains("Identity") => Flags::MAKES_PRESERVER,
-            _ => Flags::default(),
+            _ if last_name(returns).contains("Identity") => Decorator::MakesPreserver,
+            _ => Decorator::MayReplace,
         }
     }
 
@@ -226,15 +246,17 @@ impl<'a> Lowering<'a> {
         &mut self,
         id: DefId,
         function: &'a ast::StmtFunctionDef,
-        in_class: bool,
-        flags: Flags,
+        types: &[Option<ExprId>],
+        result: Option<ExprId>,
     ) -> Frame<'a> {
         if self.is_stub && self.is_library {
             return Frame::default();
         }
+        let (in_class, flags) = (self.scope_kind() == ScopeKind::Class, self.out[id].flags);
+        let takes_class = self.out[id].function().takes_class;
         let first = function.parameters.iter_non_variadic_params().next().filter(|_| in_class);
         let receiver = first.filter(|first| {
-            flags.has(Flags::TAKES_SELF | Flags::TAKES_CLASS)
+            (takes_class || flags.has(Flags::TAKES_SELF))
                 && (RECEIVERS.contains(&first.name().as_str()) || flags.has(Flags::CONSTRUCTOR))
         });
         let class = if in_class { self.out[self.out.scope].owner } else { self.frame.class };
@@ -246,7 +268,9 @@ impl<'a> Lowering<'a> {
             } else {
                 self.frame.receiver.filter(|name| !is_hidden(name))
             },
-            narrowed: self.frame.narrowed.clone(),
+            expected_result: result.filter(|_| !self.is_library).map(|it| self.out.instance(it)).unwrap_or_default(),
+            is_public_in_library: self.is_library && !function.name.starts_with('_'),
+            parameters: Some(&function.parameters),
             is_restoring_state: RESTORERS.contains(&function.name.as_str()),
             ..Frame::default()
         };
@@ -254,28 +278,42 @@ impl<'a> Lowering<'a> {
         let is_own_class =
             receiver.is_some_and(|receiver| receiver.annotation().is_none_or(|given| last_name(given) == "Any"));
         let scope = self.out.scope;
-        let first_parameter = self.enter_function(id, &function.parameters);
+        let first_parameter = self.enter_function(id, &function.parameters, types);
         if let (Some(class), Some(parameter)) = (class, first_parameter.filter(|_| is_own_class)) {
             let class = self.out.synthetic(Node::Def(class));
             let this = self.out.wrap(class, Node::This);
             self.out[parameter].declared = None;
             // Without `classmethod`, a `cls` belongs to a metaclass or to a decorator that guard does not know.
             let instance = (!matches!(frame.receiver, Some("cls" | "klass"))).then_some(this);
-            self.out[parameter].value =
-                if flags.has(Flags::TAKES_CLASS) { Some(self.out.wrap(this, Node::TypeOf)) } else { instance };
+            self.out[parameter].value = if takes_class { Some(self.out.wrap(this, Node::TypeOf)) } else { instance };
         }
         let outer = std::mem::replace(&mut self.frame, frame);
+        let (outer_function, first_expr) = (self.tests.enter(span(function)), self.out.exprs.len());
         self.body(&function.body);
+        self.frame.forwards = self.forwarded_to(function);
+        if let Some(first) = first_parameter.filter(|_| scope == ScopeId::FILE) {
+            self.learn_from_callers(function, first, first_expr);
+        }
+        self.tests.leave(outer_function);
         self.out.scope = scope;
         std::mem::replace(&mut self.frame, outer)
     }
 
-    /// Lowers defaults and annotations where the function stands, then enters it. Returns its first parameter.
-    fn enter_function(&mut self, id: DefId, parameters: &ast::Parameters) -> Option<DefId> {
+    /// A library's `str` or `int` can only tell overloads apart.
+    fn parameter_types(&mut self, parameters: &ast::Parameters, is_overload: bool) -> Vec<Option<ExprId>> {
+        let mut lower = |annotation: &Expr| {
+            let is_plain = || !self.source(annotation).replace("None", "").contains(char::is_uppercase);
+            (!self.is_library || is_overload || !is_plain()).then(|| self.annotation(annotation))
+        };
+        parameters.iter().map(|parameter| lower(parameter.annotation()?)).collect()
+    }
+
+    /// Lowers defaults where the function stands, then enters it. Returns its first parameter.
+    fn enter_function(&mut self, id: DefId, parameters: &ast::Parameters, types: &[Option<ExprId>]) -> Option<DefId> {
         let mut defs = Vec::new();
-        for parameter in parameters.iter().filter(|_| !self.is_library).collect::<Vec<_>>() {
+        for (index, parameter) in parameters.iter().enumerate().filter(|_| !self.is_library).collect::<Vec<_>>() {
             self.values(parameter.default());
-            let declared = parameter.annotation().map(|annotation| self.annotation(annotation));
+            let declared = types.get(index).copied().flatten();
             let def = Def::new(parameter.name(), DefKind::Parameter, span(parameter.name()));
             let is = |variadic: &Option<Box<ast::Parameter>>| {
                 variadic.as_ref().is_some_and(|variadic| variadic.name == *parameter.name())
@@ -290,7 +328,7 @@ impl<'a> Lowering<'a> {
         defs.into_iter().map(|def| self.out.define(def)).min()
     }
 
-    pub fn lambda(&mut self, lambda: &ast::ExprLambda) -> ExprId {
+    pub fn lambda(&mut self, lambda: &ast::ExprLambda, expected: ExprId) -> ExprId {
         if self.is_library {
             return ExprId::UNKNOWN;
         }
@@ -298,10 +336,19 @@ impl<'a> Lowering<'a> {
         let parameters = lambda.parameters.as_deref().unwrap_or(&none);
         let id = self.out.define(Def::new("", DefKind::Function, span(lambda)));
         let scope = self.out.scope;
-        self.enter_function(id, parameters);
-        self.value(&lambda.body);
+        let first = self.enter_function(id, parameters, &[]).unwrap_or_default();
+        // `lambda event, row=row: …` keeps a value, and is not given one.
+        for (index, _) in
+            parameters.posonlyargs.iter().chain(&parameters.args).enumerate().filter(|it| it.1.default.is_none())
+        {
+            self.out[DefId(first.0 + index as u32)].value = Some(self.out.parameter_of(expected, index));
+        }
+        let outer = self.tests.enter(span(lambda));
+        let result = self.value(&lambda.body);
+        self.tests.leave(outer);
         self.out.scope = scope;
-        self.out[id].detail_mut().parameters = Some(signature(parameters));
+        let returns = Some(self.out.wrap(result, Node::TypeOf));
+        *self.out[id].detail_mut() = Detail { parameters: Some(signature(parameters)), returns, ..Detail::default() };
         self.out.synthetic(Node::Def(id))
     }
 
@@ -310,7 +357,7 @@ impl<'a> Lowering<'a> {
         if self.is_library {
             return ExprId::UNKNOWN;
         }
-        let lowered = self.value(value);
+        let lowered = self.expected_value(value, self.frame.expected_result, KeyUse::Written);
         if self.source(value) == "self" && self.frame.receiver == Some("self") {
             let own = self.out.synthetic(Node::SelfType);
             return self.out.instance(own);
@@ -325,14 +372,9 @@ fn has_decorator(function: &ast::StmtFunctionDef, name: &str) -> bool {
 
 fn signature(parameters: &ast::Parameters) -> Vec<Parameter> {
     let plain = |passing| {
-        move |given: &ast::ParameterWithDefault| Parameter {
-            name: given.name().as_str().into(),
-            passing,
-            optional: given.default.is_some(),
-        }
+        move |given: &ast::ParameterWithDefault| Parameter::new(given.name(), passing, given.default.is_some())
     };
-    let variadic =
-        |passing| move |given: &ast::Parameter| Parameter { name: given.name.as_str().into(), passing, optional: true };
+    let variadic = |passing| move |given: &ast::Parameter| Parameter::new(&given.name, passing, true);
     (parameters.posonlyargs.iter().map(plain(Passing::Position)))
         .chain(parameters.args.iter().map(plain(Passing::PositionOrKeyword)))
         .chain(parameters.vararg.as_deref().map(variadic(Passing::Rest)))

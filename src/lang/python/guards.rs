@@ -1,10 +1,11 @@
-//! Code that expects a name to be missing, tests a type, or makes names at run time.
+//! Code that expects a name to be missing, or makes names at run time.
 
 use ruff_python_ast::{self as ast, CmpOp, Expr};
 
 use super::lower::{Lowering, last_name, span, string_of};
 use super::origins::Origin;
 use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Marks, ScopeId};
+use crate::lang::notes::Topic;
 
 /// Which failures the surrounding code is ready for.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -12,11 +13,12 @@ pub struct Excused {
     pub names: bool,
     pub imports: bool,
     pub members: bool,
+    pub keys: bool,
     pub calls: bool,
 }
 
 impl Excused {
-    pub const ALL: Self = Self { names: true, imports: true, members: true, calls: true };
+    pub const ALL: Self = Self { names: true, imports: true, members: true, keys: true, calls: true };
 
     /// Also what catching these exceptions excuses.
     pub fn catching(mut self, exceptions: &Expr) -> Self {
@@ -25,6 +27,7 @@ impl Excused {
             (_, "NameError" | "UnboundLocalError") => self.names = true,
             (_, "ImportError" | "ModuleNotFoundError" | "Exception" | "BaseException") => self.imports = true,
             (_, "AttributeError") => self.members = true,
+            (_, "KeyError" | "LookupError") => self.keys = true,
             (_, "TypeError" | "ValidationError") => self.calls = true,
             _ => {}
         }
@@ -78,18 +81,6 @@ fn is_named_as_version(word: &str) -> bool {
         || matches!(word.rsplit('_').next(), Some("VERSION" | "PYVERSION" | "V1" | "V2"))
 }
 
-/// `a.b.c` as text.
-fn path(expr: &Expr) -> Option<String> {
-    match expr {
-        Expr::Name(name) => Some(name.id.to_string()),
-        Expr::Named(named) => path(&named.target),
-        Expr::Attribute(attribute) if attribute.attr.as_str() == "__class__" => path(&attribute.value),
-        Expr::Attribute(attribute) => Some(path(&attribute.value)? + "." + &attribute.attr),
-        Expr::Subscript(subscript) => Some(path(&subscript.value)? + "[]"),
-        _ => None,
-    }
-}
-
 impl Lowering<'_> {
     /// Whether a condition asks which Python, or which version of a library, is running.
     pub fn tests_version(&self, condition: &Expr) -> bool {
@@ -110,15 +101,6 @@ impl Lowering<'_> {
         result
     }
 
-    /// From here to the end of the function, the type of `expr` is not known.
-    pub fn narrow(&mut self, expr: &Expr) {
-        self.frame.narrowed.extend(path(expr).filter(|path| Some(&**path) != self.frame.receiver));
-    }
-
-    pub fn is_narrowed(&self, expr: &Expr) -> bool {
-        !self.frame.narrowed.is_empty() && path(expr).is_some_and(|path| self.frame.narrowed.contains(&path))
-    }
-
     /// Notes what a call tests or makes up, by the name of its callee. `first` is its first argument, lowered.
     pub fn notice_call(&mut self, call: &ast::ExprCall, first: ExprId) {
         let name = last_name(&call.func);
@@ -130,7 +112,7 @@ impl Lowering<'_> {
                     Some(member) if name != "getattr" || arguments.len() > 2 => {
                         self.out.note_member_of(if literal.is_some() { first } else { ExprId::UNKNOWN }, member)
                     }
-                    None if name.contains("setattr") && arguments.len() == 3 => self.open_up(object),
+                    None if name.contains("setattr") && arguments.len() == 3 => self.notice_setattr(object),
                     _ => {}
                 }
                 if name == "hasattr" {
@@ -145,11 +127,9 @@ impl Lowering<'_> {
             ("update" | "setdefault" | "__setitem__", _) => {
                 call.func.as_attribute_expr().into_iter().for_each(|method| self.notice_store_into(&method.value))
             }
-            (_, Some(tested)) if is_type_test(name) => {
-                if self.frame.receiver.is_some() && tested.as_name_expr().map(|name| &*name.id) == self.frame.receiver {
-                    self.frame.narrowed.extend(path(tested));
-                }
-                self.narrow(tested);
+            // `add_property(Node, "depth")` may give the class that member.
+            (_, Some(class)) if let Some(member) = literal.filter(|_| class.is_name_expr() && self.is_own(class)) => {
+                self.out.note_member_of(first, member)
             }
             _ => {}
         }
@@ -171,12 +151,23 @@ impl Lowering<'_> {
             _ if self.frame.is_restoring_state => {}
             (Expr::Name(_), _) if self.is_this_module(container) => self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC),
             (Expr::Attribute(table), "__dict__") => self.open_up(&table.value),
-            (Expr::Attribute(_), "modules") => self.out.note(super::REWIRES_IMPORTS, ""),
+            (Expr::Attribute(_), "modules") => self.out.note(Topic::RewiresImports, ""),
             (Expr::Call(call), "globals" | "locals" | "vars") => match call.arguments.args.first() {
                 Some(object) => self.open_up(object),
                 None => self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC),
             },
             _ => {}
+        }
+    }
+
+    /// A loop that sets attributes takes their names from data. A single call takes one from its caller.
+    fn notice_setattr(&mut self, object: &Expr) {
+        let is_single = self.frame.is_public_in_library && self.frame.loop_start.is_none();
+        match self.frame.class.and_then(|class| self.out[class].body) {
+            Some(body) if is_single && Some(self.source(object)) == self.frame.receiver => {
+                self.out.doubt(body, super::MAY_BE_ADDED)
+            }
+            _ => self.open_up(object),
         }
     }
 
@@ -195,7 +186,7 @@ impl Lowering<'_> {
             self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
         } else {
             if let Some(Origin::Import { .. }) = self.origin(object) {
-                self.out.note(super::FILLS, last_name(object));
+                self.out.note(Topic::Fills, last_name(object));
             }
             self.narrow(object);
             self.opened.push(last_name(object).to_owned());
@@ -280,12 +271,4 @@ impl Lowering<'_> {
             _ => None,
         }
     }
-}
-
-/// `isinstance`, and functions that are named like a type guard.
-fn is_type_test(callee: &str) -> bool {
-    let bare = callee.trim_start_matches('_');
-    matches!(bare, "type" | "callable" | "assertIsInstance" | "assert_type")
-        || bare.starts_with("is")
-        || bare.starts_with("has_")
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::environment::Environment;
 use super::typeshed;
 use crate::lang::facts::{Doubt, Excuse, Expr, Name, Node};
+use crate::lang::notes::Topic;
 use crate::lang::{File, Files, Located, LookupScopes, Module};
 use crate::project::{FileKind, Lang, Tree};
 
@@ -77,9 +78,7 @@ fn missing_child(parent: Module, name: &str, is_relative: bool, files: &dyn File
     // A script has no submodules, so `statsforecast.models` beside a `statsforecast.py` means an installed package.
     let is_script = |place: &PathBuf| is_source(place) && !is_init(place) && typeshed::split(place).is_none();
     let is_rewired = |place: &PathBuf| {
-        files
-            .load(place, Lang::Python)
-            .is_none_or(|file| file.is_library || file.facts.noted(super::REWIRES_IMPORTS).next().is_some())
+        files.load(place, Lang::Python).is_none_or(|file| file.is_library || file.facts.has_note(Topic::RewiresImports))
     };
     if !is_relative
         && !parent.name.contains('.')
@@ -96,7 +95,7 @@ fn missing_child(parent: Module, name: &str, is_relative: bool, files: &dyn File
     // `os.path` and `six.moves` are attributes, and some packages extend their own path.
     let may_supply = |file: &File| {
         let is_bound = !file.facts.named(file.top().id, name).is_empty() && (file.is_library || !is_init(&file.path));
-        is_bound || file.facts.noted(super::REWIRES_IMPORTS).next().is_some()
+        is_bound || file.facts.has_note(Topic::RewiresImports)
     };
     let is_open =
         parent.places.iter().any(|place| is_source(place) && files.load(place, Lang::Python).is_none_or(may_supply));
@@ -239,7 +238,7 @@ pub fn members<'i>(module: &Module, name: Option<&str>, files: &'i dyn Files) ->
                 reach.scopes.push(file.top());
                 reach.doubt = reach
                     .doubt
-                    .max(file.facts.noted(super::LAZY).next().map(|_| Doubt::WarnIfNowhere(Excuse::Dynamic)));
+                    .max(file.facts.noted(Topic::Lazy).next().map(|_| Doubt::WarnIfNowhere(Excuse::Dynamic)));
             }
             Some(None) => reach.doubt = Some(Doubt::UNREAD),
             None if holds_modules_of_its_own(module, files) => {

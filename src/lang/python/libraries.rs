@@ -7,6 +7,7 @@ use super::environment::Environment;
 use super::{imports, typeshed};
 use crate::lang::facts::Node;
 use crate::lang::{File, Files, Located};
+use crate::project::text::quotes;
 use crate::project::{Lang, Text};
 
 struct Package(Vec<(PathBuf, Text)>);
@@ -23,6 +24,10 @@ fn package_of(path: &Path) -> &Path {
         .find(|place| place.parent().is_some_and(|above| above.ends_with("site-packages")))
         .or_else(|| path.ancestors().find(is_top))
         .unwrap_or(path)
+}
+
+pub fn is_typed(path: &Path) -> bool {
+    package_of(path).join("py.typed").is_file()
 }
 
 fn read_package(path: &Path, files: &dyn Files) -> Arc<Package> {
@@ -94,6 +99,31 @@ pub fn may_export(path: &Path, name: &str, files: &dyn Files) -> bool {
     read_package(path, files).0.iter().any(|(_, text)| occurrences(text, name).any(is_listed))
 }
 
+/// Whether the library holds the name as a string.
+pub fn spells(path: &Path, name: &str, files: &dyn Files) -> bool {
+    read_package(path, files).0.iter().any(|(_, text)| quotes(text, name))
+}
+
+/// The strings that a library assigns to a name, as `"exact"` in `lookup_name = "exact"`.
+pub fn strings_assigned_to(name: &str, path: &Path, files: &dyn Files) -> Vec<String> {
+    let find = || {
+        let package = read_package(path, files);
+        let assigned = package.0.iter().flat_map(|(_, text)| occurrences(text, name));
+        assigned
+            .filter_map(|(_, after)| Some(after.strip_prefix(" = \"")?.split_once('"')?.0.to_owned()))
+            .collect::<Vec<_>>()
+    };
+    Vec::clone(&files.remember(&format!("{name} in {}", package_of(path).display()), find))
+}
+
+pub fn is_installed_word(name: &str, from: &File, files: &dyn Files) -> bool {
+    let environment = Environment::of(from, files);
+    environment
+        .site_packages
+        .as_ref()
+        .is_none_or(|site| super::installed_words::InstalledWords::of(site, files).contains(name))
+}
+
 /// False only if every import of `from` can be read, and neither they nor anything else installed has the name.
 pub fn may_have(name: &str, from: &File, files: &dyn Files) -> bool {
     let is_unread = |node: &Node| match node {
@@ -103,9 +133,8 @@ pub fn may_have(name: &str, from: &File, files: &dyn Files) -> bool {
     if from.facts.exprs.iter().any(|expr| is_unread(&expr.node)) {
         return true;
     }
-    let environment = Environment::of(from, files);
-    let Some(site) = &environment.site_packages else { return declares_dependencies(files) };
-    super::installed_words::InstalledWords::of(site, files).contains(name)
+    let has_environment = Environment::of(from, files).site_packages.is_some();
+    if has_environment { is_installed_word(name, from, files) } else { declares_dependencies(files) }
 }
 
 /// With no environment to read, a value may come from any package that the project depends on.

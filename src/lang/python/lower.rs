@@ -6,9 +6,13 @@ use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::guards::Excused;
+use super::models::Framework;
 use super::origins::Origin;
+use super::reaching::Assignment;
 use super::typeshed::{self, Version};
 use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Flags, Name, ScopeId, ScopeKind, Span};
+use crate::lang::narrowing::TypeTests;
+use crate::lang::notes::Topic;
 use crate::lang::{Builder, Source};
 use crate::syntax::{MAX_DEPTH, Refusal, recovery};
 
@@ -21,14 +25,22 @@ pub struct Frame<'a> {
     pub receiver: Option<&'a str>,
     /// Names declared `global` or `nonlocal`, and the scope that each stands for.
     pub redirected: Vec<(&'a str, ScopeId)>,
-    /// Paths such as `x` or `self.node` whose type has been tested, so that their declared type no longer holds.
-    pub narrowed: FxHashSet<String>,
     /// The start of the outermost loop around this point.
     pub loop_start: Option<u32>,
+    pub innermost_loop: Option<u32>,
+    pub parameters: Option<&'a ast::Parameters>,
+    /// Of each local variable, in order.
+    pub assignments: FxHashMap<Name, Vec<Assignment>>,
+    /// A value of the declared type of its result.
+    pub expected_result: ExprId,
     pub returned: Vec<ExprId>,
     pub yields: bool,
+    /// The function that its `**kwargs` go straight on to.
+    pub forwards: Option<ExprId>,
     /// In a method that copies or restores attributes which the object has anyway.
     pub is_restoring_state: bool,
+    /// In a library's public method, which is seldom where an object is filled from data.
+    pub is_public_in_library: bool,
 }
 
 pub struct Lowering<'a> {
@@ -43,6 +55,21 @@ pub struct Lowering<'a> {
     pub is_typing_stub: bool,
     pub frame: Frame<'a>,
     pub excused: Excused,
+    pub tests: TypeTests,
+    /// Each call of `isinstance` on a plain variable, by where it ends: the variable and the class.
+    pub instance_tests: FxHashMap<u32, (String, ExprId)>,
+    /// Where the suite being lowered ends.
+    pub suite_end: u32,
+    /// Names that some inner function has declared `nonlocal`, so that any call may assign them.
+    pub nonlocals: FxHashSet<&'a str>,
+    /// Variables whose collections are added to: `items` in `items.append(one)`.
+    pub refilled: FxHashSet<Name>,
+    /// In a library, one expression serves for each annotation that a scope repeats.
+    pub annotations: FxHashMap<(ScopeId, &'a str), ExprId>,
+    /// What a library assigns at the top of the file, for its `__getattr__` to refer to.
+    pub tables: FxHashMap<&'a str, &'a Expr>,
+    /// Set in the file that defines a framework's base of models.
+    pub framework: Option<Framework>,
     /// Inside `if TYPE_CHECKING`.
     pub is_for_checkers: bool,
     /// Inside `if not TYPE_CHECKING`.
@@ -63,7 +90,7 @@ pub struct Lowering<'a> {
     /// Where the statement being lowered ends.
     pub statement_end: u32,
     depth: usize,
-    is_too_deep: bool,
+    pub is_too_deep: bool,
 }
 
 pub fn span(node: &impl Ranged) -> Span {
@@ -121,6 +148,14 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
         is_typing_stub: bundled.is_some_and(|(_, inside)| inside.starts_with("typing")),
         frame: Frame::default(),
         excused: Excused::default(),
+        tests: TypeTests::default(),
+        instance_tests: FxHashMap::default(),
+        suite_end: 0,
+        nonlocals: FxHashSet::default(),
+        refilled: FxHashSet::default(),
+        annotations: FxHashMap::default(),
+        tables: FxHashMap::default(),
+        framework: Framework::at_home_in(source.path).filter(|_| source.is_library),
         is_for_checkers: false,
         is_hidden_from_checkers: false,
         typing: FxHashMap::default(),
@@ -137,6 +172,7 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
     lowering.body(parsed.syntax().as_module().map_or(&[], |module| &module.body));
     lowering.open_up_named();
     lowering.settle_exports();
+    lowering.settle_refills();
     let Lowering { mut out, is_too_deep, .. } = lowering;
     if is_too_deep {
         // Dropping the tree would recurse as deep as it is.
@@ -200,6 +236,7 @@ impl<'a> Lowering<'a> {
 
     /// Binds a name in the present scope, or in the one that `global` or `nonlocal` names.
     pub fn bind(&mut self, mut def: Def) -> DefId {
+        self.tests.forget(&def.name);
         if let Some(&(_, scope)) = self.frame.redirected.iter().find(|(name, _)| *name == def.name) {
             if let Some(Origin::Variable { is_constant }) = self.origins.get_mut(&def.name) {
                 *is_constant = false;
@@ -229,7 +266,9 @@ impl<'a> Lowering<'a> {
         if kind == ScopeKind::Class && def.kind == DefKind::Variable {
             def.flags |= Flags::STATIC;
         }
-        self.out.define(def)
+        let id = self.out.define(def);
+        self.note_assignment(id);
+        id
     }
 
     pub fn bind_variable(&mut self, name: &str, at: Span, value: ExprId) -> DefId {
@@ -241,7 +280,7 @@ impl<'a> Lowering<'a> {
         let (listed, is_complete) =
             self.exported.take().map_or((None, false), |(names, is_complete)| (Some(names), is_complete));
         if listed.is_some() {
-            self.out.note(super::LISTS_EXPORTS, "");
+            self.out.note(Topic::ListsExports, "");
         }
         for def in self.out.defs.iter_mut().filter(|def| def.scope == ScopeId::FILE) {
             match &listed {

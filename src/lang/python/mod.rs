@@ -1,7 +1,9 @@
 //! Python, with stubs and notebooks, on ruff's parser.
 
 mod annotations;
+mod calls;
 mod classes;
+mod containers;
 mod environment;
 mod expressions;
 mod functions;
@@ -10,9 +12,14 @@ mod imports;
 mod installed_words;
 mod libraries;
 mod lower;
+mod models;
+mod narrowing;
 mod notebook;
 mod origins;
+mod parameters;
+mod reaching;
 mod records;
+mod removed;
 mod statements;
 mod stubs;
 mod suggest;
@@ -23,24 +30,23 @@ use std::path::Path;
 
 use ruff_python_stdlib::builtins::{is_python_builtin, python_builtins, python_magic_globals};
 
-use super::facts::{DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Name, Node, ScopeId};
-use super::{Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use super::facts::{DefKind, Doubt, Excuse, ExprId, Facts, Flags, KeyUse, Marks, Name, Node, ScopeId};
+use super::{
+    Bindings, DefRef, File, Files, Inference, Language, Located, LookupScopes, LooseKeyword, Miss, Module, Policy,
+    Source,
+};
+use crate::lang::notes::Topic;
 use crate::project::text::quotes;
 use crate::project::{FileKind, Lang, Text, relative_to};
 use crate::syntax::Refusal;
 use environment::Environment;
+use models::Framework;
 
 /// The newest version whose built-in names are known.
 const NEWEST: u8 = 15;
-/// Noted by a package that changes `__path__`, `sys.modules` or the import hooks.
-const REWIRES_IMPORTS: &str = "rewires-imports";
-/// Noted by a module that has a `__getattr__`, with `SPELT_OUT` if that only compares the name with strings.
-const LAZY: &str = "lazy";
-const SPELT_OUT: &str = "spelt-out";
-/// Noted with each imported thing that a file gives computed attributes: `setattr(config, key, value)`.
-const FILLS: &str = "fills";
-/// Noted by a module that has an `__all__`.
-const LISTS_EXPORTS: &str = "lists-exports";
+
+/// The doubt about a class that is decorated, and about a library's class that sets attributes by computed names.
+const MAY_BE_ADDED: Doubt = Doubt::WarnIfNowhere(Excuse::Decorated);
 
 pub struct Python;
 
@@ -59,6 +65,9 @@ impl Language for Python {
             class_class: Some("type"),
             tuple_class: Some("tuple"),
             call_operator: Some("__call__"),
+            string_class: Some("str"),
+            indexer: Some("__getitem__"),
+            inference: Inference::Nominal,
             descriptor: Some("__get__"),
             awaitables: &["Awaitable", "Coroutine", "CoroutineType", "Future", "Task"],
             constants: &["int", "float", "bool", "str", "bytes", "list", "dict", "set"],
@@ -72,6 +81,10 @@ impl Language for Python {
     }
 
     fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i> {
+        if import == models::ROWS_IMPORT {
+            let stub = typeshed::folder(Environment::of(from, files).version).join(models::ROWS_FILE);
+            return Located::Module(Module { lang: Lang::Python, name: import.into(), places: vec![stub] });
+        }
         imports::locate(import, from, files)
     }
 
@@ -99,7 +112,8 @@ impl Language for Python {
     }
 
     fn bundled(&self, path: &str) -> Option<&'static str> {
-        typeshed::text(path.split_once('/')?.1)
+        let inside = path.split_once('/')?.1;
+        if inside == models::ROWS_FILE { Some(models::ROWS) } else { typeshed::text(inside) }
     }
 
     fn code_of(&self, path: &Path, text: Text) -> Result<Text, Refusal> {
@@ -121,11 +135,26 @@ impl Language for Python {
                 && !miss.name.starts_with("__"));
         match (miss.class, miss.module) {
             _ if matches!(miss.at.get().node, Node::Name { .. }) => reconsider_name(miss, files),
+            _ if let Node::Key { usage, .. } = miss.at.get().node => miss
+                .doubt
+                .max((is_key_elsewhere(miss.name, usage, files)).then_some(Doubt::Silent(Excuse::AssignedElsewhere))),
             _ if is_mangled => Some(Doubt::Silent(Excuse::LanguageInternal)),
             (Some(class), _) => reconsider_attribute(miss, class, files),
             (_, Some(module)) => reconsider_export(miss, module, files),
             _ => miss.doubt,
         }
+    }
+
+    fn refuses<'i>(&self, keyword: &LooseKeyword<'_, 'i>, files: &'i dyn Files) -> Option<Vec<Name>> {
+        models::refuses(keyword, files)
+    }
+
+    fn may_be_removed(&self, name: &str) -> bool {
+        removed::is_listed(name)
+    }
+
+    fn replacement(&self, used: &Miss, files: &dyn Files) -> Option<&'static str> {
+        removed::replacement(used, files)
     }
 
     fn is_standard_method(&self, name: &str, _: &File, _: &dyn Files) -> bool {
@@ -175,13 +204,37 @@ fn reconsider_name(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
     miss.doubt.max(supplied::by_loader(miss.name, miss.at.file, files))
 }
 
+/// A dictionary may hold more than its type lists, if code stores the key or tests for it.
+fn is_key_elsewhere(name: &str, usage: KeyUse, files: &dyn Files) -> bool {
+    let is_stored = |text: &str, mark: char| {
+        let key = format!("{mark}{name}{mark}");
+        let mut rests = text.match_indices(&key).map(|(at, _)| (&text[..at], text[at + key.len()..].trim_start()));
+        rests.any(|(before, after)| {
+            ["] = ", "in ", "not in "].iter().any(|sign| after.starts_with(sign))
+                || (usage == KeyUse::Read && after.starts_with(':'))
+                || [".get(", ".setdefault("].iter().any(|call| before.ends_with(call))
+        })
+    };
+    let mut texts = files.mentioning(name, Lang::Python).into_iter().filter_map(|file| files.text(file));
+    texts.any(|text| is_stored(&text, '"') || is_stored(&text, '\''))
+}
+
 fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option<Doubt> {
     let name = &class.get().name;
-    let is_bundled = typeshed::split(&class.file.path).is_some();
-    let stands_for_anything =
-        is_bundled && matches!(&**name, "object" | "type" | "function" | "super" | "ABCMeta" | "property");
-    let is_unlisted = miss.name.starts_with('_') && miss.mro.iter().any(|ancestor| hides_private_names(*ancestor));
-    let is_installed = |class: &&DefRef| class.file.is_library && typeshed::split(&class.file.path).is_none();
+    let is_bundled = |class: &DefRef| typeshed::split(&class.file.path).is_some();
+    // An instance of a metaclass is some class.
+    let stands_for_anything = (is_bundled(&class) && matches!(&**name, "object" | "function" | "super" | "property"))
+        || miss.mro.iter().any(|ancestor| is_bundled(ancestor) && ancestor.get().name == "type");
+    let is_unlisted =
+        miss.mro.iter().any(|ancestor| hides_private_names(*ancestor) && stubs::may_hide(ancestor.file, miss.name));
+    if let doubt @ Some(_) = models::doubt_about(miss, files) {
+        return doubt;
+    }
+    // What a framework sets on all its models is known.
+    let is_model = Framework::of(miss.mro).is_some();
+    let is_base = |class: &DefRef| is_model && class.file.path.iter().any(|part| part == "db" || part == "sqlalchemy");
+    let is_installed =
+        |class: &&DefRef| class.file.is_library && typeshed::split(&class.file.path).is_none() && !is_base(class);
     let is_assigned = |class: &DefRef| libraries::assigns_from_outside(&class.file.path, miss.name, files);
     if stands_for_anything || is_unlisted || miss.mro.iter().filter(is_installed).any(is_assigned) {
         return Some(Doubt::DYNAMIC);
@@ -189,9 +242,7 @@ fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option
     // Code outside the project may mix it in, unless it is a test's.
     let is_test = relative_to(files.tree().root(), &class.file.path).is_some_and(|path| FileKind::of(&path).is_test());
     let is_mixin = !is_test && (name.to_lowercase().contains("mixin") || class.get().flags.has(Flags::INTERFACE));
-    let doubt = miss
-        .doubt
-        .filter(|doubt| *doubt != Doubt::WarnIfNowhere(Excuse::Decorated) || !has_plain_decorators(miss, files));
+    let doubt = if miss.doubt == Some(MAY_BE_ADDED) { doubt_about_additions(miss, files) } else { miss.doubt };
     // A stub's private bases are its own invention, and the built-in classes are described in full.
     let in_stubs =
         miss.mro.iter().filter(|it| hides_private_names(**it) && (**it == class || !it.get().name.starts_with('_')));
@@ -201,7 +252,30 @@ fn reconsider_attribute(miss: &Miss, class: DefRef, files: &dyn Files) -> Option
         .max((is_mixin && !class.file.is_library).then_some(Doubt::WarnIfNowhere(Excuse::Subclass)))
 }
 
-/// Whether every class decorator involved is the project's own and sets no attribute by a computed name. Any name
+/// A package that ships `py.typed` promises to declare its members, so what its decorators, its plain metaclasses and
+/// its stray calls of `setattr` add is at least spelt out somewhere.
+fn doubt_about_additions(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
+    let is_quoted = || {
+        files
+            .mentioning(miss.name, Lang::Python)
+            .iter()
+            .any(|file| files.text(file).is_none_or(|it| quotes(&it, miss.name)))
+    };
+    let of_library = |class: &DefRef| {
+        let (def, path) = (class.get(), &class.file.path);
+        let computes = def.detail().metaclass.is_some()
+            || def
+                .body
+                .is_some_and(|body| class.file.facts[body].doubt.is_some() && def.detail().decorators.is_empty());
+        let doubt = if computes { Doubt::DYNAMIC } else { def.detail().decorators.first().map(|_| MAY_BE_ADDED)? };
+        (!libraries::is_typed(path) || libraries::spells(path, miss.name, files) || is_quoted()).then_some(doubt)
+    };
+    let installed =
+        miss.mro.iter().filter(|class| class.file.is_library && typeshed::split(&class.file.path).is_none());
+    installed.filter_map(of_library).max().max((!has_plain_decorators(miss, files)).then_some(MAY_BE_ADDED))
+}
+
+/// Whether every decorator of the project's classes is its own and sets no attribute by a computed name. Any name
 /// that such a decorator adds stands in its file.
 fn has_plain_decorators(miss: &Miss, files: &dyn Files) -> bool {
     let is_plain = |name: &str| {
@@ -220,7 +294,7 @@ fn has_plain_decorators(miss: &Miss, files: &dyn Files) -> bool {
         };
         !sources.is_empty() && !sources.iter().any(adds)
     };
-    miss.mro.iter().all(|class| {
+    miss.mro.iter().filter(|class| !class.file.is_library || typeshed::split(&class.file.path).is_some()).all(|class| {
         let facts = &class.file.facts;
         let name =
             |&id: &ExprId| facts[if let Node::Call { callee, .. } = facts[id].node { callee } else { id }].name();
@@ -246,6 +320,9 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
         .filter(|place| imports::is_source(place))
         .filter_map(|place| files.load(place, Lang::Python))
     {
+        if file.facts.noted(Topic::Removed).any(|removed| removed == name) {
+            return None;
+        }
         if stubs::is_stub(file) {
             doubt = doubt.max(stubs::doubt_about_export(file, name, miss.at.file, files));
         }
@@ -256,11 +333,13 @@ fn reconsider_export(miss: &Miss, module: &Module, files: &dyn Files) -> Option<
             doubt = doubt.max(Some(if name.starts_with('_') { Doubt::UNREAD } else { Doubt::Warn(Excuse::Unread) }));
         }
         // A `__getattr__` beside a list of exports serves that list, or a few old names. Alone, it may serve anything.
-        let has_list = file.facts.noted(LISTS_EXPORTS).next().is_some();
+        let has_list = file.facts.has_note(Topic::ListsExports);
         let is_quoted = |text: Text| quotes(&text, name);
-        doubt = match file.facts.noted(LAZY).next() {
+        doubt = match file.facts.noted(Topic::Lazy).next() {
             None => doubt,
-            Some(SPELT_OUT) => files.text(file).is_none_or(is_quoted).then_some(Doubt::DYNAMIC),
+            Some(_) if file.facts.has_note(Topic::LazySpeltOut) => {
+                files.text(file).is_none_or(is_quoted).then_some(Doubt::DYNAMIC)
+            }
             Some(_) if has_list && file.is_library => {
                 libraries::may_export(&file.path, name, files).then_some(Doubt::DYNAMIC)
             }

@@ -3,10 +3,14 @@
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, Pattern, Stmt};
 
+use super::containers::takes_from_context;
 use super::guards::Excused;
 use super::lower::{Lowering, last_name, span, string_of};
 use super::origins::Origin;
-use crate::lang::facts::{Def, DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node, ScopeId, ScopeKind, Span};
+use crate::lang::facts::{
+    Def, DefKind, Doubt, ExprId, Flags, KeyUse, Marks, Namespaces, Node, ScopeId, ScopeKind, Span,
+};
+use crate::lang::notes::Topic;
 
 const TYPING_MODULES: [&str; 3] = ["typing", "typing_extensions", "collections.abc"];
 /// Magics that define no name.
@@ -14,7 +18,8 @@ const PLAIN_MAGICS: [&str; 8] = ["matplotlib", "pip", "conda", "load_ext", "auto
 
 impl<'a> Lowering<'a> {
     pub fn body(&mut self, body: &'a [Stmt]) {
-        let outer = self.excused;
+        let (outer, outer_end) = (self.excused, self.suite_end);
+        self.suite_end = body.last().map_or(0, |last| span(last).end);
         for statement in body {
             self.nested(|this| {
                 this.statement_end = span(statement).end;
@@ -22,7 +27,7 @@ impl<'a> Lowering<'a> {
                 ExprId::UNKNOWN
             });
         }
-        self.excused = outer;
+        (self.excused, self.suite_end) = (outer, outer_end);
     }
 
     fn statement(&mut self, statement: &'a Stmt) {
@@ -35,6 +40,7 @@ impl<'a> Lowering<'a> {
             Stmt::AnnAssign(assignment) => self.annotated_assignment(assignment),
             Stmt::AugAssign(assignment) => {
                 self.note_exports(&assignment.target, &assignment.value);
+                self.notice_refill(&assignment.target);
                 self.value(&assignment.target);
                 self.value(&assignment.value);
             }
@@ -54,6 +60,7 @@ impl<'a> Lowering<'a> {
             Stmt::For(each) => self.in_loop(statement, |this| {
                 let item = this.iterate(&each.iter, each.is_async);
                 this.assign(&each.target, item);
+                this.settle_assignment(&each.target, each.body.last().map_or(0, |last| span(last).end));
                 this.body(&each.body);
                 this.body(&each.orelse);
             }),
@@ -76,11 +83,15 @@ impl<'a> Lowering<'a> {
                 }
             }
             Stmt::Raise(raise) => self.values(raise.exc.as_deref().into_iter().chain(raise.cause.as_deref())),
-            Stmt::Assert(check) => self.values([&*check.test].into_iter().chain(check.msg.as_deref())),
+            Stmt::Assert(check) => {
+                self.values([&*check.test].into_iter().chain(check.msg.as_deref()));
+                self.assume(&check.test, true, Span { start: span(check).end, end: self.suite_end });
+            }
             Stmt::Global(global) => self.redirect(&global.names, Some(ScopeId::FILE)),
             Stmt::Nonlocal(nonlocal) => {
                 let outer =
                     self.out.outward(self.out.scope).skip(1).find(|&scope| self.out[scope].kind == ScopeKind::Function);
+                self.nonlocals.extend(nonlocal.names.iter().map(ast::Identifier::as_str));
                 self.redirect(&nonlocal.names, outer);
             }
             Stmt::Expr(ast::StmtExpr { value, .. }) => self.expression_statement(value),
@@ -107,7 +118,7 @@ impl<'a> Lowering<'a> {
         if let Some((method, argument)) = method {
             self.note_exports(&method.value, argument);
             if matches!(last_name(&method.value), "meta_path" | "__path__") {
-                self.out.note(super::REWIRES_IMPORTS, "");
+                self.out.note(Topic::RewiresImports, "");
             }
         }
         match value {
@@ -122,10 +133,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn in_loop(&mut self, statement: &Stmt, lower: impl FnOnce(&mut Self)) {
-        let outer = self.frame.loop_start;
+        let outer = (self.frame.loop_start, self.frame.innermost_loop.replace(span(statement).start));
         self.frame.loop_start.get_or_insert(span(statement).start);
         lower(self);
-        self.frame.loop_start = outer;
+        (self.frame.loop_start, self.frame.innermost_loop) = outer;
     }
 
     fn branches(&mut self, branches: &'a ast::StmtIf) {
@@ -153,7 +164,10 @@ impl<'a> Lowering<'a> {
             self.is_hidden_from_checkers |= is_for_checkers && condition.starts_with("not ");
             let was_for_checkers = self.is_for_checkers;
             self.is_for_checkers |= is_for_checkers && !condition.starts_with("not ");
+            let (start, end) = (test.map_or(0, |test| span(test).end), body.last().map_or(0, |last| span(last).end));
+            test.into_iter().for_each(|test| self.assume(test, true, Span { start, end }));
             self.body(body);
+            test.into_iter().for_each(|test| self.assume(test, false, Span { start: end, end: span(branches).end }));
             self.is_for_checkers = was_for_checkers;
             self.is_hidden_from_checkers = around || (is_for_checkers && !condition.starts_with("not "));
             if decision == Some(true) {
@@ -161,6 +175,7 @@ impl<'a> Lowering<'a> {
             }
         }
         self.is_hidden_from_checkers = was_hidden;
+        self.assume_after(branches);
         // What follows a version test that returns runs only on the other versions. `body` ends the excuse.
         self.excused = if leaves_early && self.scope_kind() == ScopeKind::Function { Excused::ALL } else { outer };
     }
@@ -175,6 +190,7 @@ impl<'a> Lowering<'a> {
                 let entered = if with.is_async { self.out.wrap(entered, Node::Await) } else { entered };
                 self.statement_end = span(item).end;
                 self.assign(target, entered);
+                self.settle_assignment(target, span(with).end);
             }
         }
         self.with_excused(excused, |this| this.body(&with.body));
@@ -233,6 +249,9 @@ impl<'a> Lowering<'a> {
             if self.is_this_module(&assignment.value) || last_name(&assignment.value) == "getmodule" {
                 self.namespaces.push(target.id.clone());
             }
+            if self.is_library && self.out.scope == ScopeId::FILE {
+                self.tables.insert(&target.id, &assignment.value);
+            }
             if self.special_assignment(target, &assignment.value) {
                 return;
             }
@@ -243,9 +262,10 @@ impl<'a> Lowering<'a> {
         for target in &assignment.targets {
             let first = self.out.defs.len();
             self.assign(target, value);
+            self.settle_assignment(target, self.suite_end);
             if let Some(def) = self.out.defs.get_mut(first).filter(|_| target.is_name_expr()) {
                 def.extent = span(assignment);
-                def.flags |= super::records::field_flags(None, Some(&assignment.value), self.text);
+                def.set_field(super::records::field(None, Some(&assignment.value), self.text));
             }
         }
     }
@@ -273,7 +293,11 @@ impl<'a> Lowering<'a> {
         let declared = self.annotation(annotation);
         let is_inferred = matches!(last_name(annotation), "Final" | "ClassVar");
         let is_wanted = !self.is_library || is_inferred;
-        let assigned = value.as_ref().filter(|_| is_wanted).map_or(ExprId::UNKNOWN, |value| self.value(value));
+        let lower = |value: &Expr| {
+            let expected = if takes_from_context(value) { self.out.instance(declared) } else { ExprId::UNKNOWN };
+            self.expected_value(value, expected, KeyUse::Written)
+        };
+        let assigned = value.as_deref().filter(|_| is_wanted).map_or(ExprId::UNKNOWN, lower);
         let first = self.out.defs.len();
         self.assign(target, assigned);
         let text = self.text;
@@ -285,7 +309,7 @@ impl<'a> Lowering<'a> {
                 def.visible_from = u32::MAX;
             }
             if !is_local {
-                def.flags |= super::records::field_flags(Some(annotation), value.as_deref(), text);
+                def.set_field(super::records::field(Some(annotation), value.as_deref(), text));
             }
         }
     }
@@ -296,11 +320,11 @@ impl<'a> Lowering<'a> {
             Expr::Name(name)
                 if self.is_library && self.scope_kind() == ScopeKind::Function && self.frame.redirected.is_empty() =>
             {
-                self.frame.narrowed.insert(name.id.to_string());
+                self.tests.may_be(name.id.to_string(), ExprId::UNKNOWN, span(name).start);
             }
             Expr::Name(name) => {
                 if name.id == "__path__" {
-                    self.out.note(super::REWIRES_IMPORTS, "");
+                    self.out.note(Topic::RewiresImports, "");
                 }
                 self.bind_variable(&name.id, span(name), value);
             }
@@ -318,6 +342,7 @@ impl<'a> Lowering<'a> {
             Expr::Attribute(attribute) => self.assign_attribute(attribute, value),
             Expr::Subscript(subscript) => {
                 self.notice_store_into(&subscript.value);
+                self.notice_refill(target);
                 if self.source(subscript) == "sys.modules[__name__]" {
                     self.out.doubt(ScopeId::FILE, Doubt::DYNAMIC);
                 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::environment::Environment;
 use super::typeshed;
 use crate::lang::facts::{Doubt, Excuse, ScopeId};
+use crate::lang::notes::Topic;
 use crate::lang::{DefRef, File, Files};
 use crate::project::Lang;
 use crate::project::text::quotes;
@@ -14,6 +15,15 @@ use crate::table::Table;
 const DOCUMENTED: Table = Table::lines(include_str!("../../../config/python/submodules.txt"));
 /// `Class.member` for what the standard library's source has and its stubs lack.
 const OMITTED: Table = Table::lines(include_str!("../../../config/python/omitted.txt"));
+
+/// Every private name in the standard library, from Python 3.9 on.
+const PRIVATE: Table = Table::lines(include_str!("../../../config/python/private.txt"));
+
+/// Whether what a stub describes may have this private name, which stubs leave out.
+pub fn may_hide(stub: &File, name: &str) -> bool {
+    let is_nowhere = || typeshed::split(&stub.path).is_some() && !PRIVATE.has(name) && !typeshed::defines(name);
+    name.starts_with('_') && (name.starts_with("__") || !is_nowhere())
+}
 
 pub fn is_stub(file: &File) -> bool {
     file.path.extension().is_some_and(|suffix| suffix == "pyi")
@@ -41,10 +51,11 @@ fn is_undocumented(stub: &File) -> bool {
 /// Why a module may have a name that its stub lacks.
 pub fn doubt_about_export(stub: &File, name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {
     match source_of(stub, from, files) {
-        _ if name.starts_with('_') => Some(Doubt::UNREAD),
+        _ if may_hide(stub, name) => Some(Doubt::UNREAD),
         Some(source) => {
             // A name that a wildcard brings still stands in `__all__`.
-            let is_listed = || files.text(source).is_some_and(|text| quotes(&text, name));
+            let is_refused = source.facts.noted(Topic::Removed).any(|removed| removed == name);
+            let is_listed = || !is_refused && files.text(source).is_some_and(|text| quotes(&text, name));
             (!source.facts.named(ScopeId::FILE, name).is_empty() || is_listed()).then_some(Doubt::UNREAD)
         }
         // A stub does not list what its module imports.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::libraries::mentions;
 use crate::lang::facts::{DefKind, Doubt, Excuse, Expr, ExprId, Node, ScopeId};
+use crate::lang::notes::Topic;
 use crate::lang::{File, Files, Module};
 use crate::project::Lang;
 use crate::project::text::{identifiers, quotes};
@@ -69,7 +70,7 @@ fn may_hold_module(file: &File, owner: ExprId) -> bool {
 pub fn by_setattr(module: &Module, files: &dyn Files) -> Option<Doubt> {
     let name = module.name.rsplit('.').next()?;
     let is_ours = module.places.iter().filter_map(|place| files.load(place, Lang::Python)).any(|file| !file.is_library);
-    let fills = |file: &File| file.facts.noted(super::FILLS).any(|filled| filled == name);
+    let fills = |file: &File| file.facts.noted(Topic::Fills).any(|filled| filled == name);
     (is_ours && !files.mentioning_where("fills", name, Lang::Python, fills).is_empty())
         .then_some(Doubt::Warn(Excuse::Dynamic))
 }

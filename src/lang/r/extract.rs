@@ -5,16 +5,10 @@ use crate::lang::facts::{
     Arguments, Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Namespaces, Node, Parameter, ScopeId,
     ScopeKind,
 };
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::syntax::cst::{Parsed, Syntax};
-
-/// Notes a package that the file attaches, or `?` for code that it loads by a name that guard cannot tell.
-pub const ATTACHES: &str = "attaches";
-/// As `ATTACHES` and `SOURCES`, inside a function.
-pub const MAY_ATTACH: &str = "may-attach";
-/// Notes the name of a file that it sources.
-pub const SOURCES: &str = "sources";
 
 /// Functions whose arguments are code that is kept, not run.
 const QUOTING: [&str; 9] = ["quote", "bquote", "substitute", "expression", "alist", "expr", "exprs", "quo", "quos"];
@@ -126,24 +120,24 @@ fn call(facts: &mut Builder, node: Syntax) {
     if callee != ExprId::UNKNOWN {
         // Names match by their start, so only the count of arguments can be wrong.
         let counted = given.clone().filter(|argument| !argument.field("value").is("dots")).count();
-        facts.call(callee, Arguments::positional(counted));
+        facts.call(callee, Arguments::counted(counted));
     }
     let first = arguments.field("argument").field("value");
     let is_computed = || arguments.text().contains("character.only");
     let first_note = facts.notes.len();
     match name {
         _ if QUOTING.contains(&name) => return,
-        "library" | "require" => facts.note(ATTACHES, name_of(first).filter(|_| !is_computed()).unwrap_or("?")),
+        "library" | "require" => facts.note(Topic::Attaches, name_of(first).filter(|_| !is_computed()).unwrap_or("?")),
         "attach" | "load" | "p_load" | "use" | "load_all" | "list2env" | "sourceCpp" | "cppFunction"
         | "source_python" => {
-            facts.note(ATTACHES, "?");
+            facts.note(Topic::Attaches, "?");
         }
         "lapply" | "sapply" | "walk" if given.clone().any(|it| matches!(it.text(), "library" | "require")) => {
-            facts.note(ATTACHES, "?")
+            facts.note(Topic::Attaches, "?")
         }
         "source" | "sys.source" => {
             let last = first.descendants().filter(|part| part.is("string")).last().and_then(name_of);
-            facts.note(SOURCES, last.and_then(|path| path.rsplit('/').next()).unwrap_or("?"));
+            facts.note(Topic::Sources, last.and_then(|path| path.rsplit('/').next()).unwrap_or("?"));
         }
         _ if DEFINING.contains(&name) && first.is("string") => {
             facts.define_in(ScopeId::FILE, Def::new(name_of(first).unwrap_or_default(), DefKind::Variable, first));
@@ -154,7 +148,7 @@ fn call(facts: &mut Builder, node: Syntax) {
     // What a function loads is surely there only for that function.
     if let Some(function) = facts.enclosing(ScopeKind::Function).filter(|_| facts.notes.len() > first_note) {
         facts.doubt(function, Doubt::UNREAD);
-        facts.notes[first_note].0 = MAY_ATTACH.into();
+        facts.notes[first_note].topic = Topic::MayAttach;
     }
     // The methods of a reference class call one another by bare name.
     for argument in given.filter(|argument| argument.field("value").is("function_definition")) {

@@ -4,9 +4,9 @@ mod extract;
 
 use std::path::Path;
 
-use self::extract::{ATTACHES, MAY_ATTACH, SOURCES};
 use super::facts::{Doubt, Excuse, Facts, Name, Node, ScopeId};
 use super::{Bindings, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::table::Table;
@@ -98,7 +98,7 @@ impl Language for R {
             };
         };
         let known = LookupScopes { known: vec![name.into()], ..LookupScopes::default() };
-        if DEFAULT.into_iter().chain(from.facts.noted(ATTACHES)).any(|package| has_export(package, name)) {
+        if DEFAULT.into_iter().chain(from.facts.noted(Topic::Attaches)).any(|package| has_export(package, name)) {
             return known;
         }
         let package = Package::around(from, files);
@@ -131,7 +131,8 @@ impl Language for R {
         }
         let package = Package::around(from, files);
         let is_in_project = |file: &str| files.paths().iter().any(|path| Path::new(path).ends_with(file));
-        let own: Vec<&str> = from.facts.noted(ATTACHES).chain(package.attached.iter().map(String::as_str)).collect();
+        let own: Vec<&str> =
+            from.facts.noted(Topic::Attaches).chain(package.attached.iter().map(String::as_str)).collect();
         let is_ours = |package: &str| {
             files.paths().iter().any(|path| {
                 path.ends_with("DESCRIPTION") && {
@@ -142,7 +143,7 @@ impl Language for R {
         };
         let is_unread = |package: &&str| !PACKAGES.has(package) && !is_ours(package);
         // `.` and `.N` belong to the packages that give code their own meaning.
-        if name.len() < 3 || own.iter().any(is_unread) || !from.facts.noted(SOURCES).all(is_in_project) {
+        if name.len() < 3 || own.iter().any(is_unread) || !from.facts.noted(Topic::Sources).all(is_in_project) {
             return Some(Doubt::UNREAD);
         }
         // What one script attaches stays attached for the next.
@@ -151,7 +152,7 @@ impl Language for R {
         let session: Vec<&str> = scripts
             .iter()
             .chain([&from])
-            .flat_map(|file| file.facts.noted(ATTACHES).chain(file.facts.noted(MAY_ATTACH)))
+            .flat_map(|file| file.facts.noted(Topic::Attaches).chain(file.facts.noted(Topic::MayAttach)))
             .collect();
         if session.iter().any(|package| has_export(package, name)) {
             return Some(Doubt::Silent(Excuse::InLibrary));

@@ -7,18 +7,14 @@ use crate::lang::facts::{
     Arguments, Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, Passing,
     ScopeId, ScopeKind,
 };
+use crate::lang::notes::{self, Topic};
 use crate::project::Lang;
 use crate::project::text::words;
 use crate::syntax::Refusal;
 use crate::syntax::cst::{Parsed, Syntax};
 
-/// Notes `DEF FULL::NAME` for each class and module.
-pub const CLASS: &str = "class";
 /// Marks a constant that names a superclass.
 pub const BASE: &str = "<";
-pub const REQUIRES: &str = "requires";
-/// Notes that the file makes constants at run time.
-pub const MAKES_CONSTANTS: &str = "makes-constants";
 
 /// Methods that run their block with `self` as it is.
 const PLAIN_BLOCKS: [&str; 22] = [
@@ -309,7 +305,7 @@ impl<'t> Extractor<'t> {
             Some(outer) if !written.text().starts_with(':') => format!("{outer}::{}", written.text()),
             _ => written.text().trim_start_matches(':').to_owned(),
         };
-        self.facts.note(CLASS, &format!("{} {full}", class.0));
+        self.facts.note_at(Topic::Class, &full, notes::Place::Def(class));
         self.nesting.push(full);
         self.within(Place { class: Some(class), is_class_side: true, ..Place::default() }, |it| {
             it.enter_code(ScopeKind::Block);
@@ -349,7 +345,7 @@ impl<'t> Extractor<'t> {
             self.facts.doubt(members, Doubt::DYNAMIC);
             self.place.class.into_iter().for_each(|class| self.facts[class].flags |= Flags::OPEN_CONSTRUCTOR);
         } else if name.text() == "const_missing" {
-            self.facts.note(MAKES_CONSTANTS, "");
+            self.facts.note(Topic::MakesConstants, "");
         }
         let def = self.facts.define_in(members, def);
         self.facts[def].detail_mut().parameters = Some(parameters(node.field("parameters")));
@@ -420,13 +416,13 @@ impl<'t> Extractor<'t> {
             "block_argument" | "heredoc_body" => {}
             // A method with no keywords takes them as one more positional argument.
             "pair" if node.field("key").is("hash_key_symbol") => {
-                shape.keywords.push((node.field("key").text().into(), node.field("key").span()));
+                shape.push_keyword(node.field("key").text(), node.field("key").span(), ExprId::UNKNOWN);
                 shape.spreads = true;
             }
             "pair" | "splat_argument" | "hash_splat_argument" | "forward_argument" => {
                 (shape.spreads, shape.spreads_keywords) = (true, true);
             }
-            _ => shape.positional += 1,
+            _ => shape.push(ExprId::UNKNOWN),
         }
         self.lower(node)
     }
@@ -439,9 +435,9 @@ impl<'t> Extractor<'t> {
         let members = self.members();
         match method {
             "require" | "load" | "gem" if is_own => {
-                self.facts.note(REQUIRES, arguments.filter_map(spelled).next().unwrap_or("?"))
+                self.facts.note(Topic::Requires, arguments.filter_map(spelled).next().unwrap_or("?"))
             }
-            "const_set" => self.facts.note(MAKES_CONSTANTS, ""),
+            "const_set" => self.facts.note(Topic::MakesConstants, ""),
             "include" | "prepend" | "extend" if is_own => match self.place.class {
                 Some(class) if method != "prepend" => {
                     let mixins = arguments.zip(values).filter(|(written, _)| !written.is("self"));
@@ -451,7 +447,7 @@ impl<'t> Extractor<'t> {
                 None => self.facts.doubt(members, Doubt::WarnIfNowhere(Excuse::Unread)),
             },
             "include" | "prepend" | "extend" | "class_eval" => {
-                self.facts.note(super::OPENS, receiver.field("name").present().unwrap_or(receiver).text());
+                self.facts.note(Topic::Opens, receiver.field("name").present().unwrap_or(receiver).text());
                 if let Some(home) = self.home_of(receiver.text()) {
                     self.facts.define_in(
                         home,
@@ -476,7 +472,7 @@ impl<'t> Extractor<'t> {
             self.facts.doubt(members, Doubt::WarnIfNowhere(Excuse::Dynamic));
             // The fixed parts of a name that is put together, as in `"#{state}?"`.
             let parts = node.field("arguments").descendants().filter(|part| part.is("string_content"));
-            parts.filter(|_| !method.ends_with("eval")).for_each(|part| self.facts.note(super::NAME_PART, part.text()));
+            parts.filter(|_| !method.ends_with("eval")).for_each(|part| self.facts.note(Topic::NamePart, part.text()));
         }
     }
 }
@@ -493,7 +489,7 @@ fn parameters(list: Syntax) -> Vec<Parameter> {
             "hash_splat_parameter" => (Passing::KeywordRest, true),
             _ => continue,
         };
-        parameters.push(Parameter { name: name.trim_start_matches(['*', '.']).into(), passing, optional });
+        parameters.push(Parameter::new(name.trim_start_matches(['*', '.']), passing, optional));
     }
     let takes_keywords = parameters.iter().any(|it| matches!(it.passing, Passing::Keyword | Passing::KeywordRest));
     if !takes_keywords && !parameters.is_empty() {

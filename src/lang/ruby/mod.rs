@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use self::extract::{BASE, CLASS, MAKES_CONSTANTS, REQUIRES};
+use self::extract::BASE;
 use super::facts::{Def, DefId, DefKind, Doubt, Excuse, Facts, Flags, Name, Namespaces, Node, ScopeKind};
 use super::{
     BUNDLED, Bindings, DefRef, ExprRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source,
 };
+use crate::lang::notes::{Place, Topic};
 use crate::lang::stub_classes;
 use crate::project::{FileKind, Lang, Text, relative_to};
 use crate::syntax::Refusal;
@@ -26,11 +27,6 @@ const METHODS: Table = Table::lines(include_str!("../../../config/ruby/methods.t
 const FROM_GEMS: &str = include_str!("../../../config/ruby/from_gems.txt");
 
 const NATIVE: [Lang; 4] = [Lang::C, Lang::Cpp, Lang::Java, Lang::Rust];
-
-/// Notes a class that the file mixes something into from outside.
-const OPENS: &str = "opens";
-/// Notes a fixed part of method names that are made at run time.
-const NAME_PART: &str = "name-part";
 
 static POLICY: Policy = Policy {
     bindings: Bindings::Merged,
@@ -48,9 +44,9 @@ pub struct Ruby;
 
 /// The classes and modules that a file opens, with their full names.
 fn classes(file: &File) -> impl Iterator<Item = (DefRef<'_>, &str)> {
-    file.facts.noted(CLASS).filter_map(|note| {
-        let (def, name) = note.split_once(' ')?;
-        Some((file.def(DefId(def.parse().ok()?)), name))
+    file.facts.notes_on(Topic::Class).filter_map(|note| match note.place {
+        Place::Def(def) => Some((file.def(def), &*note.text)),
+        _ => None,
     })
 }
 
@@ -132,7 +128,7 @@ fn squashed(text: &str) -> String {
 
 /// Whether a `require` names something that is neither standard nor the project's own.
 fn requires_gem(file: &File, files: &dyn Files) -> bool {
-    file.facts.noted(REQUIRES).any(|library| {
+    file.facts.noted(Topic::Requires).any(|library| {
         let own = format!("/{library}.rb");
         !LIBRARIES.has(library) && !files.paths().iter().any(|path| path.ends_with(&own) || *path == own[1..])
     })
@@ -197,7 +193,7 @@ impl Language for Ruby {
         let doubt = miss.doubt.max(of_method(miss, gems.is_some(), files));
         let is_made = || {
             let making = mentioning("define_method", files);
-            let mut parts = making.iter().flat_map(|file| file.facts.noted(NAME_PART));
+            let mut parts = making.iter().flat_map(|file| file.facts.noted(Topic::NamePart));
             parts.any(|part| name.starts_with(part) || name.ends_with(part))
         };
         match doubt {
@@ -249,12 +245,12 @@ fn of_constant(miss: &Miss, gems: Option<&str>, has_rails: bool, files: &dyn Fil
     let requiring = mentioning("require", files);
     let wanted = squashed(miss.name);
     let is_library = gems.is_some_and(|gems| gems.contains(&wanted))
-        || requiring.iter().flat_map(|file| file.facts.noted(REQUIRES)).any(|it| squashed(it).contains(&wanted));
+        || requiring.iter().flat_map(|file| file.facts.noted(Topic::Requires)).any(|it| squashed(it).contains(&wanted));
     let is_made = || {
         ["const_set", "const_missing"]
             .iter()
             .flat_map(|word| mentioning(word, files))
-            .any(|file| file.facts.noted(MAKES_CONSTANTS).next().is_some())
+            .any(|file| file.facts.has_note(Topic::MakesConstants))
     };
     // A module that is mixed in brings its constants along.
     let has_bases = miss.at.file.facts.defs.iter().any(|def| !def.detail().bases.is_empty());
@@ -295,7 +291,7 @@ fn of_method(miss: &Miss, has_gems: bool, files: &dyn Files) -> Option<Doubt> {
         }
     }
     if miss.class.is_some_and(|class| class.file.path.starts_with(BUNDLED)) {
-        let may_be_patched = has_gems || from.facts.noted(REQUIRES).next().is_some();
+        let may_be_patched = has_gems || from.facts.has_note(Topic::Requires);
         return Some(if may_be_patched { Doubt::UNREAD } else { Doubt::Warn(Excuse::Unread) });
     }
     mro.iter()
@@ -329,11 +325,12 @@ fn of_other_openings(class: DefRef, files: &dyn Files) -> Option<Doubt> {
             .and_then(|body| other.file.facts[body].doubt)
             .max(has_bases.then_some(Doubt::WarnIfNowhere(Excuse::Unread)))
     });
-    let is_opened = mentioning.iter().any(|file| file.facts.noted(OPENS).any(|opened| opened == name));
+    let is_opened = mentioning.iter().any(|file| file.facts.noted(Topic::Opens).any(|opened| opened == name));
     let full = classes(class.file).find(|(own, _)| *own == class).map_or(name, |(_, full)| full);
     // It may reopen a class of the standard library, or of a gem.
     let root = full.split(':').next().unwrap_or(full);
-    let is_foreign = CONSTANTS.has(root) || class.file.facts.noted(REQUIRES).any(|it| squashed(it) == squashed(root));
+    let is_foreign =
+        CONSTANTS.has(root) || class.file.facts.noted(Topic::Requires).any(|it| squashed(it) == squashed(root));
     let reopened = (CONSTANTS.has(root) || is_gem(root, class.file, files)).then_some(Doubt::UNREAD);
     doubts.max().flatten().max((is_opened || is_foreign).then_some(Doubt::WarnIfNowhere(Excuse::Unread))).max(reopened)
 }

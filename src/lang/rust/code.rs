@@ -36,7 +36,7 @@ impl Lowering {
                 let (callee, list) = (self.expression(node.field("function")), node.field("arguments"));
                 let count = list.children().map(|argument| self.expression(argument)).count();
                 let is_unsure = self.unsure_depth > 0 || list.has("attribute_item");
-                let arguments = if is_unsure { Arguments::unknown() } else { Arguments::positional(count) };
+                let arguments = if is_unsure { Arguments::unknown() } else { Arguments::counted(count) };
                 if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, arguments) }
             }
             "reference_expression" if !node.has("raw") => self.expression(node.field("value")),

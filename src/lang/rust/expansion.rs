@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::cargo::Package;
 use super::standard::{self, is_listed};
-use super::{ARGUMENTS, DEFINITION, EXPANSION};
 use crate::lang::facts::{Doubt, Excuse, Name};
+use crate::lang::notes::{Place, Topic};
 use crate::lang::{DefRef, ExprRef, File, Files, LookupScopes};
 
 /// A macro, together with those that it invokes.
@@ -31,8 +31,10 @@ impl Summary {
                 if !seen.insert(next) {
                     continue;
                 }
-                let notes =
-                    package.defining_macro(next, files).into_iter().flat_map(|file| file.facts.noted(DEFINITION));
+                let notes = package
+                    .defining_macro(next, files)
+                    .into_iter()
+                    .flat_map(|file| file.facts.noted(Topic::MacroDefinition));
                 let definitions: Vec<&str> =
                     notes.filter_map(|note| note.strip_prefix(next)?.strip_prefix(' ')).collect();
                 summary.is_defined |= next == name && !definitions.is_empty();
@@ -117,9 +119,9 @@ pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> LookupS
 
 /// Whether code stands in the arguments of a macro that may give it another meaning.
 pub fn is_reinterpreted(at: ExprRef, package: &Package, files: &dyn Files) -> bool {
-    at.file.facts.noted(ARGUMENTS).any(|note| {
-        let [start, end, invoked] = note.split(' ').collect::<Vec<_>>()[..] else { return false };
-        let is_inside = (start.parse().unwrap_or(0)..end.parse().unwrap_or(0)).contains(&at.get().span.start);
+    at.file.facts.notes_on(Topic::MacroArguments).any(|note| {
+        let invoked = &*note.text;
+        let is_inside = matches!(note.place, Place::Text(start, end) if (start..end).contains(&at.get().span.start));
         is_inside && {
             let summary = Summary::of(invoked, package, files);
             let is_plain = summary.is_plain && !summary.names.contains(at.get().name().unwrap_or_default());
@@ -145,8 +147,9 @@ pub fn may_give(class: DefRef, member: &str, package: &Package, files: &dyn File
         makes_any || (invoked == "pin_project" && matches!(member, "project" | "project_ref" | "project_replace"))
     };
     let hands_class_over = |file: &File| {
-        let invocations = file.facts.noted(EXPANSION).filter(|note| note.split(' ').skip(1).any(|word| word == name));
-        let definitions = file.facts.noted(DEFINITION).filter(|_| file.facts.has_dynamic_member(name));
+        let invocations =
+            file.facts.noted(Topic::MacroExpansion).filter(|note| note.split(' ').skip(1).any(|word| word == name));
+        let definitions = file.facts.noted(Topic::MacroDefinition).filter(|_| file.facts.has_dynamic_member(name));
         invocations.chain(definitions).any(|note| is_unbounded(note.split(' ').next().unwrap_or_default()))
     };
     package.sources(files).is_partial
@@ -155,6 +158,6 @@ pub fn may_give(class: DefRef, member: &str, package: &Package, files: &dyn File
         || package
             .mentioning("include", files)
             .iter()
-            .flat_map(|file| file.facts.noted(EXPANSION))
+            .flat_map(|file| file.facts.noted(Topic::MacroExpansion))
             .any(|note| note.starts_with("include "))
 }

@@ -4,8 +4,9 @@
 
 use super::items::{Lowering, identifier, last_name};
 use super::standard::is_listed;
-use super::{ARGUMENTS, DEFINITION, DERIVED, EXPANSION, MACROS};
+use super::{DERIVED, EXPANSION, MACROS};
 use crate::lang::facts::{Def, DefKind, Doubt, Excuse, ExprId, Flags, Namespaces, Node, ScopeId};
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::cst::{Parsed, Syntax};
 
@@ -121,7 +122,7 @@ impl Lowering {
         } else {
             "other"
         };
-        self.out.note(DEFINITION, &format!("{} {kind} {}", identifier(name), words.join(" ")));
+        self.out.note(Topic::MacroDefinition, &format!("{} {kind} {}", identifier(name), words.join(" ")));
     }
 
     fn wildcard(&mut self, scope: ScopeId, import: String) {
@@ -165,7 +166,7 @@ impl Lowering {
         let mut words = candidates(tree);
         let class = self.owner.as_ref().map(|owner| owner.name.clone()).unwrap_or_default();
         if !is_in_block || !self.is_library {
-            self.out.note(EXPANSION, &format!("{name} {class} {}", words.join(" ")));
+            self.out.note(Topic::MacroExpansion, &format!("{name} {class} {}", words.join(" ")));
         }
         if matches!(name, "cfg_if" | "cfg_select") {
             let branches = tree.children().filter(|branch| branch.text().starts_with('{'));
@@ -214,7 +215,7 @@ impl Lowering {
             .and_then(|inside| Parsed::wrapped(Lang::Rust, [frame[0], inside, frame[1]], tree.span().start + 1).ok());
         let Some(parsed) = parsed.filter(|parsed| !parsed.root().has_error()) else { return false };
         if let Some(name) = unsure.filter(|_| !self.is_library) {
-            self.out.note(ARGUMENTS, &format!("{} {} {name}", tree.span().start, tree.span().end));
+            self.out.note_at(Topic::MacroArguments, name, tree.span().into());
         }
         self.macro_depth += 1;
         self.unsure_depth += u32::from(unsure.is_some());

@@ -17,6 +17,7 @@ use modules::Declaration;
 
 use super::facts::{Doubt, Excuse, Facts, Flags, Namespaces, Node, ScopeId};
 use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
 
@@ -25,17 +26,8 @@ const CRATE: &str = "crate";
 const SUPER: &str = "super";
 const MODULE: &str = "mod";
 const DERIVED: &str = "derived";
-/// Also a note: each crate that an `extern crate` names.
 const EXTERNAL: &str = "extern";
-/// Also a note: each macro that is invoked as an item, with the words that it is given.
 const EXPANSION: &str = "expansion";
-
-/// Notes: each `macro_rules!`, the span of each macro's arguments that were lowered, and each name that starts a path
-/// or a `use`.
-const DEFINITION: &str = "macro";
-const ARGUMENTS: &str = "arguments";
-const PATH_ROOT: &str = "root";
-const IMPORT_ROOT: &str = "import";
 
 /// Macros follow no module's scope, so each file keeps them in one of their own.
 const MACROS: ScopeId = ScopeId(1);
@@ -118,7 +110,7 @@ impl Language for Rust {
         match external_crate(name, from, files) {
             Some(Some(module)) => reach.submodule = Some(module),
             Some(None) => reach.known.push(name.into()),
-            None if root.is_some_and(|root| root.facts.noted(EXTERNAL).any(|alias| alias == name)) => {
+            None if root.is_some_and(|root| root.facts.noted(Topic::ExternCrate).any(|alias| alias == name)) => {
                 reach.known.push(name.into())
             }
             None => {}
@@ -195,7 +187,7 @@ impl Language for Rust {
         // An import of a crate that the manifest lacks is what `unknown-package` is elsewhere: a warning.
         let is_undeclared = miss.class.is_none()
             && miss.module.is_none()
-            && from.facts.noted(IMPORT_ROOT).any(|root| root == miss.name);
+            && from.facts.noted(Topic::ImportRoot).any(|root| root == miss.name);
         if is_undeclared && standard::path_named(miss.name).is_none() {
             return miss.doubt.max(Some(Doubt::Warn(Excuse::Unread)));
         }
@@ -227,7 +219,7 @@ fn is_bundled(file: &File) -> bool {
 }
 
 fn is_path_root(name: &str, file: &File) -> bool {
-    file.is_library || file.facts.noted(PATH_ROOT).any(|root| root == name)
+    file.is_library || file.facts.noted(Topic::PathRoot).any(|root| root == name)
 }
 
 /// None if no crate has this name; `Some(None)` if one has, or may, but it cannot be read.

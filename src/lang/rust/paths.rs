@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::items::{Lowering, identifier, last_name};
-use super::{CRATE, EXTERNAL, IMPORT_ROOT, PATH_ROOT, SUPER, standard};
+use super::{CRATE, EXTERNAL, SUPER, standard};
 use crate::lang::facts::{Def, DefKind, ExprId, Flags, Marks, Namespaces, Node};
+use crate::lang::notes::Topic;
 use crate::syntax::cst::Syntax;
 
 /// What the segments of a path come to so far.
@@ -57,7 +58,7 @@ impl Lowering {
             (Prefix::Empty, "identifier" | "type_identifier") => {
                 if node.role() == "path" || node.parent().is("use_wildcard") || node.parent().kind().starts_with("use_")
                 {
-                    self.note_once(PATH_ROOT, name);
+                    self.note_once(Topic::PathRoot, name);
                 }
                 self.out.name(name, segment, spaces)
             }
@@ -69,7 +70,7 @@ impl Lowering {
         })
     }
 
-    fn note_once(&mut self, key: &str, value: &str) {
+    fn note_once(&mut self, key: Topic, value: &str) {
         let is_crate_like = value.starts_with(char::is_lowercase);
         if is_crate_like && !self.is_library && !self.out.noted(key).take(200).any(|noted| noted == value) {
             self.out.note(key, value);
@@ -82,7 +83,7 @@ impl Lowering {
 
     fn note_import_root(&mut self, prefix: Prefix, tree: Syntax) {
         if matches!(prefix, Prefix::Empty) && !tree.is("use_list") {
-            self.note_once(IMPORT_ROOT, tree.text().split([':', ' ']).next().unwrap_or_default());
+            self.note_once(Topic::ImportRoot, tree.text().split([':', ' ']).next().unwrap_or_default());
         }
     }
 
@@ -142,7 +143,7 @@ impl Lowering {
         let alias = node.field("alias").present().unwrap_or(name);
         let def = self.out.import(alias.text(), alias, value);
         self.out[def].spaces = Namespaces::TYPE;
-        self.out.note(EXTERNAL, alias.text());
+        self.out.note(Topic::ExternCrate, alias.text());
     }
 
     /// A trait is often imported for its methods alone, so an import is taken for one unless it is used as a type.

@@ -231,7 +231,7 @@ impl Lowering {
                 // `null` and `undefined` are bare tokens, not children.
                 let is_argument = |token: &Syntax| !matches!(token.kind(), "(" | "," | ")" | "comment");
                 let count = node.tokens().skip(1).filter(is_argument).count();
-                let arguments = if node.has_error() { Arguments::unknown() } else { Arguments::positional(count) };
+                let arguments = if node.has_error() { Arguments::unknown() } else { Arguments::counted(count) };
                 if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, arguments) }
             }
             "builtin_function" => self.builtin_call(node),

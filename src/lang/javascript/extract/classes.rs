@@ -1,11 +1,12 @@
-//! Classes and object literals. Their members are in a scope of their own, which no bare name reaches.
+//! Classes. Their members are in a scope of their own, which no bare name reaches.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::Visit;
 use oxc_span::GetSpan;
 
-use super::{Extractor, This, at, note};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Flags, Namespaces, Node, ScopeId, ScopeKind};
+use super::{Extractor, This, at};
+use crate::lang::facts::{Def, DefId, DefKind, Flags, Namespaces, ScopeId, ScopeKind};
+use crate::lang::notes::Topic;
 
 impl Extractor {
     pub(super) fn class_declaration(&mut self, class: &Class) -> DefId {
@@ -62,7 +63,7 @@ impl Extractor {
     /// Defines a member. One with a computed key gets no name.
     pub(super) fn member_def(&mut self, body: ScopeId, key: &PropertyKey, extent: oxc_span::Span) -> DefId {
         let name = self.key(key).unwrap_or_else(|| {
-            self.facts.note(note::TRAIT, note::COMPUTES_KEYS);
+            self.facts.note(Topic::ComputesKeys, "");
             "".into()
         });
         self.facts.define_in(body, Def { extent: at(extent), ..Def::new(&name, DefKind::Variable, at(key.span())) })
@@ -93,52 +94,12 @@ impl Extractor {
         self.visit_decorators(decorators);
         let def = self.member_def(body, key, element.span());
         self.flag(def, flags);
-        self.facts[def].declared = self.annotation(annotation.as_deref());
+        self.facts[def].declared = self.annotation(annotation.as_deref()).or_else(|| self.documented_type());
         match value {
             Some(value) if value.is_function() && annotation.is_none() => self.fill(def, value, self.this),
+            Some(value) if annotation.is_some() => drop(self.declared_value(value, self.facts[def].declared)),
             Some(value) => self.facts[def].value = Some(self.held_value(value)),
             None => {}
-        }
-    }
-
-    pub(super) fn object(&mut self, object: &ObjectExpression) -> ExprId {
-        // An empty object is there to be filled.
-        if object.properties.is_empty() {
-            return ExprId::UNKNOWN;
-        }
-        let (def, body) = self.anonymous_class(object.span);
-        self.properties(body, object, This::Unknown);
-        let class = self.facts.synthetic(Node::Def(def));
-        self.facts.synthetic(Node::Literal(class))
-    }
-
-    pub(super) fn properties(&mut self, body: ScopeId, object: &ObjectExpression, this: This) {
-        let mut replaceable: Vec<DefId> = Vec::new();
-        for property in &object.properties {
-            let ObjectPropertyKind::ObjectProperty(property) = property else {
-                self.visit_object_property_kind(property);
-                self.facts.doubt(body, Doubt::DYNAMIC);
-                // What is spread in may replace any member before it.
-                for def in std::mem::take(&mut replaceable) {
-                    let Def { name, span, .. } = self.facts[def].clone();
-                    self.facts.define_in(body, Def::new(&name, DefKind::Variable, span));
-                }
-                continue;
-            };
-            self.item_start = property.span.start;
-            let def = self.member_def(body, &property.key, property.span);
-            replaceable.push(def);
-            if matches!(self.facts[def].name.as_str(), "" | "__proto__") {
-                self.facts.doubt(body, Doubt::DYNAMIC);
-            }
-            if property.kind != PropertyKind::Init {
-                self.flag(def, Flags::PROPERTY);
-            }
-            if property.value.is_function() {
-                self.fill(def, &property.value, this);
-            } else {
-                self.facts[def].value = Some(self.held_value(&property.value));
-            }
         }
     }
 }

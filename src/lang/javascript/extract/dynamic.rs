@@ -4,8 +4,9 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::expressions::{literal_text, member_name, path_of, prototype_owner};
-use super::{EXPORTS, Extractor, GLOBALS, This, at, note};
+use super::{EXPORTS, Extractor, GLOBALS, This, at};
 use crate::lang::facts::{Def, DefId, DefKind, Doubt, Excuse, ExprId, Namespaces, Node, ScopeId, ScopeKind};
+use crate::lang::notes::Topic;
 
 /// Names of the global object, with those that UMD wrappers give it.
 const GLOBAL_OBJECTS: [&str; 5] = ["globalThis", "window", "global", "self", "root"];
@@ -45,7 +46,7 @@ impl Extractor {
         let name = call.callee_name().unwrap_or_default();
         let is_assertion = call.callee.as_member_expression().is_some_and(|it| it.object().is_specific_id("assert"));
         if name.starts_with("is") || name.starts_with("has") || is_assertion || mentions(name, &TESTING_WORDS) {
-            self.narrow_arguments(call);
+            self.tested_calls.insert(call.span.end);
             arguments(call).filter(|argument| argument.is_call_expression()).for_each(|inner| self.test(inner));
         }
         let is_import = call.callee.is_specific_id("importScripts");
@@ -53,6 +54,7 @@ impl Extractor {
             let scope = if is_import { ScopeId::FILE } else { self.hoisting_scope() };
             self.facts.doubt(scope, Doubt::WarnIfNowhere(Excuse::Dynamic));
         }
+        self.notice_mixing(call, name);
         let mut given = arguments(call);
         let Some(first) = given.next() else { return };
         let key = given.next().and_then(|key| Some((literal_text(key)?, key.span())));
@@ -73,6 +75,31 @@ impl Extractor {
                 let base = self.implied_name(&base.name, Namespaces::VALUE);
                 self.facts[class].detail_mut().bases.push(base);
             }
+        }
+    }
+
+    /// Notes the classes in `mixin(Shape, Drawing)`, `withLogging(Shape)` and `Shape.include(Drawing)`.
+    fn notice_mixing(&mut self, call: &CallExpression, callee: &str) {
+        let applies = ["apply", "include", "use", "with", "add", "install", "implement"]
+            .iter()
+            .any(|word| callee.starts_with(word));
+        if self.is_typed || !(applies || mentions(callee, &MIXING_WORDS)) {
+            return;
+        }
+        let receiver =
+            call.callee.as_member_expression().map(MemberExpression::object).filter(|_| !callee.starts_with("add"));
+        for given in arguments(call).chain(receiver) {
+            let listed: Vec<&Expression> = match given {
+                Expression::ArrayExpression(array) => {
+                    array.elements.iter().filter_map(|it| it.as_expression()).collect()
+                }
+                _ => vec![prototype_owner(given).unwrap_or(given)],
+            };
+            let names =
+                listed.into_iter().filter_map(path_of).filter_map(|path| path.rsplit('.').next().map(String::from));
+            names
+                .filter(|name| name.starts_with(char::is_uppercase) && name != "Object")
+                .for_each(|name| self.facts.note(Topic::Mixes, &name));
         }
     }
 
@@ -114,7 +141,7 @@ impl Extractor {
                 }
             }
             _ if function == "assign" && !target.is_specific_id("self") && !target.is_specific_id("root") => {
-                self.facts.note(note::TRAIT, note::COMPUTES_GLOBALS);
+                self.facts.note(Topic::ComputesGlobals, "");
             }
             _ => self.escape(target),
         }
@@ -196,9 +223,9 @@ impl Extractor {
             self.is_commonjs = true;
             self.facts.doubt(EXPORTS, Doubt::DYNAMIC);
         } else if is_fixed {
-            self.facts.note(note::TRAIT, note::COMPUTES_KEYS);
+            self.facts.note(Topic::ComputesKeys, "");
         } else if ["globalThis", "window", "global"].iter().any(|it| object.get_inner_expression().is_specific_id(it)) {
-            self.facts.note(note::TRAIT, note::COMPUTES_GLOBALS);
+            self.facts.note(Topic::ComputesGlobals, "");
         } else if !self.is_data(value) || !matches!(object, Expression::ThisExpression(_)) {
             self.escape(object);
         }
@@ -228,7 +255,7 @@ impl Extractor {
         }
         for name in std::mem::take(&mut self.escaped) {
             if name.starts_with(char::is_uppercase) {
-                self.facts.note(note::OPENS, &name);
+                self.facts.note(Topic::Opens, &name);
             }
         }
     }

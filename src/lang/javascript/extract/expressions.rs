@@ -4,8 +4,9 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
+use super::literals::Expectation;
 use super::{Extractor, This, at};
-use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Name, Namespaces, Node, ScopeId};
+use crate::lang::facts::{Def, DefKind, ExprId, Marks, Name, Namespaces, Node, ScopeId};
 
 /// The member of the bundled collections that indexing and `for of` give.
 pub const ELEMENT: &str = "__element";
@@ -13,8 +14,15 @@ pub const ELEMENT: &str = "__element";
 impl Extractor {
     pub(super) fn value(&mut self, expression: &Expression) -> ExprId {
         match expression {
-            Expression::Identifier(identifier) => self.identifier(identifier),
-            Expression::ThisExpression(this) => self.this_value(this.span),
+            Expression::Identifier(identifier) => {
+                let id = self.identifier(identifier);
+                self.narrowed(id, expression)
+            }
+            Expression::ThisExpression(this) => {
+                let id = self.this_value(this.span);
+                self.narrowed(id, expression)
+            }
+            Expression::BinaryExpression(test) if self.type_test(test) => ExprId::UNKNOWN,
             Expression::Super(_) => match self.this {
                 This::Instance(class) => {
                     let class = self.facts.synthetic(Node::Def(class));
@@ -22,24 +30,16 @@ impl Extractor {
                 }
                 _ => ExprId::UNKNOWN,
             },
-            Expression::StringLiteral(_) => self.facts.literal("String"),
-            Expression::NumericLiteral(_) => self.facts.literal("Number"),
-            Expression::BooleanLiteral(_) => self.facts.literal("Boolean"),
-            Expression::RegExpLiteral(_) => self.facts.literal("RegExp"),
+            Expression::StringLiteral(_) => self.literal("String"),
+            Expression::NumericLiteral(_) => self.literal("Number"),
+            Expression::BooleanLiteral(_) => self.literal("Boolean"),
+            Expression::RegExpLiteral(_) => self.literal("RegExp"),
             Expression::TemplateLiteral(template) => {
                 self.visit_expressions(&template.expressions);
-                self.facts.literal("String")
+                self.literal("String")
             }
-            Expression::ArrayExpression(array) => {
-                for element in &array.elements {
-                    match element.as_expression() {
-                        Some(expression) => self.unused_value(expression),
-                        None => self.visit_array_expression_element(element),
-                    }
-                }
-                self.facts.literal("Array")
-            }
-            Expression::ObjectExpression(object) => self.object(object),
+            Expression::ArrayExpression(array) => self.array(array, Expectation::NONE),
+            Expression::ObjectExpression(object) => self.object(object, Expectation::NONE),
             Expression::FunctionExpression(_)
             | Expression::ArrowFunctionExpression(_)
             | Expression::ClassExpression(_) => {
@@ -49,16 +49,14 @@ impl Extractor {
                 self.facts.synthetic(Node::Def(def))
             }
             Expression::CallExpression(call) => self.call(call),
-            Expression::NewExpression(new) => {
-                let callee = self.callee(&new.callee);
-                let value = self.invoke(callee, new.type_arguments.as_deref(), &new.arguments, true);
-                self.constructed = (value != ExprId::UNKNOWN).then_some(value);
-                value
-            }
+            Expression::NewExpression(new) => self.construct(new),
             Expression::ChainExpression(chain) => match &chain.expression {
                 ChainElement::CallExpression(call) => self.call(call),
                 ChainElement::TSNonNullExpression(inner) => self.value(&inner.expression),
-                element => element.as_member_expression().map_or(ExprId::UNKNOWN, |member| self.member(member)),
+                element => {
+                    let id = element.as_member_expression().map_or(ExprId::UNKNOWN, |member| self.member(member));
+                    self.narrowed(id, expression)
+                }
             },
             Expression::AssignmentExpression(assignment) => self.assignment(assignment),
             Expression::AwaitExpression(awaited) => {
@@ -72,30 +70,31 @@ impl Extractor {
                 walk::walk_import_expression(self, import);
                 ExprId::UNKNOWN
             }
-            Expression::ConditionalExpression(conditional) => {
-                self.test(&conditional.test);
-                self.value(&conditional.test);
-                self.either(&conditional.consequent, &conditional.alternate)
-            }
+            Expression::ConditionalExpression(conditional) => self.conditional(conditional, Expectation::NONE),
             // Bundlers list their exports for Node in code that never runs: `0 && (module.exports = { twice })`.
             Expression::LogicalExpression(logical) if logical.operator.is_and() && logical.left.is_number_0() => {
                 ExprId::UNKNOWN
             }
             Expression::LogicalExpression(logical) => {
                 self.test(&logical.left);
-                let either = self.either(&logical.left, &logical.right);
-                if logical.operator.is_and() { ExprId::UNKNOWN } else { either }
+                let mut parts = Vec::from_iter(self.unless_empty(&logical.left, Expectation::NONE));
+                if !logical.operator.is_coalesce() {
+                    self.assume(&logical.left, logical.operator.is_and(), at(logical.right.span()));
+                }
+                parts.extend(self.unless_empty(&logical.right, Expectation::NONE));
+                if logical.operator.is_and() { ExprId::UNKNOWN } else { self.facts.union(parts) }
             }
             Expression::TSAsExpression(cast) => self.cast(&cast.expression, &cast.type_annotation),
             Expression::TSTypeAssertion(cast) => self.cast(&cast.expression, &cast.type_annotation),
             Expression::TSSatisfiesExpression(checked) => {
-                self.type_of(&checked.type_annotation);
-                self.value(&checked.expression)
+                let declared = self.type_of(&checked.type_annotation);
+                self.declared_value(&checked.expression, Some(declared))
             }
             Expression::TSNonNullExpression(inner) => self.value(&inner.expression),
             _ => {
                 if let Some(member) = expression.as_member_expression() {
-                    return self.member(member);
+                    let id = self.member(member);
+                    return self.narrowed(id, expression);
                 }
                 self.notice_probe(expression);
                 walk::walk_expression(self, expression);
@@ -115,9 +114,18 @@ impl Extractor {
         }
     }
 
-    fn either(&mut self, first: &Expression, second: &Expression) -> ExprId {
-        let parts = [first, second].into_iter().filter(|part| !part.is_null_or_undefined());
-        let parts = parts.map(|part| self.value(part)).collect();
+    fn unless_empty(&mut self, expression: &Expression, expected: Expectation) -> Option<ExprId> {
+        (!expression.is_null_or_undefined()).then(|| self.expected_value(expression, expected))
+    }
+
+    pub(super) fn conditional(&mut self, conditional: &ConditionalExpression, expected: Expectation) -> ExprId {
+        self.test(&conditional.test);
+        self.value(&conditional.test);
+        let mut parts = Vec::new();
+        for (branch, is_true) in [(&conditional.consequent, true), (&conditional.alternate, false)] {
+            self.assume(&conditional.test, is_true, at(branch.span()));
+            parts.extend(self.unless_empty(branch, expected));
+        }
         self.facts.union(parts)
     }
 
@@ -155,14 +163,19 @@ impl Extractor {
         }
     }
 
-    /// Plain JavaScript may read any member and get `undefined`, so there only a module's members are judged.
+    /// Plain JavaScript may read any member and get `undefined`, so there only the members of a module, and of what
+    /// has a documented type, are judged.
     pub(super) fn read_member(&mut self, of: ExprId, name: &str, span: oxc_span::Span) -> ExprId {
-        let is_module = match &self.facts[of].node {
-            Node::Name { name, .. } => self.modules.contains(name),
-            node => matches!(node, Node::Module(_)),
+        let (is_module, is_documented) = match &self.facts[of].node {
+            _ if self.is_typed => return self.facts.member(of, name, at(span), Namespaces::VALUE),
+            Node::Name { name, scope, .. } => {
+                let is_declared = || self.lookup(name, *scope).iter().any(|def| self.facts[*def].declared.is_some());
+                (self.modules.contains(name), !self.documented.is_empty() && is_declared())
+            }
+            node => (matches!(node, Node::Module(_)), false),
         };
         let id = self.facts.member(of, name, at(span), Namespaces::VALUE);
-        if self.is_typed || is_module { id } else { self.facts.mark(id, Marks::QUIET) }
+        if is_module { id } else { self.facts.mark(id, if is_documented { Marks::DOCUMENTED } else { Marks::QUIET }) }
     }
 
     fn member(&mut self, member: &MemberExpression) -> ExprId {
@@ -170,12 +183,12 @@ impl Extractor {
             let of = self.value(member.object());
             let MemberExpression::ComputedMemberExpression(computed) = member else { return ExprId::UNKNOWN };
             self.unused_value(&computed.expression);
-            let is_index = matches!(computed.expression, Expression::NumericLiteral(_) | Expression::Identifier(_));
-            return self.facts.synthetic_member(
-                if is_index && self.is_typed { of } else { ExprId::UNKNOWN },
-                ELEMENT,
-                Namespaces::VALUE,
-            );
+            return match &computed.expression {
+                _ if !self.is_typed => ExprId::UNKNOWN,
+                Expression::NumericLiteral(index) => self.facts.item(of, index.value as usize),
+                Expression::StringLiteral(_) => ExprId::UNKNOWN,
+                _ => self.facts.synthetic_member(of, ELEMENT, Namespaces::VALUE),
+            };
         };
         if name == "prototype" {
             self.escape(member.object());
@@ -199,67 +212,6 @@ impl Extractor {
             }
             None => self.value(object),
         }
-    }
-
-    fn callee(&mut self, callee: &Expression) -> ExprId {
-        match callee.as_member_expression().and_then(|member| Some((member.object(), member_name(member)?))) {
-            Some((object, (name, span))) if name != "constructor" => {
-                let of = self.receiver(object, &name);
-                self.facts.member(of, &name, at(span), Namespaces::VALUE)
-            }
-            _ => self.value(callee),
-        }
-    }
-
-    fn call(&mut self, call: &CallExpression) -> ExprId {
-        if let Some(value) = self.require(call).or_else(|| self.idiom(call)) {
-            return value;
-        }
-        if call.optional {
-            self.test(&call.callee);
-        }
-        self.notice_call(call);
-        let mut callee = self.callee(&call.callee);
-        if call.callee.is_super() {
-            callee = self.facts.synthetic_member(callee, "constructor", Namespaces::VALUE);
-            if callee != ExprId::UNKNOWN {
-                self.facts[callee].span = at(call.callee.span());
-            }
-        }
-        self.invoke(callee, call.type_arguments.as_deref(), &call.arguments, false)
-    }
-
-    fn invoke(
-        &mut self,
-        callee: ExprId,
-        type_arguments: Option<&TSTypeParameterInstantiation>,
-        arguments: &[Argument],
-        constructs: bool,
-    ) -> ExprId {
-        let class = self.applied(if constructs { callee } else { ExprId::UNKNOWN }, type_arguments);
-        let mut shape = if self.is_typed { Arguments::default() } else { Arguments::unknown() };
-        for argument in arguments {
-            match argument.as_expression() {
-                // `notice_call` has seen to what the call may do to a prototype.
-                Some(expression)
-                    if self.facts[callee]
-                        .name()
-                        .is_some_and(|name| matches!(name, "assign" | "defineProperties" | "defineProperty"))
-                        && prototype_owner(expression).is_some() =>
-                {
-                    self.receiver(expression, "");
-                }
-                Some(expression) => self.unused_value(expression),
-                None => self.visit_argument(argument),
-            }
-            shape.positional += u32::from(self.is_typed && !argument.is_spread());
-            shape.spreads |= argument.is_spread();
-        }
-        if callee == ExprId::UNKNOWN {
-            return callee;
-        }
-        let result = self.facts.call(callee, shape);
-        if constructs && type_arguments.is_some() { self.facts.wrap(class, Node::Instance) } else { result }
     }
 
     fn assignment(&mut self, assignment: &AssignmentExpression) -> ExprId {
@@ -290,6 +242,7 @@ impl Extractor {
 
     pub(super) fn assign_name(&mut self, identifier: &IdentifierReference) {
         self.identifier(identifier);
+        self.forget_tests_of(&identifier.name);
         self.assigned.push((identifier.name.as_str().into(), self.facts.scope, at(identifier.span)));
     }
 

@@ -3,9 +3,15 @@
 use oxc_ast::ast::*;
 use oxc_ast_visit::Visit;
 
+use super::expressions::ELEMENT;
+use super::guards::may_guard;
+use super::literals::{Expectation, takes_from_context};
 use super::statements::Binding;
 use super::{Extractor, This, at};
-use crate::lang::facts::{Def, DefId, DefKind, ExprId, Flags, Namespaces, Node, Parameter, Passing, ScopeKind};
+use crate::lang::facts::{
+    Def, DefId, DefKind, ExprId, Flags, KeyUse, Namespaces, Node, Parameter, Passing, ScopeKind, Span, Traits,
+};
+use crate::lang::traits::FunctionTraits;
 
 /// What functions, arrows, methods and function types have in common.
 pub struct Callable<'n, 'a> {
@@ -13,6 +19,15 @@ pub struct Callable<'n, 'a> {
     pub this: Option<&'n TSThisParameter<'a>>,
     pub parameters: &'n FormalParameters<'a>,
     pub returns: Option<&'n TSTypeAnnotation<'a>>,
+    /// None for a signature.
+    pub body: Option<Body>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Body {
+    pub end: u32,
+    pub is_async: bool,
+    pub is_generator: bool,
 }
 
 impl Extractor {
@@ -40,6 +55,7 @@ impl Extractor {
                     this: None,
                     parameters: &arrow.params,
                     returns: arrow.return_type.as_deref(),
+                    body: Some(Body { end: arrow.span.end, is_async: arrow.r#async, is_generator: false }),
                 };
                 let returned = self.callable(def, &callable, self.this, |it| match &arrow.body {
                     ArrowFunctionBody::FunctionBody(body) => it.visit_statements(&body.statements),
@@ -77,6 +93,11 @@ impl Extractor {
             this: function.this_param.as_deref(),
             parameters: &function.params,
             returns: function.return_type.as_deref(),
+            body: function.body.as_ref().map(|body| Body {
+                end: body.span.end,
+                is_async: function.r#async,
+                is_generator: function.generator,
+            }),
         };
         let returned = self.callable(def, &callable, this, |it| {
             function.body.iter().for_each(|body| it.visit_statements(&body.statements));
@@ -106,7 +127,10 @@ impl Extractor {
     ) -> Vec<ExprId> {
         self.facts[def].kind = DefKind::Function;
         self.document(def);
-        let (outer_scope, first_expr) = (self.facts.scope, self.facts.exprs.len());
+        let (outer_scope, expected) = (self.facts.scope, std::mem::take(&mut self.expected_function));
+        let written = at(callable.parameters.span);
+        let outer_function =
+            self.tests.enter(Span { end: callable.body.map_or(written.end, |body| body.end), ..written });
         let outer_this = std::mem::replace(&mut self.this, this);
         let outer_frame = std::mem::take(&mut self.frame);
         self.facts.enter_body(ScopeKind::Function, def);
@@ -114,28 +138,52 @@ impl Extractor {
         if let Some(this) = callable.this {
             self.this = This::Declared(self.annotation(this.type_annotation.as_deref()).unwrap_or_default());
         }
-        let parameters = self.parameters(def, callable.parameters);
-        let returns = self.annotation(callable.returns);
-        let detail = self.facts[def].detail_mut();
-        (detail.parameters, detail.returns) = (Some(parameters), returns);
+        let parameters = Some(self.parameters(def, callable, expected));
+        let (returns, guards) = match callable.returns.map(|returns| &returns.type_annotation) {
+            Some(TSType::TSTypePredicate(guard)) => {
+                (Some(ExprId::UNKNOWN), self.annotation(guard.type_annotation.as_deref()))
+            }
+            _ => (self.annotation(callable.returns).or_else(|| self.documented_result(def, callable.body)), None),
+        };
+        if let Some((declared, body)) = returns.zip(callable.body).filter(|(_, body)| !body.is_generator) {
+            let result = self.facts.instance(declared);
+            self.frame.expected_result = if body.is_async { self.facts.wrap(result, Node::Await) } else { result };
+        }
         body(self);
         let frame = std::mem::replace(&mut self.frame, outer_frame);
-        self.mark_narrowed(&frame.narrowed, first_expr);
+        let is_inferred_guard = frame.may_guard && callable.returns.is_none();
+        let guards = guards.or(is_inferred_guard.then_some(ExprId::UNKNOWN));
+        let mut written = parameters.iter().flatten().zip(&callable.parameters.items);
+        let has_vague_count = written.any(|(lowered, it)| lowered.optional && !it.optional && it.initializer.is_none());
+        let detail = self.facts[def].detail_mut();
+        (detail.parameters, detail.returns, detail.guards) = (parameters, returns, guards);
+        self.facts[def].traits = Traits::Function(FunctionTraits {
+            is_overload: callable.body.is_none(),
+            has_vague_count,
+            ..FunctionTraits::default()
+        });
+        self.tests.leave(outer_function);
         (self.this, self.facts.scope) = (outer_this, outer_scope);
         frame.returned
     }
 
-    fn parameters(&mut self, function: DefId, parameters: &FormalParameters) -> Vec<Parameter> {
-        let scope = self.facts.scope;
-        let named = |pattern: &BindingPattern| pattern.get_identifier_name().map_or("_", |name| name.as_str()).into();
+    fn parameters(&mut self, function: DefId, callable: &Callable, expected: ExprId) -> Vec<Parameter> {
+        let (scope, parameters) = (self.facts.scope, callable.parameters);
+        // Nothing is judged in a library, so its signatures need no variables.
+        let binds = callable.body.is_some() || !self.is_library;
         let mut lowered = Vec::new();
-        for parameter in &parameters.items {
+        for (index, parameter) in parameters.items.iter().enumerate() {
             self.visit_decorators(&parameter.decorators);
             let annotation = parameter.type_annotation.as_deref();
-            let declared = self.annotation(annotation);
+            let name: &str = parameter.pattern.get_identifier_name().map_or("_", |name| name.as_str());
+            let declared = self.annotation(annotation).or_else(|| self.documented_parameter(function, name));
             parameter.initializer.iter().for_each(|default| self.unused_value(default));
             let binding = Binding { scope, kind: DefKind::Parameter, extent: parameter.span };
-            self.bind(&parameter.pattern, binding, declared, ExprId::UNKNOWN);
+            if binds {
+                let is_given = declared.is_none() && parameter.initializer.is_none();
+                let given = self.facts.parameter_of(if is_given { expected } else { ExprId::UNKNOWN }, index);
+                self.bind(&parameter.pattern, binding, declared, given);
+            }
             if let Some(name) = parameter.pattern.get_binding_identifier().filter(|_| parameter.has_modifier()) {
                 let field = Def { declared, ..Def::new(&name.name, DefKind::Variable, at(name.span)) };
                 let class = self.facts[function].scope;
@@ -145,17 +193,26 @@ impl Extractor {
                 || parameter.optional
                 || parameter.initializer.is_some()
                 || annotation.is_some_and(|annotation| self.may_be_void(&annotation.type_annotation));
-            lowered.push(Parameter { name: named(&parameter.pattern), passing: Passing::Position, optional });
+            lowered.push(Parameter { declared, ..Parameter::new(name, Passing::Position, optional) });
         }
         if let Some(rest) = &parameters.rest {
             let declared = self.annotation(rest.type_annotation.as_deref());
             let binding = Binding { scope, kind: DefKind::Parameter, extent: rest.span };
-            self.bind(&rest.rest.argument, binding, declared, ExprId::UNKNOWN);
-            lowered.push(Parameter { name: named(&rest.rest.argument), passing: Passing::Rest, optional: true });
+            if binds {
+                self.bind(&rest.rest.argument, binding, declared, ExprId::UNKNOWN);
+            }
+            let name = rest.rest.argument.get_identifier_name().map_or("_", |name| name.as_str());
+            lowered.push(Parameter { declared: declared.map(|all| self.element_type(all)), ..Parameter::rest(name) });
         } else if !self.is_typed {
-            lowered.push(Parameter { name: "arguments".into(), passing: Passing::Rest, optional: true });
+            lowered.push(Parameter::rest("arguments"));
         }
         lowered
+    }
+
+    fn element_type(&mut self, collection: ExprId) -> ExprId {
+        let collection = self.facts.instance(collection);
+        let element = self.facts.synthetic_member(collection, ELEMENT, Namespaces::VALUE);
+        self.facts.wrap(element, Node::TypeOf)
     }
 
     /// An argument of type `void` may be left out.
@@ -166,7 +223,12 @@ impl Extractor {
             TSType::TSTypeReference(reference) => match &reference.type_name {
                 TSTypeName::IdentifierReference(name) => {
                     let is_open = |&def: &DefId| match self.facts[def].kind {
-                        DefKind::Alias => self.facts[def].value == Some(ExprId::UNKNOWN),
+                        DefKind::Alias => self.facts[def].value.is_some_and(|value| {
+                            matches!(
+                                self.facts[value].node,
+                                Node::Unknown | Node::Derived { .. } | Node::Intersection(_)
+                            )
+                        }),
                         kind => kind == DefKind::TypeParameter,
                     };
                     self.lookup(&name.name, self.facts.scope).iter().any(is_open)
@@ -181,7 +243,9 @@ impl Extractor {
         if expression.is_null_or_undefined() {
             return;
         }
-        let value = self.value(expression);
+        self.frame.may_guard |= may_guard(expression);
+        let of = if takes_from_context(expression) { self.frame.expected_result } else { ExprId::UNKNOWN };
+        let value = self.expected_value(expression, Expectation { of, usage: KeyUse::Written });
         let is_plain = matches!(
             expression,
             Expression::NewExpression(_) | Expression::ObjectExpression(_) | Expression::ThisExpression(_)

@@ -1,24 +1,32 @@
 //! Lowers oxc's tree to facts. A file has three fixed scopes: its own, its exports, and what it makes global.
 
+mod calls;
 mod classes;
+mod declarations;
 mod dynamic;
 mod expressions;
 mod functions;
 mod guards;
+mod jsdoc;
+mod literals;
 mod modules;
 mod prototypes;
 mod statements;
 mod types;
 
+pub use expressions::ELEMENT;
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_ast_visit::Visit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::host_types::Host;
 use super::parse;
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Name, Namespaces, Node, ScopeId, ScopeKind, Span,
 };
+use crate::lang::narrowing::TypeTests;
+use crate::lang::notes::Topic;
 use crate::lang::{Builder, Source};
 use crate::syntax::{Refusal, component};
 
@@ -28,30 +36,9 @@ pub const GLOBALS: ScopeId = ScopeId(2);
 /// The definition in `EXPORTS` that holds what `module.exports =` or `export =` gives.
 pub const ASSIGNED: &str = "module.exports";
 
-/// The keys of a file's notes.
-pub mod note {
-    /// `TYPED`, `SCRIPT` and so on.
-    pub const TRAIT: &str = "trait";
-    /// A module that the file takes with `require`.
-    pub const REQUIRES: &str = "requires";
-    /// The pattern of a `declare module`.
-    pub const DECLARES: &str = "declares";
-    /// A class or object that the file gives members guard cannot list.
-    pub const OPENS: &str = "opens";
-    /// A name from an `eslint-env` comment.
-    pub const ENVIRONMENT: &str = "environment";
-    /// A package from a `<reference types>` comment.
-    pub const TYPES: &str = "types";
-
-    /// A type checker holds the file to its declarations.
-    pub const TYPED: &str = "typed";
-    /// No module: its top level is global.
-    pub const SCRIPT: &str = "script";
-    /// Its default export, if it names none, is the module itself.
-    pub const IS_OWN_DEFAULT: &str = "own-default";
-    pub const COMPUTES_KEYS: &str = "computes-keys";
-    pub const COMPUTES_GLOBALS: &str = "computes-globals";
-}
+/// The members that stand for a call signature and a construct signature.
+pub const CALL: &str = "__call";
+pub const CONSTRUCT: &str = "__new";
 
 /// What `this` is.
 #[derive(Clone, Copy, Default)]
@@ -67,8 +54,10 @@ enum This {
 /// What is gathered within one function.
 #[derive(Default)]
 struct Frame {
-    /// The paths whose type it tests, each with the offset from which that may have changed the type.
-    narrowed: FxHashMap<String, u32>,
+    /// A value of the declared type of its result.
+    expected_result: ExprId,
+    /// It returns a test of a type, from which TypeScript infers a type guard.
+    may_guard: bool,
     returned: Vec<ExprId>,
 }
 
@@ -77,6 +66,9 @@ struct Extractor {
     facts: Builder,
     is_typed: bool,
     is_declaration: bool,
+    is_library: bool,
+    /// TypeScript's own declarations or those of Node, which define what others add to.
+    host: Option<Host>,
     is_svelte: bool,
     /// Assigning to an undeclared name is an error.
     is_strict: bool,
@@ -92,6 +84,19 @@ struct Extractor {
     constructed: Option<ExprId>,
     this: This,
     frame: Frame,
+    tests: TypeTests,
+    /// Each test of a plain variable whose outcome can be followed, by where it ends: the variable and the class.
+    followed_tests: FxHashMap<u32, (String, ExprId)>,
+    /// Where the calls end that stand in a condition.
+    tested_calls: FxHashSet<u32>,
+    /// A value of the type that is declared for the function that is about to be lowered.
+    expected_function: ExprId,
+    /// One expression serves for each built-in class, and one for its literals.
+    builtins: FxHashMap<(&'static str, bool), ExprId>,
+    /// The tags of each doc comment of plain JavaScript, by where the comment starts.
+    tags: FxHashMap<u32, Vec<jsdoc::Tag>>,
+    /// The names in documented types.
+    documented: Vec<ExprId>,
     /// The doc comments, by the offset of what follows each.
     docs: FxHashMap<u32, Span>,
     /// Where the statement or member that is being lowered starts.
@@ -135,6 +140,8 @@ pub fn extract(source: &Source, is_typescript: bool) -> Result<Facts, Refusal> {
     let mut extractor = Extractor {
         is_typed: dialect.is_typescript(),
         is_declaration: dialect.is_typescript_definition(),
+        is_library: source.is_library,
+        host: Host::of(source.path).filter(|_| source.is_library),
         is_svelte: suffix == "svelte",
         is_strict: is_esm || dialect.is_typescript() || program.has_use_strict_directive(),
         is_esm,
@@ -153,6 +160,7 @@ pub fn extract(source: &Source, is_typescript: bool) -> Result<Facts, Refusal> {
         extractor.probed.insert(name.into());
     }
     extractor.read_comments(program);
+    extractor.read_tags(program);
     extractor.find_constructors(text);
     extractor.visit_statements(&program.body);
     extractor.settle_exports(program);
@@ -180,10 +188,11 @@ impl Extractor {
             let listed = rest.split([',', '\n']).filter_map(|item| item.trim_start().split([':', ' ']).next());
             match directive {
                 "global" | "globals" if comment.is_block() => self.probed.extend(listed.map(Name::from)),
-                "eslint-env" => listed.for_each(|name| self.facts.note(note::ENVIRONMENT, name)),
+                "eslint-env" => listed.for_each(|name| self.facts.note(Topic::Environment, name)),
+                "@ts-check" => self.facts.note(Topic::AsksForCheck, ""),
                 "@ts-nocheck" => self.is_typed = false,
                 "/" if rest.starts_with("<reference types") => {
-                    self.facts.note(note::TYPES, rest.split(['"', '\'']).nth(1).unwrap_or_default());
+                    self.facts.note(Topic::ReferencesTypes, rest.split(['"', '\'']).nth(1).unwrap_or_default());
                 }
                 "/" if rest.starts_with("<reference path") => parts += 1,
                 _ if comment.is_jsdoc() => drop(self.docs.insert(comment.attached_to, at(comment.span))),
@@ -191,7 +200,7 @@ impl Extractor {
             }
         }
         // A package that is put together from many parts has most of each interface in them.
-        self.is_augmenting = self.is_declaration && parts > 2;
+        self.is_augmenting = self.is_declaration && parts > 2 && self.host.is_none();
     }
 
     fn declare_in(&mut self, scope: ScopeId, def: Def) -> DefId {
@@ -238,14 +247,21 @@ impl Extractor {
         }
     }
 
+    fn builtin(&mut self, class: &'static str) -> ExprId {
+        *self.builtins.entry((class, false)).or_insert_with(|| self.facts.builtin(class))
+    }
+
+    fn literal(&mut self, class: &'static str) -> ExprId {
+        *self.builtins.entry((class, true)).or_insert_with(|| self.facts.literal(class))
+    }
+
     fn implied_name(&mut self, name: &str, spaces: Namespaces) -> ExprId {
         let scope = self.facts.scope;
         self.facts.synthetic(Node::Name { name: name.into(), scope, spaces })
     }
 
     fn finish(mut self) -> Facts {
-        let narrowed = std::mem::take(&mut self.frame.narrowed);
-        self.mark_narrowed(&narrowed, 0);
+        self.settle_documented();
         let is_optional = |def: &&Def| def.kind == DefKind::Import && self.tested_imports.contains(&def.extent.start);
         let optional: Vec<ExprId> = self.facts.defs.iter().filter(is_optional).filter_map(|def| def.value).collect();
         for value in optional {
@@ -262,11 +278,11 @@ impl Extractor {
             }
         }
         let traits = [
-            (note::TYPED, self.is_typed),
-            (note::SCRIPT, !self.is_esm && !self.is_commonjs),
-            (note::IS_OWN_DEFAULT, !self.is_esm || self.is_declaration),
+            (Topic::Typed, self.is_typed),
+            (Topic::Script, !self.is_esm && !self.is_commonjs),
+            (Topic::IsOwnDefault, !self.is_esm || self.is_declaration),
         ];
-        traits.iter().filter(|(_, holds)| *holds).for_each(|(name, _)| self.facts.note(note::TRAIT, name));
+        traits.iter().filter(|(_, holds)| *holds).for_each(|(topic, _)| self.facts.note(*topic, ""));
         self.facts.notes.sort();
         self.facts.notes.dedup();
         self.facts.finish()

@@ -5,10 +5,11 @@ use oxc_ast_visit::Visit;
 use oxc_span::GetSpan;
 
 use super::expressions::{literal_text, member_name};
-use super::{ASSIGNED, EXPORTS, Extractor, GLOBALS, at, note};
+use super::{ASSIGNED, EXPORTS, Extractor, GLOBALS, at};
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node, ScopeId, ScopeKind, Span,
 };
+use crate::lang::notes::Topic;
 
 impl Extractor {
     pub(super) fn module(&mut self, specifier: &str, span: oxc_span::Span) -> ExprId {
@@ -161,7 +162,7 @@ impl Extractor {
 
     fn required(&mut self, specifier: &str, span: oxc_span::Span) -> ExprId {
         self.is_commonjs |= !self.is_augmenting;
-        self.facts.note(note::REQUIRES, specifier);
+        self.facts.note(Topic::Requires, specifier);
         self.module(specifier, span)
     }
 

@@ -22,6 +22,13 @@ impl<'a> Visit<'a> for Extractor {
         walk::walk_statement(self, statement);
     }
 
+    fn visit_statements(&mut self, statements: &oxc_allocator::Vec<'a, Statement<'a>>) {
+        for statement in statements {
+            self.visit_statement(statement);
+            self.assume_after(statement, statements.last().map_or(0, |last| last.span().end));
+        }
+    }
+
     fn visit_expression(&mut self, expression: &Expression<'a>) {
         self.value(expression);
     }
@@ -63,7 +70,13 @@ impl<'a> Visit<'a> for Extractor {
 
     fn visit_if_statement(&mut self, statement: &IfStatement<'a>) {
         self.test(&statement.test);
-        walk::walk_if_statement(self, statement);
+        self.value(&statement.test);
+        for (branch, is_true) in
+            [(&statement.consequent, true)].into_iter().chain(statement.alternate.iter().map(|it| (it, false)))
+        {
+            self.assume(&statement.test, is_true, at(branch.span()));
+            self.visit_statement(branch);
+        }
     }
 
     fn visit_while_statement(&mut self, statement: &WhileStatement<'a>) {
@@ -162,12 +175,8 @@ impl<'a> Visit<'a> for Extractor {
         property.init.iter().for_each(|default| self.visit_expression(default));
     }
 
-    fn visit_jsx_element_name(&mut self, name: &JSXElementName<'a>) {
-        match name {
-            JSXElementName::IdentifierReference(identifier) => drop(self.identifier(identifier)),
-            JSXElementName::MemberExpression(member) => drop(self.jsx_member(member)),
-            _ => {}
-        }
+    fn visit_jsx_opening_element(&mut self, tag: &JSXOpeningElement<'a>) {
+        self.tag(tag);
     }
 
     fn visit_jsx_closing_element(&mut self, _: &JSXClosingElement<'a>) {}
@@ -178,7 +187,7 @@ impl Extractor {
     fn variables(&mut self, variables: &VariableDeclaration, given: Option<ExprId>) {
         let scope = if variables.kind.is_var() { self.hoisting_scope() } else { self.facts.scope };
         for declarator in &variables.declarations {
-            let declared = self.annotation(declarator.type_annotation.as_deref());
+            let declared = self.annotation(declarator.type_annotation.as_deref()).or_else(|| self.documented_type());
             if let (BindingPattern::BindingIdentifier(name), Some(init), None) =
                 (&declarator.id, &declarator.init, declared)
             {
@@ -188,7 +197,8 @@ impl Extractor {
                     continue;
                 }
             }
-            let value = declarator.init.as_ref().map(|init| self.value(init)).or(given).unwrap_or_default();
+            let value =
+                declarator.init.as_ref().map(|init| self.declared_value(init, declared)).or(given).unwrap_or_default();
             let is_import = self.is_from_module(value) && declared.is_none();
             let kind = if is_import { DefKind::Import } else { DefKind::Variable };
             self.bind(&declarator.id, Binding { scope, kind, extent: declarator.span }, declared, value);
@@ -215,6 +225,7 @@ impl Extractor {
                     value: (value != ExprId::UNKNOWN).then_some(value),
                     ..Def::new(&name.name, binding.kind, at(name.span))
                 };
+                self.forget_tests_of(&name.name);
                 self.declare_in(binding.scope, def);
             }
             BindingPattern::AssignmentPattern(pattern) => {
@@ -239,19 +250,13 @@ impl Extractor {
                 object.rest.iter().for_each(|rest| self.bind(&rest.argument, binding, None, ExprId::UNKNOWN));
             }
             BindingPattern::ArrayPattern(array) => {
-                for element in array.elements.iter().flatten().chain(array.rest.iter().map(|rest| &rest.argument)) {
-                    self.bind(element, binding, None, ExprId::UNKNOWN);
+                let whole = declared.map_or(value, |declared| self.facts.instance(declared));
+                for (index, element) in array.elements.iter().enumerate() {
+                    let item = self.facts.item(whole, index);
+                    element.iter().for_each(|element| self.bind(element, binding, None, item));
                 }
+                array.rest.iter().for_each(|rest| self.bind(&rest.argument, binding, None, ExprId::UNKNOWN));
             }
         }
-    }
-
-    fn jsx_member(&mut self, member: &JSXMemberExpression) -> ExprId {
-        let of = match &member.object {
-            JSXMemberExpressionObject::IdentifierReference(identifier) => self.identifier(identifier),
-            JSXMemberExpressionObject::MemberExpression(inner) => self.jsx_member(inner),
-            JSXMemberExpressionObject::ThisExpression(_) => ExprId::UNKNOWN,
-        };
-        self.read_member(of, &member.property.name, member.property.span)
     }
 }

@@ -1,13 +1,16 @@
-//! TypeScript's types and the declarations that only it has.
+//! TypeScript's types.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
+use super::expressions::ELEMENT;
 use super::functions::Callable;
-use super::{Extractor, This, at, note};
-use crate::lang::facts::{Def, DefId, DefKind, Doubt, ExprId, Flags, Marks, Namespaces, Node, ScopeId, ScopeKind};
-use crate::lang::javascript::globals::is_standard_type;
+use super::{CALL, CONSTRUCT};
+use super::{Extractor, This, at};
+use crate::lang::facts::{
+    Def, DefId, DefKind, Doubt, ExprId, Flags, Name, Namespaces, Node, ScopeId, Span, TypeOperator,
+};
 
 /// Left of the dot in a type, no variable or alias is in reach. The definitions that are live in every space.
 const NAMESPACES: Namespaces = Namespaces::MACRO;
@@ -19,15 +22,16 @@ impl Extractor {
 
     pub(super) fn type_of(&mut self, annotation: &TSType) -> ExprId {
         match annotation {
-            TSType::TSStringKeyword(_) => self.facts.builtin("String"),
-            TSType::TSNumberKeyword(_) => self.facts.builtin("Number"),
-            TSType::TSBooleanKeyword(_) => self.facts.builtin("Boolean"),
-            TSType::TSLiteralType(literal) => match literal.literal {
-                TSLiteral::StringLiteral(_) => self.facts.builtin("String"),
-                TSLiteral::NumericLiteral(_) => self.facts.builtin("Number"),
-                TSLiteral::BooleanLiteral(_) => self.facts.builtin("Boolean"),
+            TSType::TSStringKeyword(_) => self.builtin("String"),
+            TSType::TSNumberKeyword(_) => self.builtin("Number"),
+            TSType::TSBooleanKeyword(_) => self.builtin("Boolean"),
+            TSType::TSLiteralType(literal) => match &literal.literal {
+                TSLiteral::StringLiteral(text) => self.literal_type("String", vec![text.value.as_str().into()]),
+                TSLiteral::NumericLiteral(number) => self.literal_type("Number", vec![number.value.to_string().into()]),
+                TSLiteral::BooleanLiteral(truth) => self.literal_type("Boolean", vec![truth.as_str().into()]),
                 _ => ExprId::UNKNOWN,
             },
+            TSType::TSNeverKeyword(_) => self.facts.synthetic(Node::Nothing),
             TSType::TSThisType(_) => self.facts.synthetic(Node::SelfType),
             TSType::TSTypeReference(reference) => {
                 let of = self.type_name(&reference.type_name, Namespaces::TYPE);
@@ -35,31 +39,44 @@ impl Extractor {
             }
             TSType::TSArrayType(array) => {
                 let arguments = [self.type_of(&array.element_type)].into();
-                let of = self.facts.builtin("Array");
+                let of = self.builtin("Array");
                 self.facts.synthetic(Node::Apply { of, arguments })
             }
             TSType::TSTupleType(tuple) => {
-                self.visit_ts_tuple_type(tuple);
-                self.facts.builtin("Array")
+                let items: Vec<_> = tuple.element_types.iter().map(|item| self.tuple_item(item)).collect();
+                match items.into_iter().collect::<Option<Box<[_]>>>().filter(|items| !items.is_empty()) {
+                    Some(items) => self.facts.synthetic(Node::Tuple(items)),
+                    None => self.builtin("Array"),
+                }
             }
             TSType::TSTypeOperatorType(operator) if operator.operator == TSTypeOperatorOperator::Readonly => {
                 self.type_of(&operator.type_annotation)
             }
-            // Either way, a member is absent only if no part has it.
-            TSType::TSUnionType(union) => self.any_of(&union.types),
-            TSType::TSIntersectionType(intersection) => self.any_of(&intersection.types),
-            TSType::TSParenthesizedType(inner) => self.type_of(&inner.type_annotation),
-            TSType::TSTypeLiteral(literal) if !literal.members.is_empty() => {
-                let (def, body) = self.anonymous_class(literal.span);
-                self.signatures(def, body, &literal.members);
-                self.facts.synthetic(Node::Def(def))
+            TSType::TSTypeOperatorType(operator) if operator.operator == TSTypeOperatorOperator::Keyof => {
+                self.derived(TypeOperator::Keys, &[&operator.type_annotation])
             }
+            TSType::TSIndexedAccessType(access) => {
+                self.derived(TypeOperator::Indexed, &[&access.object_type, &access.index_type])
+            }
+            TSType::TSUnionType(union) => self.any_of(&union.types),
+            TSType::TSIntersectionType(intersection) => self.all_of(&intersection.types),
+            TSType::TSConditionalType(conditional) => self.conditional_type(conditional),
+            TSType::TSMappedType(mapped) => self.mapped_type(mapped),
+            TSType::TSImportType(import) => {
+                let module = self.module(&import.source.value, import.source.span);
+                let named =
+                    import.qualifier.as_ref().map(|qualifier| self.imported_name(module, qualifier, Namespaces::TYPE));
+                self.applied(named.unwrap_or_default(), import.type_arguments.as_deref())
+            }
+            TSType::TSParenthesizedType(inner) => self.type_of(&inner.type_annotation),
+            TSType::TSTypeLiteral(literal) if !literal.members.is_empty() => self.type_literal(literal),
             TSType::TSFunctionType(function) => {
                 let def = self.signature(&Callable {
                     type_parameters: function.type_parameters.as_deref(),
                     this: function.this_param.as_deref(),
                     parameters: &function.params,
                     returns: Some(&function.return_type),
+                    body: None,
                 });
                 let function = self.facts.synthetic(Node::Def(def));
                 self.facts.wrap(function, Node::TypeOf)
@@ -87,43 +104,145 @@ impl Extractor {
                 this: None,
                 parameters: &constructor.params,
                 returns: Some(&constructor.return_type),
+                body: None,
             })),
-            TSType::TSConditionalType(conditional) => self.in_block(|it| {
-                it.type_of(&conditional.check_type);
-                let outer = it.inferring.replace(it.facts.scope);
-                it.type_of(&conditional.extends_type);
-                it.inferring = outer;
-                it.type_of(&conditional.true_type);
-                it.type_of(&conditional.false_type);
-            }),
-            TSType::TSMappedType(mapped) => self.in_block(|it| {
-                it.declare(type_parameter(&mapped.key));
-                walk::walk_ts_type(it, annotation);
-            }),
             TSType::TSInferType(infer) => {
                 let scope = self.inferring.unwrap_or(self.facts.scope);
                 self.declare_in(scope, type_parameter(&infer.type_parameter.name));
                 walk::walk_ts_type(self, annotation);
             }
-            TSType::TSImportType(import) => {
-                self.module(&import.source.value, import.source.span);
-                self.applied(ExprId::UNKNOWN, import.type_arguments.as_deref());
-            }
             _ => walk::walk_ts_type(self, annotation),
         }
     }
 
+    /// None for the rest of a tuple.
+    fn tuple_item(&mut self, item: &TSTupleElement) -> Option<ExprId> {
+        match item {
+            TSTupleElement::TSRestType(rest) => {
+                self.type_of(&rest.type_annotation);
+                None
+            }
+            TSTupleElement::TSOptionalType(optional) => Some(self.type_of(&optional.type_annotation)),
+            TSTupleElement::TSNamedTupleMember(named) => self.tuple_item(&named.element_type),
+            _ => Some(self.type_of(item.to_ts_type())),
+        }
+    }
+
+    fn literal_type(&mut self, class: &'static str, spellings: Vec<Name>) -> ExprId {
+        let of = self.literal(class);
+        let constant = self.facts.synthetic(Node::Constant { of, spellings: spellings.into() });
+        self.facts.wrap(constant, Node::TypeOf)
+    }
+
+    fn derived(&mut self, operator: TypeOperator, operands: &[&TSType]) -> ExprId {
+        let operands: Box<[_]> = operands.iter().map(|operand| self.type_of(operand)).collect();
+        if operands.contains(&ExprId::UNKNOWN) {
+            ExprId::UNKNOWN
+        } else {
+            self.facts.synthetic(Node::Derived { operator, operands })
+        }
+    }
+
     fn any_of(&mut self, types: &[TSType]) -> ExprId {
-        let has_members = |part: &&TSType| {
-            !matches!(part, TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) | TSType::TSVoidKeyword(_))
-        };
-        let mut parts: Vec<ExprId> = types.iter().filter(has_members).map(|part| self.type_of(part)).collect();
-        parts.dedup_by(|a, b| match (&self.facts[*a].node, &self.facts[*b].node) {
-            (Node::Builtin(a), Node::Builtin(b)) => a == b,
-            _ => false,
-        });
-        let has_void = types.iter().any(|part| matches!(part, TSType::TSVoidKeyword(_)));
-        if has_void { ExprId::UNKNOWN } else { self.facts.union(parts) }
+        let (mut parts, mut strings) = (Vec::new(), Vec::new());
+        for part in types {
+            match part {
+                TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) => {}
+                TSType::TSLiteralType(it) if let TSLiteral::StringLiteral(text) = &it.literal => {
+                    strings.push(text.value.as_str().into())
+                }
+                _ => parts.push(self.type_of(part)),
+            }
+        }
+        if !strings.is_empty() {
+            parts.push(self.literal_type("String", strings));
+        }
+        self.facts.union(parts)
+    }
+
+    fn all_of(&mut self, types: &[TSType]) -> ExprId {
+        let adds = |part: &&TSType| !matches!(part, TSType::TSTypeLiteral(literal) if literal.members.is_empty());
+        let parts = types.iter().filter(adds).map(|part| self.type_of(part)).collect();
+        self.intersection(parts)
+    }
+
+    fn intersection(&mut self, parts: Box<[ExprId]>) -> ExprId {
+        if parts.contains(&ExprId::UNKNOWN) { ExprId::UNKNOWN } else { self.facts.synthetic(Node::Intersection(parts)) }
+    }
+
+    /// Whichever branch holds, a member that neither has is absent.
+    fn conditional_type(&mut self, conditional: &TSConditionalType) -> ExprId {
+        self.in_block(|it| {
+            it.type_of(&conditional.check_type);
+            let outer = it.inferring.replace(it.facts.scope);
+            it.type_of(&conditional.extends_type);
+            it.inferring = outer;
+            let branches = [it.type_of(&conditional.true_type), it.type_of(&conditional.false_type)];
+            it.intersection(branches.into())
+        })
+    }
+
+    /// Only `{ [K in keyof T]: T[K] }` is followed, which has the members of `T`.
+    fn mapped_type(&mut self, mapped: &TSMappedType) -> ExprId {
+        self.in_block(|it| {
+            it.declare(type_parameter(&mapped.key));
+            let keys = it.type_of(&mapped.constraint);
+            mapped.name_type.iter().for_each(|renamed| it.visit_ts_type(renamed));
+            let value = mapped.type_annotation.as_ref().map(|value| it.type_of(value)).unwrap_or_default();
+            let operands = |id: ExprId, wanted| match &it.facts[id].node {
+                Node::Derived { operator, operands } if *operator == wanted => operands.to_vec(),
+                _ => Vec::new(),
+            };
+            let name =
+                |id: ExprId| if let Node::Name { name, .. } = &it.facts[id].node { Some(name.as_str()) } else { None };
+            match (&operands(keys, TypeOperator::Keys)[..], &operands(value, TypeOperator::Indexed)[..]) {
+                (&[whole], &[same, key])
+                    if mapped.name_type.is_none()
+                        && name(whole).is_some()
+                        && name(whole) == name(same)
+                        && name(key) == Some(&mapped.key.name) =>
+                {
+                    whole
+                }
+                _ => ExprId::UNKNOWN,
+            }
+        })
+    }
+
+    /// `{ value: T }` is a generic class of its own, which is given the `T` of the declaration around it.
+    fn type_literal(&mut self, literal: &TSTypeLiteral) -> ExprId {
+        let first = self.facts.exprs.len();
+        let (def, body) = self.anonymous_class(literal.span);
+        self.signatures(def, body, &literal.members);
+        let mut outer: Vec<DefId> = Vec::new();
+        for expr in &self.facts.exprs[first..] {
+            if let Node::Name { name, scope, .. } = &expr.node {
+                outer.extend(
+                    self.lookup(name, *scope)
+                        .iter()
+                        .filter(|it| **it < def && self.facts[**it].kind == DefKind::TypeParameter),
+                );
+            }
+        }
+        outer.sort();
+        outer.dedup();
+        let parameters: Vec<ExprId> =
+            outer.into_iter().map(|parameter| self.facts.synthetic(Node::Def(parameter))).collect();
+        if !parameters.is_empty() {
+            self.facts[def].detail_mut().type_parameters.clone_from(&parameters);
+        }
+        let class = self.facts.synthetic(Node::Def(def));
+        self.facts.apply(class, parameters)
+    }
+
+    fn imported_name(&mut self, module: ExprId, name: &TSImportTypeQualifier, spaces: Namespaces) -> ExprId {
+        match name {
+            TSImportTypeQualifier::Identifier(name) => self.facts.synthetic_member(module, &name.name, spaces),
+            TSImportTypeQualifier::QualifiedName(name) => {
+                let of = self.imported_name(module, &name.left, NAMESPACES);
+                self.facts.synthetic_member(of, &name.right.name, spaces)
+            }
+        }
     }
 
     pub(super) fn type_name(&mut self, name: &TSTypeName, spaces: Namespaces) -> ExprId {
@@ -159,9 +278,12 @@ impl Extractor {
     }
 
     pub(super) fn applied(&mut self, of: ExprId, arguments: Option<&TSTypeParameterInstantiation>) -> ExprId {
-        let Some(arguments) = arguments else { return of };
-        let arguments = arguments.params.iter().map(|argument| self.type_of(argument)).collect();
-        if of == ExprId::UNKNOWN { of } else { self.facts.synthetic(Node::Apply { of, arguments }) }
+        let arguments = self.type_arguments(arguments);
+        self.facts.apply(of, arguments)
+    }
+
+    pub(super) fn type_arguments(&mut self, arguments: Option<&TSTypeParameterInstantiation>) -> Vec<ExprId> {
+        arguments.iter().flat_map(|arguments| &arguments.params).map(|argument| self.type_of(argument)).collect()
     }
 
     pub(super) fn type_parameters(&mut self, owner: DefId, parameters: Option<&TSTypeParameterDeclaration>) {
@@ -169,7 +291,8 @@ impl Extractor {
             let def = self.declare(type_parameter(&parameter.name));
             let lowered = self.facts.synthetic(Node::Def(def));
             self.facts[owner].detail_mut().type_parameters.push(lowered);
-            parameter.constraint.iter().chain(&parameter.default).for_each(|bound| self.visit_ts_type(bound));
+            self.facts[def].declared = parameter.constraint.as_ref().map(|bound| self.type_of(bound));
+            parameter.default.iter().for_each(|default| self.visit_ts_type(default));
         }
     }
 
@@ -183,10 +306,15 @@ impl Extractor {
         if !matches!(signature.parameter.type_annotation.type_annotation, TSType::TSNumberKeyword(_)) {
             self.facts.doubt(body, Doubt::DYNAMIC);
         }
-        self.visit_ts_index_signature(signature);
+        self.type_of(&signature.parameter.type_annotation.type_annotation);
+        let declared =
+            self.annotation(Some(&signature.type_annotation)).filter(|declared| *declared != ExprId::UNKNOWN);
+        if declared.is_some() {
+            self.facts.define_in(body, Def { declared, ..Def::new(ELEMENT, DefKind::Variable, Span::default()) });
+        }
     }
 
-    fn signatures(&mut self, owner: DefId, body: ScopeId, signatures: &[TSSignature]) {
+    pub(super) fn signatures(&mut self, owner: DefId, body: ScopeId, signatures: &[TSSignature]) {
         for signature in signatures {
             self.item_start = signature.span().start;
             let (type_parameters, parameters, returns) = match signature {
@@ -204,7 +332,7 @@ impl Extractor {
                 TSSignature::TSConstructSignatureDeclaration(it) => (&it.type_parameters, &it.params, &it.return_type),
             };
             let (type_parameters, returns) = (type_parameters.as_deref(), returns.as_deref());
-            let callable = Callable { type_parameters, this: None, parameters, returns };
+            let callable = Callable { type_parameters, this: None, parameters, returns, body: None };
             if let TSSignature::TSMethodSignature(method) = signature {
                 let def = self.member_def(body, &method.key, method.span);
                 if method.kind != TSMethodSignatureKind::Method {
@@ -212,122 +340,14 @@ impl Extractor {
                 }
                 self.callable(def, &Callable { this: method.this_param.as_deref(), ..callable }, This::Unknown, |_| {});
             } else {
-                self.signature(&callable);
-                let function = self.facts.builtin("FunctionPrototype");
+                let name =
+                    if matches!(signature, TSSignature::TSCallSignatureDeclaration(_)) { CALL } else { CONSTRUCT };
+                let def = self.facts.define_in(body, Def::new(name, DefKind::Function, Span::default()));
+                self.callable(def, &callable, This::Unknown, |_| {});
+                let function = self.builtin("FunctionPrototype");
                 self.facts[owner].detail_mut().bases.push(function);
             }
         }
-    }
-
-    fn declare_type(&mut self, name: &BindingIdentifier, kind: DefKind, extent: oxc_span::Span) -> DefId {
-        let def = Def { spaces: Namespaces::TYPE, extent: at(extent), ..Def::new(&name.name, kind, at(name.span)) };
-        let def = self.declare(def);
-        self.document(def);
-        def
-    }
-
-    pub(super) fn interface(&mut self, interface: &TSInterfaceDeclaration) -> DefId {
-        let def = self.declare_type(&interface.id, DefKind::Class, interface.span);
-        let body = self.members_of(def);
-        // Other declarations, out of sight here, may add to it.
-        let is_partial = self.is_augmenting
-            || (!self.is_esm && (self.facts.scope != ScopeId::FILE || is_standard_type(&interface.id.name)));
-        // An empty interface accepts any value, or waits to be added to.
-        if is_partial || (interface.body.body.is_empty() && interface.extends.is_empty()) {
-            self.facts.doubt(body, Doubt::UNREAD);
-        }
-        if is_partial {
-            let keys = interface.body.body.iter().filter_map(|signature| match signature {
-                TSSignature::TSPropertySignature(property) => property.key.static_name(),
-                TSSignature::TSMethodSignature(method) => method.key.static_name(),
-                _ => None,
-            });
-            keys.for_each(|key| self.facts.note_dynamic_member(&key));
-            if !interface.extends.is_empty() {
-                self.facts.note(note::OPENS, &interface.id.name);
-            }
-        }
-        self.in_block(|it| {
-            it.type_parameters(def, interface.type_parameters.as_deref());
-            for heritage in &interface.extends {
-                let base = it.type_name(&heritage.type_name, Namespaces::TYPE);
-                let base = it.applied(base, heritage.type_arguments.as_deref());
-                it.facts[def].detail_mut().bases.push(base);
-            }
-            it.signatures(def, body, &interface.body.body);
-        });
-        def
-    }
-
-    pub(super) fn alias(&mut self, alias: &TSTypeAliasDeclaration) {
-        let def = self.declare_type(&alias.id, DefKind::Alias, alias.span);
-        self.in_block(|it| {
-            it.type_parameters(def, alias.type_parameters.as_deref());
-            it.facts[def].value = Some(it.type_of(&alias.type_annotation));
-        });
-    }
-
-    /// The scope of a namespace or enum, which every declaration of that name here shares.
-    fn namespace_body(&mut self, name: &BindingIdentifier, extent: oxc_span::Span) -> ScopeId {
-        let outer = self.facts.scope;
-        let mut earlier = self.declared.get(&(outer, name.name.as_str().into())).into_iter().flatten();
-        if let Some(body) =
-            earlier.find_map(|&def| self.facts[def].body.filter(|_| self.facts[def].kind == DefKind::Namespace))
-        {
-            return body;
-        }
-        let def = self.declare(Def { extent: at(extent), ..Def::new(&name.name, DefKind::Namespace, at(name.span)) });
-        self.document(def);
-        let body = self.facts.enter_body(ScopeKind::Module, def);
-        self.facts.leave();
-        body
-    }
-
-    pub(super) fn enumeration(&mut self, enumeration: &TSEnumDeclaration) {
-        let body = self.namespace_body(&enumeration.id, enumeration.span);
-        self.within(body, |it| {
-            for member in &enumeration.body.members {
-                it.declare(Def::new(&member.id.static_name(), DefKind::Variable, at(member.id.span())));
-                member.initializer.iter().for_each(|value| it.unused_value(value));
-            }
-        });
-    }
-
-    pub(super) fn namespace(&mut self, namespace: &TSNamespaceDeclaration) {
-        let body = self.namespace_body(&namespace.id, namespace.span);
-        // A global namespace may go on in any other file.
-        if self.is_augmenting || !self.is_esm {
-            self.facts.doubt(body, Doubt::UNREAD);
-        }
-        self.within(body, |it| match &namespace.body {
-            TSNamespaceDeclarationBody::TSNamespaceDeclaration(inner) => it.namespace(inner),
-            TSNamespaceDeclarationBody::TSModuleBlock(block) => it.visit_statements(&block.body),
-        });
-    }
-
-    pub(super) fn declared_module(&mut self, module: &TSExternalModuleDeclaration) {
-        self.facts.note(note::DECLARES, &module.id.value);
-        let Some(block) = &module.body else { return };
-        let (outer, first) = (self.facts.scope, self.facts.defs.len());
-        let scope = self.facts.add_scope(ScopeKind::Module, Some(outer));
-        // It sees the exports of the module that it adds to.
-        self.facts.doubt(scope, Doubt::UNREAD);
-        self.augment(scope, block);
-        let added = self.facts.defs[first..].iter().filter(|def| self.facts[def.scope].kind == ScopeKind::Module);
-        let added: Vec<_> = added.map(|def| def.name.clone()).collect();
-        self.facts.dynamic_members.extend(added);
-    }
-
-    pub(super) fn augment(&mut self, scope: ScopeId, block: &TSModuleBlock) {
-        let was_augmenting = std::mem::replace(&mut self.is_augmenting, true);
-        // Its imports are those of the module around it, which `GLOBALS` does not see.
-        let is_nested = self.facts.scope != ScopeId::FILE && scope == super::GLOBALS;
-        let outer_marks = self.facts.marks;
-        if is_nested {
-            self.facts.marks |= Marks::QUIET;
-        }
-        self.within(scope, |it| it.visit_statements(&block.body));
-        (self.is_augmenting, self.facts.marks) = (was_augmenting, outer_marks);
     }
 }
 
