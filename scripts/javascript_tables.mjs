@@ -65,7 +65,11 @@ const SIGNATURES = {
     "set(key: K, value: V): this",
     "values(): Iterable<V>",
   ],
-  Object: ["keys(object): string[]"],
+  Object: [
+    "entries<T>(object: Record<string, T>): [string, T][]",
+    "keys(object): string[]",
+    "values<T>(object: Record<string, T>): T[]",
+  ],
   Promise: [
     "then<U>(next: (value: T) => U | Promise<U>): Promise<U>",
     "then(next?: (value: T) => any, ...given): Promise<any>",

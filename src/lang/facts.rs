@@ -261,6 +261,7 @@ pub struct Def {
     pub visible_from: u32,
     /// The declared type; of a type parameter, its bound.
     pub declared: Option<ExprId>,
+    /// Of a type parameter, its default.
     pub value: Option<ExprId>,
     /// The members of a class or namespace; the locals of a function.
     pub body: Option<ScopeId>,

@@ -24,11 +24,18 @@ pub struct TypeTests {
     met: Vec<(String, u32)>,
     /// The innermost function around what is being lowered.
     function: Span,
+    /// Where the innermost loop around it starts.
+    pub loop_start: u32,
 }
 
 impl Default for TypeTests {
     fn default() -> Self {
-        Self { by_path: FxHashMap::default(), met: Vec::new(), function: Span { start: 0, end: u32::MAX } }
+        Self {
+            by_path: FxHashMap::default(),
+            met: Vec::new(),
+            function: Span { start: 0, end: u32::MAX },
+            loop_start: 0,
+        }
     }
 }
 
@@ -96,8 +103,9 @@ impl TypeTests {
         if tests().any(|test| test.class == ExprId::UNKNOWN) {
             return out.mark(id, Marks::OPAQUE);
         }
-        // An inner function may run at any time.
-        let is_settled = |test: &&TypeTest| test.outcome != Outcome::Either && test.reach.start > self.function.start;
+        // An inner function may run at any time, and a loop's later lines may assign the variable before its next turn.
+        let since = self.function.start.max(self.loop_start);
+        let is_settled = |test: &&TypeTest| test.outcome != Outcome::Either && test.reach.start > since;
         let is_open = |test: &&TypeTest| !tests().filter(is_settled).any(|settled| settled.class == test.class);
         let open = tests().filter(|test| test.outcome == Outcome::Either).filter(is_open);
         let narrow =

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::resolver::{Resolver, policy};
+use super::overloads::is_primitive;
+use super::resolver::Resolver;
 use super::value::{Exactness, Object, Value};
 use crate::lang::facts::{Flags, Namespaces, Outcome};
 
@@ -38,10 +39,8 @@ impl<'i> Resolver<'i> {
         match outcome {
             // What stands behind an unknown value may be a subclass from a library that guard cannot read.
             Outcome::Passed if *value == Value::Unknown => {
-                let is_final = |class: &Rc<Object>| {
-                    let (file, name) = (class.class.file, &*class.class.get().name);
-                    !is_interface(class) && (!file.is_library || policy(file).constants.contains(&name))
-                };
+                let is_final =
+                    |class: &Rc<Object>| !is_interface(class) && (!class.class.file.is_library || is_primitive(class));
                 if classes.iter().all(is_final) { tested } else { Value::Unknown }
             }
             Outcome::Passed if !classes.iter().any(is_interface) => {

@@ -225,12 +225,17 @@ impl<'i> Resolver<'i> {
             let unknown = Value::Unknown;
             let given = arguments.iter().chain(std::iter::repeat(&unknown));
             let by_arguments = declared.arguments.iter().zip(given).map(of_argument).min().unwrap_or(Fit::Yes);
-            return by_arguments.min(match (declared.spellings(), actual.spellings()) {
-                (None, _) => Fit::Yes,
-                (Some(wanted), Some(given)) if given.iter().all(|it| wanted.contains(it)) => Fit::Yes,
-                (Some(wanted), Some(given)) if !given.iter().any(|it| wanted.contains(it)) => Fit::No,
-                _ => Fit::Maybe,
-            });
+            // guard drops the `undefined`, the `readonly` and the `Partial` of a declared type, which may rule this out.
+            let is_erased =
+                actual.exactness != Exactness::Exact && policy(actual.class.file).inference == Inference::Structural;
+            return by_arguments.min(if is_erased { Fit::Maybe } else { Fit::Yes }).min(
+                match (declared.spellings(), actual.spellings()) {
+                    (None, _) => Fit::Yes,
+                    (Some(wanted), Some(given)) if given.iter().all(|it| wanted.contains(it)) => Fit::Yes,
+                    (Some(wanted), Some(given)) if !given.iter().any(|it| wanted.contains(it)) => Fit::No,
+                    _ => Fit::Maybe,
+                },
+            );
         }
         let (policy, mro) = (policy(declared.class.file), self.mro(actual, None));
         let is_scalar = |object: &Object| policy.scalars.contains(&&*object.class.get().name);

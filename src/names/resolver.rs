@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::callers::Mentions;
-use super::members::Mro;
+use super::members::{Mro, is_bundled};
 use super::memo::Memo;
 use super::overloads::Given;
 use super::value::{Context, Exactness, Function, Object, Refinement, Value};
@@ -173,7 +173,12 @@ impl<'i> Resolver<'i> {
             Node::TypeOf(of) => Value::type_of(value(of)),
             Node::SelfType => Value::type_of(Value::Receiver),
             Node::Apply { of, arguments } => {
-                apply(&value(of), || arguments.iter().map(|id| value(id).instance(Exactness::Declared)).collect())
+                let generic = value(of);
+                let implied =
+                    (policy(file).inference == Inference::Nominal).then(|| as_generic(&generic, arguments.len()));
+                apply(&implied.flatten().unwrap_or(generic), || {
+                    arguments.iter().map(|id| value(id).instance(Exactness::Declared)).collect()
+                })
             }
             Node::Union(parts) => Value::union(parts.iter().map(value)),
             Node::Intersection(parts) => Value::union(parts.iter().map(value)).with_objects(&|it| it.is_partial = true),
@@ -210,7 +215,7 @@ impl<'i> Resolver<'i> {
     }
 
     pub(super) fn awaited(&self, value: &Value<'i>, policy: &Policy) -> Value<'i> {
-        value.map(|awaited| match awaited {
+        self.worked_out(value).map(|awaited| match awaited {
             Value::Awaitable(result) => Value::clone(result),
             Value::Object(object) if policy.awaitables.contains(&&*object.class.get().name) => {
                 let result = type_argument(awaited, -1);
@@ -402,14 +407,36 @@ impl<'i> Resolver<'i> {
     }
 }
 
-/// A collection's first elements say nothing of its later ones, unless a declaration does.
+/// A collection's first elements say nothing of its later ones. A declared `list[User]` stays one, but a `list[str]`
+/// is often made over in place: `row[1] = int(row[1])`.
 fn without_elements<'i>(value: &Value<'i>) -> Value<'i> {
+    let is_own_class = |element: &Value| element.as_object().is_some_and(|(object, _)| !is_bundled(object.class));
     match value {
-        Value::Object(object) if object.exactness == Exactness::Exact => {
+        Value::Object(object)
+            if object.exactness == Exactness::Exact || !object.arguments.last().is_some_and(is_own_class) =>
+        {
             Value::Object(object.with_arguments(Vec::new()))
         }
         other => other.clone(),
     }
+}
+
+/// `Key = Union[type[T], Mapper[T]]` is generic in the type parameters that it mentions, in their order.
+fn as_generic<'i>(alias: &Value<'i>, count: usize) -> Option<Value<'i>> {
+    fn gather<'i>(value: &Value<'i>, found: &mut Vec<DefRef<'i>>) -> Option<()> {
+        match value {
+            Value::Parameter(parameter) if !found.contains(parameter) => found.push(*parameter),
+            Value::Type(inner) => gather(inner, found)?,
+            Value::Object(object) => object.arguments.iter().try_for_each(|it| gather(it, found))?,
+            Value::Union(parts) | Value::Tuple(parts) => parts.iter().try_for_each(|it| gather(it, found))?,
+            Value::Function(_) => return None,
+            _ => {}
+        }
+        Some(())
+    }
+    let mut parameters = Vec::new();
+    gather(alias, &mut parameters)?;
+    (parameters.len() == count).then(|| Value::Generic(Rc::new((parameters, alias.clone()))))
 }
 
 fn apply<'i>(generic: &Value<'i>, arguments: impl Fn() -> Vec<Value<'i>>) -> Value<'i> {

@@ -55,7 +55,13 @@ impl<'i> Resolver<'i> {
         let mut context = context.clone();
         let written = given.arguments.types.iter().map(|id| self.value(given.file, *id).instance(Exactness::Declared));
         if !given.arguments.types.is_empty() {
-            context.parameters.extend(self.type_parameters(function).into_iter().zip(written));
+            let own = self.type_parameters(function);
+            context.parameters.extend(own.iter().copied().zip(written));
+            // `get<User>()` leaves `R = Response<T>` to its default.
+            for &parameter in own.iter().skip(given.arguments.types.len()) {
+                let default = parameter.get().value.map(|id| self.value(parameter.file, id)).unwrap_or_default();
+                context.parameters.push((parameter, default.instance(Exactness::Declared).bound(&context)));
+            }
             return context;
         }
         let is_free = |parameter| context.binding(parameter).is_none() && self.is_inferred(parameter, function);
@@ -149,7 +155,7 @@ impl<'i> Unifier<'_, 'i> {
     fn likeness(&self, declared: &Value<'i>, actual: &Value<'i>) -> Fit {
         let resolver = self.resolver;
         match (declared, &resolver.as_owner(self.from, actual)) {
-            (Value::Function(_), Value::Function(_)) => Fit::Yes,
+            (Value::Function(_), Value::Function(_)) | (Value::Type(_), Value::Type(_)) => Fit::Yes,
             (Value::Function(_), Value::Object(object)) => {
                 let operator = policy(object.class.file).call_operator.unwrap_or_default();
                 if resolver.has_member(object, operator) == Some(false) { Fit::No } else { Fit::Maybe }

@@ -1,6 +1,6 @@
 //! Turns a suspect that no excuse covers into a finding.
 
-use super::calls::ArgumentError;
+use super::calls::{ArgumentError, Signature};
 use super::resolver::{Resolver, language};
 use super::suggest;
 use super::suspects::{Fault, Suspect};
@@ -40,6 +40,9 @@ fn nameless(class: DefRef) -> String {
     let is_around = |def: &&Def| !def.name.is_empty() && def.extent.start < start && def.extent.contains(start);
     match class.file.facts.defs.iter().filter(is_around).max_by_key(|def| def.extent.start) {
         Some(def) if def.kind == DefKind::Function => format!("the object in `{}`", def.name),
+        Some(def) if def.declared.is_some_and(|it| matches!(class.file.facts[it].node, Node::Apply { .. })) => {
+            format!("the type in `{}`", def.name)
+        }
         Some(def) => format!("`{}{}`", package_prefix(class.file), def.name),
         None => format!("the object in {}", class.file.path.file_name().unwrap_or_default().display()),
     }
@@ -165,7 +168,7 @@ impl<'i> Resolver<'i> {
                             argument_error(name, wrong),
                         );
                         match near(keyword, &named) {
-                            none if none.is_empty() && signatures.iter().any(|it| it.takes(Passing::KeywordRest)) => {
+                            none if none.is_empty() && signatures.iter().any(is_by_keywords) => {
                                 found.with_fix(format!("it takes {}", some_of(named())))
                             }
                             none if none.is_empty() => found.with_fix(takes(name, signatures.last()?)),
@@ -218,6 +221,11 @@ impl<'i> Resolver<'i> {
     }
 }
 
+/// Whether its own parameters would not show a reader what it takes.
+fn is_by_keywords(signature: &Signature) -> bool {
+    signature.takes(Passing::KeywordRest) || (signature.function.is_none() && signature.takes(Passing::Position))
+}
+
 const MOST_SHOWN: usize = 12;
 
 fn some_of(mut names: Vec<Name>) -> String {
@@ -227,7 +235,7 @@ fn some_of(mut names: Vec<Name>) -> String {
     format!("`{}`{more}", names[..names.len().min(MOST_SHOWN)].join("`, `"))
 }
 
-fn takes(callee: &str, signature: &super::calls::Signature) -> String {
+fn takes(callee: &str, signature: &Signature) -> String {
     let mut shown: Vec<String> = signature.parameters.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
     if signature.parameters.len() > MOST_SHOWN {
         shown.push("…".into());

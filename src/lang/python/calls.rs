@@ -2,7 +2,7 @@
 
 use ruff_python_ast::{self as ast, Expr};
 
-use super::containers::{FILLERS, takes_from_context};
+use super::containers::{FILLERS, FILLING_FUNCTIONS, takes_from_context};
 use super::guards::{Excused, expects_exception};
 use super::lower::{Lowering, last_name, span, string_of};
 use crate::lang::facts::{Arguments, Def, DefKind, Doubt, ExprId, KeyUse, Node, ScopeKind, Span};
@@ -37,6 +37,12 @@ impl Lowering<'_> {
         if !is_bare && FILLERS.contains(&name) {
             self.notice_refill(&call.func);
         }
+        given
+            .args
+            .first()
+            .filter(|_| FILLING_FUNCTIONS.contains(&name))
+            .into_iter()
+            .for_each(|it| self.notice_refill(it));
         let is_cast = self.typing_name(&call.func) == Some("cast");
         match (name, given.args.len(), self.frame.class.map(Node::Def)) {
             (_, 2, _) if is_cast => return self.out.instance(first),

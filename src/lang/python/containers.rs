@@ -11,6 +11,10 @@ const MOST_ELEMENTS: usize = 8;
 pub const FILLERS: [&str; 9] =
     ["append", "appendleft", "extend", "insert", "add", "update", "setdefault", "put", "put_nowait"];
 
+/// Functions that put something into their first argument.
+pub const FILLING_FUNCTIONS: [&str; 6] =
+    ["heappush", "heappushpop", "heapreplace", "insort", "insort_left", "insort_right"];
+
 /// Whether a declared type would tell anything about this expression.
 pub fn takes_from_context(expr: &Expr) -> bool {
     match expr {

@@ -116,7 +116,7 @@ pub fn strings_assigned_to(name: &str, path: &Path, files: &dyn Files) -> Vec<St
     Vec::clone(&files.remember(&format!("{name} in {}", package_of(path).display()), find))
 }
 
-pub fn is_installed_word(name: &str, from: &File, files: &dyn Files) -> bool {
+fn is_installed_word(name: &str, from: &File, files: &dyn Files) -> bool {
     let environment = Environment::of(from, files);
     environment
         .site_packages

@@ -49,7 +49,8 @@ impl Lowering<'_> {
         let names_class = matches!(name, "isinstance" | "assertIsInstance") && !self.is_own(&call.func);
         let class = if names_class { second } else { ExprId::UNKNOWN };
         // Any call may change a field: `self.advance()` after `isinstance(self.token, Comma)`.
-        if name == "isinstance" && class != ExprId::UNKNOWN && tested.is_name_expr() {
+        if name == "isinstance" && class != ExprId::UNKNOWN && tested.is_name_expr() && !self.nonlocals.contains(&*path)
+        {
             self.instance_tests.insert(span(call).end, (path.clone(), class));
         }
         self.tests.may_be(path, class, span(call).end);

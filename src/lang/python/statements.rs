@@ -135,7 +135,9 @@ impl<'a> Lowering<'a> {
     fn in_loop(&mut self, statement: &Stmt, lower: impl FnOnce(&mut Self)) {
         let outer = (self.frame.loop_start, self.frame.innermost_loop.replace(span(statement).start));
         self.frame.loop_start.get_or_insert(span(statement).start);
+        let outer_start = std::mem::replace(&mut self.tests.loop_start, span(statement).start);
         lower(self);
+        self.tests.loop_start = outer_start;
         (self.frame.loop_start, self.frame.innermost_loop) = outer;
     }
 
@@ -301,10 +303,11 @@ impl<'a> Lowering<'a> {
         let first = self.out.defs.len();
         self.assign(target, assigned);
         let text = self.text;
+        let is_overruled = value.as_deref().is_some_and(super::models::overrules_annotation);
         let is_local = self.scope_kind() == ScopeKind::Function;
         if let Some(def) = self.out.defs.get_mut(first) {
             def.extent = span(assignment);
-            def.declared = (!is_inferred).then_some(declared);
+            def.declared = (!is_inferred).then_some(if is_overruled { ExprId::UNKNOWN } else { declared });
             if value.is_none() && def.flags.has(Flags::STATIC) {
                 def.visible_from = u32::MAX;
             }

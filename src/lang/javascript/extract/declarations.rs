@@ -42,7 +42,13 @@ impl Extractor {
                 _ => None,
             });
             keys.for_each(|key| self.facts.note_dynamic_member(&key));
-            if !interface.extends.is_empty() {
+            // Node's and React's declarations restate the standard ones for projects that lack them.
+            let is_standard = |base: &TSInterfaceHeritage| is_standard_type(&base.type_name.to_string());
+            let restates = self.host.is_some()
+                || (is_standard_type(&interface.id.name)
+                    && self.is_library
+                    && interface.extends.iter().all(is_standard));
+            if !interface.extends.is_empty() && !restates {
                 self.facts.note(Topic::Opens, &interface.id.name);
             }
         }

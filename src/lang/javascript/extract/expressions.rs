@@ -216,7 +216,10 @@ impl Extractor {
 
     fn assignment(&mut self, assignment: &AssignmentExpression) -> ExprId {
         let Some(member) = assignment.left.as_member_expression() else {
-            let value = self.value(&assignment.right);
+            let variable =
+                assignment.left.get_identifier_name().map_or(&[][..], |name| self.lookup(name, self.facts.scope));
+            let declared = variable.first().and_then(|def| self.facts[*def].declared);
+            let value = self.declared_value(&assignment.right, declared);
             self.visit_assignment_target(&assignment.left);
             return if assignment.operator.is_assign() { value } else { ExprId::UNKNOWN };
         };
@@ -242,7 +245,8 @@ impl Extractor {
 
     pub(super) fn assign_name(&mut self, identifier: &IdentifierReference) {
         self.identifier(identifier);
-        self.forget_tests_of(&identifier.name);
+        self.tests.forget(&identifier.name);
+        self.reassigned.extend((!self.is_typed).then(|| identifier.name.as_str().into()));
         self.assigned.push((identifier.name.as_str().into(), self.facts.scope, at(identifier.span)));
     }
 

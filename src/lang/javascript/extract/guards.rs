@@ -49,7 +49,9 @@ impl Extractor {
     fn may_be(&mut self, tested: &Expression, class: ExprId, test: Option<oxc_span::Span>) {
         let Some(path) = path_of(tested) else { return };
         // Any call may change a field: `this.advance()` after `this.token instanceof Comma`.
-        if let Some(test) = test.filter(|_| class != ExprId::UNKNOWN && matches!(tested, Expression::Identifier(_))) {
+        if let Some(test) = test.filter(|_| {
+            class != ExprId::UNKNOWN && matches!(tested, Expression::Identifier(_)) && !self.reassigned.contains(&*path)
+        }) {
             self.followed_tests.insert(test.end, (path.clone(), class));
         }
         self.tests.may_be(path, class, tested.span().end);
@@ -95,12 +97,6 @@ impl Extractor {
         {
             self.assume(&branch.test, false, Span { start: at(branch.span).end, end: block_end });
         }
-    }
-
-    /// A variable is given another value, of which no test so far says anything.
-    pub(super) fn forget_tests_of(&mut self, name: &str) {
-        self.tests.forget(name);
-        self.followed_tests.retain(|_, (tested, _)| tested != name);
     }
 
     /// Lowers `value instanceof Class` and `typeof value === "string"`. False for any other expression.

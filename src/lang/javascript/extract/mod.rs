@@ -104,6 +104,8 @@ struct Extractor {
     /// The names declared so far, outside classes.
     declared: FxHashMap<(ScopeId, Name), Vec<DefId>>,
     assigned: Vec<(Name, ScopeId, Span)>,
+    /// Variables of plain JavaScript that some code so far assigns, and so any call may.
+    reassigned: FxHashSet<Name>,
     /// Names that the file tests with `typeof`.
     probed: FxHashSet<Name>,
     /// Where the `require` declarations start that bind a name which is tested. All their names may be optional.

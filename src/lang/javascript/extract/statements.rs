@@ -19,7 +19,12 @@ pub struct Binding {
 impl<'a> Visit<'a> for Extractor {
     fn visit_statement(&mut self, statement: &Statement<'a>) {
         self.item_start = statement.span().start;
+        let outer = self.tests.loop_start;
+        if statement.is_iteration_statement() {
+            self.tests.loop_start = self.item_start;
+        }
         walk::walk_statement(self, statement);
+        self.tests.loop_start = outer;
     }
 
     fn visit_statements(&mut self, statements: &oxc_allocator::Vec<'a, Statement<'a>>) {
@@ -225,7 +230,7 @@ impl Extractor {
                     value: (value != ExprId::UNKNOWN).then_some(value),
                     ..Def::new(&name.name, binding.kind, at(name.span))
                 };
-                self.forget_tests_of(&name.name);
+                self.tests.forget(&name.name);
                 self.declare_in(binding.scope, def);
             }
             BindingPattern::AssignmentPattern(pattern) => {

@@ -292,7 +292,7 @@ impl Extractor {
             let lowered = self.facts.synthetic(Node::Def(def));
             self.facts[owner].detail_mut().type_parameters.push(lowered);
             self.facts[def].declared = parameter.constraint.as_ref().map(|bound| self.type_of(bound));
-            parameter.default.iter().for_each(|default| self.visit_ts_type(default));
+            self.facts[def].value = parameter.default.as_ref().map(|default| self.type_of(default));
         }
     }
 

@@ -1,8 +1,10 @@
 //! The attributes, fields and lookups that Django derives from what a model declares.
 
+use std::path::PathBuf;
+
 use super::super::libraries;
 use super::{Framework, calls, declared, field_names, is_given_as_name, spelling};
-use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Flags, Name, Namespaces, Node, ScopeId, Span};
+use crate::lang::facts::{Arguments, Def, DefId, DefKind, ExprId, Flags, Name, Namespaces, Node, ScopeId, Span};
 use crate::lang::{BUNDLED, Builder, DefRef, File, Files, LooseKeyword};
 use crate::project::Lang;
 use crate::project::text::quotes;
@@ -17,6 +19,10 @@ const RELATIONS: [&str; 3] = ["ForeignKey", "OneToOneField", "ManyToManyField"];
 const STRUCTURED: [&str; 4] = ["JSONField", "HStoreField", "ArrayField", "GeneratedField"];
 /// `Count("book")` is annotated as `book__count`.
 const AGGREGATES: [&str; 7] = ["count", "sum", "avg", "min", "max", "stddev", "variance"];
+
+/// To suggest from.
+const USUAL_LOOKUPS: [&str; 12] =
+    ["exact", "iexact", "contains", "icontains", "startswith", "endswith", "in", "gt", "gte", "lt", "lte", "isnull"];
 
 /// Gives `Model` what its metaclass gives every model.
 pub fn give_members(out: &mut Builder, body: ScopeId) {
@@ -44,6 +50,13 @@ struct Field<'i> {
     /// None if it is not Django's own.
     kind: Option<&'i str>,
     arguments: &'i Arguments,
+}
+
+impl Field<'_> {
+    /// The model that a relation leads to.
+    fn target(&self) -> Option<ExprId> {
+        self.arguments.positional().next().or(self.arguments.keyword("to"))
+    }
 }
 
 fn fields<'m, 'i>(model: &'m [DefRef<'i>]) -> impl Iterator<Item = Field<'i>> + 'm {
@@ -98,8 +111,26 @@ pub fn makes_field(model: &[DefRef], name: &str, from: &File, files: &dyn Files)
 /// Whether another model of the project may reach this one under this name: `book_set`, `book`, a `related_name`.
 fn is_related(model: &[DefRef], name: &str, files: &dyn Files) -> bool {
     let stem = name.trim_end_matches("_set");
+    let may_point_here = |file: &File, class: DefId| {
+        let is_plain = |base: &ExprId| file.facts[*base].name() == Some("Model");
+        let names_other = |target: ExprId| {
+            let named =
+                spelling(&file.facts, target).and_then(|it| it.rsplit('.').next()).or(file.facts[target].name());
+            named.is_some_and(|it| {
+                it.contains(char::is_lowercase)
+                    && it.starts_with(char::is_uppercase)
+                    && it != "User"
+                    && !model.iter().any(|class| class.get().name.eq_ignore_ascii_case(it))
+            })
+        };
+        let points = |field: Field| {
+            field.kind.is_none_or(|kind| RELATIONS.contains(&kind) && !field.target().is_some_and(names_other))
+        };
+        !file.facts[class].detail().bases.iter().all(is_plain) || fields(&[file.def(class)]).any(points)
+    };
     let has_class = |file: &File| {
-        file.facts.defs.iter().any(|def| def.kind == DefKind::Class && def.name.eq_ignore_ascii_case(stem))
+        let is_named = |def: &Def| def.kind == DefKind::Class && def.name.eq_ignore_ascii_case(stem);
+        file.facts.def_ids().any(|id| is_named(&file.facts[id]) && may_point_here(file, id))
     };
     let own = model.first().map_or("", |class| &class.get().name);
     let may_be_named_so = |File { facts, .. }: &File| {
@@ -133,7 +164,16 @@ fn is_annotated(name: &str, files: &dyn Files) -> bool {
             _ => false,
         })
     };
-    files.mentioning(name, Lang::Python).into_iter().any(annotates) || is_given_as_name(name, &["to_attr"], &[], files)
+    // `annotate(**{f"{field}_total": …})`
+    let computes = |file: &File| {
+        let cuts = name.match_indices('_').map(|(at, _)| at);
+        let mut pieces = cuts.flat_map(|at| [format!("}}{}", &name[at..]), format!("{}{{", &name[..=at])]);
+        calls(&file.facts).any(|(function, arguments)| function == "annotate" && arguments.spreads_keywords)
+            && files.text(file).is_some_and(|text| pieces.any(|piece| text.contains(&piece)))
+    };
+    files.mentioning(name, Lang::Python).into_iter().any(annotates)
+        || files.mentioning("annotate", Lang::Python).into_iter().any(computes)
+        || is_given_as_name(name, &["to_attr"], &[], files)
 }
 
 /// As a string, or as a keyword of `dict`.
@@ -169,10 +209,8 @@ pub fn refuses_in_query<'i>(keyword: &LooseKeyword<'_, 'i>, files: &'i dyn Files
         path += &format!("{step}__");
         if !RELATIONS.contains(&field.kind?) {
             let is_plain = field.kind?.ends_with("Field") && !STRUCTURED.contains(&field.kind?);
-            let is_refused =
-                is_plain && !is_lookup(next, &model, files) && !libraries::is_installed_word(next, keyword.from, files);
-            return is_refused
-                .then(|| lookups(&model, files).iter().map(|name| Name::from(format!("{path}{name}"))).collect());
+            let is_refused = is_plain && !is_lookup(next, &model, files);
+            return is_refused.then(|| USUAL_LOOKUPS.iter().map(|name| Name::from(format!("{path}{name}"))).collect());
         }
         model = target_of(&field, &model, keyword)?;
     }
@@ -185,7 +223,7 @@ fn target_of<'i>(
     keyword: &LooseKeyword<'_, 'i>,
 ) -> Option<Vec<DefRef<'i>>> {
     let (file, facts) = (relation.file, &relation.file.facts);
-    let target = relation.arguments.positional().next().or(relation.arguments.keyword("to"))?;
+    let target = relation.target()?;
     match spelling(facts, target) {
         Some("self") => Some(model.to_vec()),
         Some(name) => (keyword.ancestors)(file.def(*facts.named(ScopeId::FILE, name).first()?)),
@@ -193,10 +231,16 @@ fn target_of<'i>(
     }
 }
 
-/// The lookups and transforms of the installed Django, such as `icontains` and `year`.
+/// The lookups and transforms, such as `icontains` and `year`, of the installed Django and the packages named after it.
 fn lookups(model: &[DefRef], files: &dyn Files) -> Vec<String> {
     let base = model.iter().find(|class| Framework::at_home_in(&class.file.path).is_some());
-    base.map(|base| libraries::strings_assigned_to("lookup_name", &base.file.path, files)).unwrap_or_default()
+    let site = base.and_then(|base| base.file.path.ancestors().nth(4));
+    let is_related = |package: &PathBuf| {
+        package.file_name().is_some_and(|it| it.to_string_lossy().starts_with("django"))
+            && package.extension().is_none()
+    };
+    let packages = site.into_iter().flat_map(|site| files.tree().entries(site)).filter(is_related);
+    packages.flat_map(|package| libraries::strings_assigned_to("lookup_name", &package, files)).collect()
 }
 
 fn is_lookup(name: &str, model: &[DefRef], files: &dyn Files) -> bool {

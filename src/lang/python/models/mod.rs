@@ -7,7 +7,7 @@ use std::path::Path;
 
 use ruff_python_ast as ast;
 
-use super::lower::Lowering;
+use super::lower::{Lowering, keyword, last_name, string_of};
 use super::origins::Origin;
 use crate::lang::facts::{Arguments, Def, DefId, Doubt, ExprId, Facts, Name, Namespaces, Node, Traits};
 use crate::lang::traits::{ClassTraits, Form};
@@ -76,6 +76,17 @@ impl Lowering<'_> {
             _ => None,
         }
     }
+}
+
+/// `relationship(lazy="dynamic")` gives a query, and `as_mutable` a wrapper, whatever `Mapped[…]` says.
+pub fn overrules_annotation(column: &ast::Expr) -> bool {
+    let Some(call) = column.as_call_expr().filter(|_| matches!(last_name(column), "relationship" | "mapped_column"))
+    else {
+        return false;
+    };
+    matches!(keyword(&call.arguments, "lazy").and_then(string_of), Some("dynamic" | "write_only"))
+        || keyword(&call.arguments, "collection_class").is_some()
+        || call.arguments.args.iter().any(|argument| last_name(argument) == "as_mutable")
 }
 
 /// Why a model, or a Django manager, may have a member that it does not declare.
