@@ -80,14 +80,24 @@ impl Dirty {
     ) -> Option<Self> {
         let (mut old, mut new) = (Fingerprints::of(before), Fingerprints::of(after));
         let sites: Vec<u64> = after.expr_ids().map(|id| new.site(id)).collect();
-        let mut growth: FxHashMap<u64, i32> = FxHashMap::default();
-        sites.iter().for_each(|site| *growth.entry(*site).or_default() += 1);
-        before.expr_ids().for_each(|id| *growth.entry(old.site(id)).or_default() -= 1);
-
-        // Fingerprints are blind to order, which decides what a name means after `let x = 1; let x = "";`.
         let (removed, added) = edited_ranges(old_text, text);
         let lies_in =
             |span: Span, range: &Range<usize>| span != Span::default() && range.contains(&(span.start as usize));
+        // A new use of `os` says nothing about its other uses, but one that is gone may have vouched for them.
+        let mut growth: FxHashMap<u64, i32> = FxHashMap::default();
+        let mut written: FxHashMap<u64, i32> = FxHashMap::default();
+        for (id, site) in after.expr_ids().zip(&sites) {
+            *if lies_in(after[id].span, &added) { &mut written } else { &mut growth }.entry(*site).or_default() += 1;
+        }
+        for id in before.expr_ids() {
+            *if lies_in(before[id].span, &removed) { &mut written } else { &mut growth }
+                .entry(old.site(id))
+                .or_default() -= 1;
+        }
+        let has_changed =
+            |site: u64| growth.get(&site).is_some_and(|by| *by != 0) || written.get(&site).is_some_and(|by| *by < 0);
+
+        // Fingerprints are blind to order, which decides what a name means after `let x = 1; let x = "";`.
         let redefined = |facts: &Facts, def: &Def, range| {
             let is_receiver = def.value.is_some_and(|value| matches!(facts[value].node, Node::This(_)));
             lies_in(def.span, range) && !is_receiver
@@ -97,7 +107,7 @@ impl Dirty {
         let is_seed = |id: ExprId| {
             let expr = &after[id];
             let is_written = expr.span != Span::default();
-            (is_written && growth[&sites[id.0 as usize]] != 0)
+            (is_written && has_changed(sites[id.0 as usize]))
                 || lies_in(expr.span, &added)
                 || expr.name().is_some_and(|name| gone.contains(name))
                 || altered.is_named_by(expr)

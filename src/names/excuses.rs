@@ -379,15 +379,7 @@ impl<'i> Resolver<'i> {
 
     /// The subclasses of `class` in the project, and those in its own library that mention `member`.
     pub fn subclasses(&self, class: DefRef<'i>, member: &str) -> Rc<[DefRef<'i>]> {
-        let key = (class, Name::from(member));
-        if let Some(known) = self.subclasses.borrow().get(&key) {
-            return known.clone();
-        }
-        let (found, is_settled) = self.watching(|| Rc::<[_]>::from(self.search_subclasses(class, member)));
-        if is_settled {
-            self.subclasses.borrow_mut().insert(key, found.clone());
-        }
-        found
+        self.kept(&self.subclasses, (class, Name::from(member)), || self.search_subclasses(class, member).into())
     }
 
     fn search_subclasses(&self, class: DefRef<'i>, member: &str) -> Vec<DefRef<'i>> {

@@ -237,12 +237,7 @@ impl<'i> Resolver<'i> {
     pub fn mro(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Rc<Mro<'i>> {
         let has_extensions = policy(object.class.file).has_extensions;
         let key = (object.class, object.arguments.clone(), member.filter(|_| has_extensions).map(Name::from));
-        if let Some(known) = self.mros.borrow().get(&key) {
-            return known.clone();
-        }
-        let (mro, is_settled) = self.watching(|| Rc::new(self.trace_mro(object, member)));
-        self.mros.borrow_mut().extend(is_settled.then(|| (key, mro.clone())));
-        mro
+        self.kept(&self.mros, key, || Rc::new(self.trace_mro(object, member)))
     }
 
     fn trace_mro(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Mro<'i> {
@@ -333,7 +328,7 @@ impl<'i> Resolver<'i> {
             }
             ancestor.bodies.extend(body.map(|body| (file.scope(body), context.parameters)));
         };
-        let own = if object.arguments.is_empty() { Vec::new() } else { self.type_parameters(class) };
+        let own = if object.arguments.is_empty() { Vec::new() } else { self.type_parameters(class).to_vec() };
         add(class.file, def.body, &def.detail().bases, own.into_iter().zip(object.arguments.iter().cloned()).collect());
         for file in language(class.file).extending(class, member, self.files) {
             for extension in &file.facts.extensions {
@@ -384,7 +379,8 @@ impl<'i> Resolver<'i> {
             Value::Parameter(parameter) => Some((*parameter, actual.clone())),
             _ => None,
         };
-        let own = self.type_parameters(object.class).into_iter().zip(object.arguments.iter().cloned());
+        let parameters = self.type_parameters(object.class);
+        let own = parameters.iter().copied().zip(object.arguments.iter().cloned());
         Some(target.arguments.iter().zip(&object.arguments).filter_map(bind).chain(own).collect())
     }
 }

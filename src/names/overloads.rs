@@ -86,21 +86,24 @@ impl<'i> Resolver<'i> {
                 self.fit_of_shape(def, &function.context, given.arguments)
             };
             for (parameter, argument) in taken {
+                let actual = self.value(given.file, argument.value);
+                // Nothing rules an unknown argument out, so its declared type need not be read.
+                if actual == Value::Unknown && worst == Fit::Maybe {
+                    continue;
+                }
                 let declared = self.declared_for(def, parameter, &function.context);
                 // An enum's type has no members either, and is not the type of `null`.
                 let is_vague = declared == Value::Nothing && policy(def.file).inference == Inference::Structural;
-                worst = worst.min(if is_vague {
-                    Fit::Maybe
-                } else {
-                    self.fit(&declared, &self.value(given.file, argument.value), 0)
-                });
+                worst = worst.min(if is_vague { Fit::Maybe } else { self.fit(&declared, &actual, 0) });
                 if worst == Fit::No {
                     break;
                 }
             }
             worst
         };
-        first_that_fit(shaped, fit_of)
+        self.kept(&self.overloads, (function.clone(), std::ptr::from_ref(given.arguments)), || {
+            first_that_fit(shaped, fit_of)
+        })
     }
 
     /// What counts against an overload apart from the values of the arguments.
@@ -121,8 +124,10 @@ impl<'i> Resolver<'i> {
         context: &Context<'i>,
     ) -> Value<'i> {
         let Some(declared) = parameter.and_then(|parameter| parameter.declared) else { return Value::Unknown };
-        let value = self.value(def.file, declared).instance(Exactness::Declared);
-        self.worked_out(&value.bound_except(context, &|parameter| self.is_inferred(parameter, def)))
+        self.kept(&self.declared, (def, declared, context.clone()), || {
+            let value = self.value(def.file, declared).instance(Exactness::Declared);
+            self.worked_out(&value.bound_except(context, &|parameter| self.is_inferred(parameter, def)))
+        })
     }
 
     /// What a class attribute that has `descriptor` gives to the receiver in `context`.

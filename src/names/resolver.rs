@@ -1,6 +1,7 @@
 //! The one resolver: it evaluates the facts of any language, and never asks which language that is.
 
 use std::cell::{Cell, RefCell};
+use std::hash::Hash;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use super::members::{Mro, is_bundled};
 use super::memo::Memo;
 use super::overloads::Given;
 use super::value::{Context, Exactness, Function, Object, Refinement, Value};
-use crate::lang::facts::{DefKind, Doubt, Excuse, ExprId, Flags, Marks, Name, Namespaces, Node};
+use crate::lang::facts::{Arguments, DefKind, Doubt, Excuse, ExprId, Flags, Marks, Name, Namespaces, Node};
 use crate::lang::traits::Decorator;
 use crate::lang::{DefRef, ExprRef, File, Files, Inference, Language, Located, Policy};
 use crate::project::Lang;
@@ -62,11 +63,16 @@ pub struct Resolver<'i> {
     pub files: &'i dyn Files,
     memo: RefCell<Memo<'i>>,
     builtins: Kept<(Lang, &'i str), Value<'i>>,
+    type_parameters: Kept<DefRef<'i>, Rc<[DefRef<'i>]>>,
     /// By class, type arguments and the member that is sought.
     pub(super) mros: Kept<(DefRef<'i>, Vec<Value<'i>>, Option<Name>), Rc<Mro<'i>>>,
     /// The files that mention a word, for a language.
     pub(super) related: Kept<(Name, Lang), Rc<[&'i File]>>,
     pub(super) subclasses: Kept<(DefRef<'i>, Name), Rc<[DefRef<'i>]>>,
+    /// By function and call.
+    pub(super) overloads: Kept<(Function<'i>, *const Arguments), Vec<DefRef<'i>>>,
+    /// By function, the type of its parameter, and how it was reached.
+    pub(super) declared: Kept<(DefRef<'i>, ExprId, Context<'i>), Value<'i>>,
     pub(super) mentions: Kept<*const File, Rc<Mentions<'i>>>,
     /// It may sweep the project for what a function's callers pass.
     pub(super) follows_callers: bool,
@@ -91,9 +97,12 @@ impl<'i> Resolver<'i> {
             files,
             memo: RefCell::default(),
             builtins: RefCell::default(),
+            type_parameters: RefCell::default(),
             mros: RefCell::default(),
             related: RefCell::default(),
             subclasses: RefCell::default(),
+            overloads: RefCell::default(),
+            declared: RefCell::default(),
             mentions: RefCell::default(),
             follows_callers: true,
             is_indexing: false,
@@ -111,10 +120,17 @@ impl<'i> Resolver<'i> {
         Self { follows_callers: false, ..Self::new(files) }
     }
 
-    /// The result of `work`, and whether that leant on no expression that is still being worked out.
-    pub(super) fn watching<T>(&self, work: impl FnOnce() -> T) -> (T, bool) {
+    /// `work`, done once for each key, unless it leant on an expression that is still being worked out.
+    pub(super) fn kept<K: Eq + Hash, V: Clone>(&self, table: &Kept<K, V>, key: K, work: impl FnOnce() -> V) -> V {
+        if let Some(known) = table.borrow().get(&key) {
+            return known.clone();
+        }
         let outer = self.memo.borrow_mut().watch();
-        (work(), self.memo.borrow_mut().is_settled_since(outer))
+        let value = work();
+        if self.memo.borrow_mut().is_settled_since(outer) {
+            table.borrow_mut().insert(key, value.clone());
+        }
+        value
     }
 
     pub fn value(&self, file: &'i File, id: ExprId) -> Value<'i> {
@@ -238,7 +254,7 @@ impl<'i> Resolver<'i> {
     pub(super) fn with_own_parameters(&self, this: &Value<'i>) -> Value<'i> {
         this.with_objects(&|object| {
             if object.arguments.is_empty() && policy(object.class.file).inference != Inference::None {
-                object.arguments = self.type_parameters(object.class).into_iter().map(Value::Parameter).collect();
+                object.arguments = self.type_parameters(object.class).iter().copied().map(Value::Parameter).collect();
             }
         })
     }
@@ -277,16 +293,10 @@ impl<'i> Resolver<'i> {
     }
 
     pub fn builtin(&self, from: &'i File, name: &'i str) -> Value<'i> {
-        if let Some(known) = self.builtins.borrow().get(&(from.lang, name)) {
-            return known.clone();
-        }
-        let (reach, defined_as) = language(from).builtin(from, name, self.files);
-        let (value, is_settled) =
-            self.watching(|| self.in_reach(&reach, defined_as, Namespaces::TYPE, &mut FxHashSet::default()).value());
-        if is_settled {
-            self.builtins.borrow_mut().insert((from.lang, name), value.clone());
-        }
-        value
+        self.kept(&self.builtins, (from.lang, name), || {
+            let (reach, defined_as) = language(from).builtin(from, name, self.files);
+            self.in_reach(&reach, defined_as, Namespaces::TYPE, &mut FxHashSet::default()).value()
+        })
     }
 
     pub fn found(&self, defs: &[DefRef<'i>]) -> Lookup<'i> {
@@ -372,7 +382,7 @@ impl<'i> Resolver<'i> {
             (DefKind::TypeParameter, _) => Value::type_of(Value::Parameter(reference)),
             (DefKind::Namespace, _) => def.body.map_or(Value::Unknown, |body| Value::Namespace(file.scope(body))),
             (DefKind::Alias, _) if !def.detail().type_parameters.is_empty() => {
-                Value::Generic(Rc::new((self.type_parameters(reference), assigned())))
+                Value::Generic(Rc::new((self.type_parameters(reference).to_vec(), assigned())))
             }
             (DefKind::Alias | DefKind::Import, _) => assigned(),
             (_, Some(declared)) => self.value(file, declared).instance(Exactness::Declared),
@@ -385,12 +395,14 @@ impl<'i> Resolver<'i> {
         }
     }
 
-    pub fn type_parameters(&self, generic: DefRef<'i>) -> Vec<DefRef<'i>> {
+    pub fn type_parameters(&self, generic: DefRef<'i>) -> Rc<[DefRef<'i>]> {
         let parameter = |&id: &ExprId| match self.value(generic.file, id).instance(Exactness::Declared) {
             Value::Parameter(parameter) => Some(parameter),
             _ => None,
         };
-        generic.get().detail().type_parameters.iter().filter_map(parameter).collect()
+        self.kept(&self.type_parameters, generic, || {
+            generic.get().detail().type_parameters.iter().filter_map(parameter).collect()
+        })
     }
 
     /// What a call of one function gives.
