@@ -91,13 +91,13 @@ impl<'i> Resolver<'i> {
     /// A member of a union is absent only if every alternative lacks it.
     pub fn member(&self, owner: &Value<'i>, name: &str, spaces: Namespaces) -> Lookup<'i> {
         match owner {
-            Value::Module(module) => {
+            Value::Module(module) => self.kept(&self.module_members, (module.clone(), name.into(), spaces), || {
                 let is_absent = || module.places.iter().any(|place| self.files.tree().is_in_absent_submodule(place));
                 match self.in_reach(&self.module_reach(module, Some(name)), name, spaces, &mut FxHashSet::default()) {
                     Lookup::Missing(_) if is_absent() => Lookup::Missing(self.in_absent_submodule()),
                     lookup => lookup,
                 }
-            }
+            }),
             Value::Namespace(body) => self.in_reach(
                 &LookupScopes { scopes: vec![*body], ..LookupScopes::default() },
                 name,

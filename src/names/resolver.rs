@@ -13,7 +13,7 @@ use super::overloads::Given;
 use super::value::{Context, Exactness, Function, Object, Refinement, Value};
 use crate::lang::facts::{Arguments, DefKind, Doubt, Excuse, ExprId, Flags, Marks, Name, Namespaces, Node};
 use crate::lang::traits::Decorator;
-use crate::lang::{DefRef, ExprRef, File, Files, Inference, Language, Located, Policy};
+use crate::lang::{DefRef, ExprRef, File, Files, Inference, Language, Located, Module, Policy};
 use crate::project::Lang;
 use rustc_hash::FxHashSet;
 
@@ -63,6 +63,9 @@ pub struct Resolver<'i> {
     pub files: &'i dyn Files,
     memo: RefCell<Memo<'i>>,
     builtins: Kept<(Lang, &'i str), Value<'i>>,
+    /// What a language supplies to a file, and what a module has. Finding either looks at the file system.
+    pub(super) supplied: Kept<(*const File, Name, Namespaces), Lookup<'i>>,
+    pub(super) module_members: Kept<(Rc<Module>, Name, Namespaces), Lookup<'i>>,
     type_parameters: Kept<DefRef<'i>, Rc<[DefRef<'i>]>>,
     /// By class, type arguments and the member that is sought.
     pub(super) mros: Kept<(DefRef<'i>, Vec<Value<'i>>, Option<Name>), Rc<Mro<'i>>>,
@@ -97,6 +100,8 @@ impl<'i> Resolver<'i> {
             files,
             memo: RefCell::default(),
             builtins: RefCell::default(),
+            supplied: RefCell::default(),
+            module_members: RefCell::default(),
             type_parameters: RefCell::default(),
             mros: RefCell::default(),
             related: RefCell::default(),

@@ -84,8 +84,15 @@ impl<'i> Resolver<'i> {
             }
             is_deferred |= facts.kind == ScopeKind::Function;
         }
-        let ambient = language(file).ambient(file, Some(name), self.files);
-        match (self.in_reach(&ambient, name, spaces, &mut FxHashSet::default()), defined_later) {
+        let supplied = self.kept(&self.supplied, (std::ptr::from_ref(file), name.into(), spaces), || {
+            self.in_reach(
+                &language(file).ambient(file, Some(name), self.files),
+                name,
+                spaces,
+                &mut FxHashSet::default(),
+            )
+        });
+        match (supplied, defined_later) {
             (Lookup::Missing(_), Some(defs)) => self.found(&defs),
             (Lookup::Missing(more), None) => Lookup::Missing(doubt.max(more)),
             (found, later) => unless_hidden(found, doubt, &later),
