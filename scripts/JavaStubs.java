@@ -15,6 +15,7 @@ import javax.lang.model.element.Parameterizable;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.ArrayType;
 import javax.lang.model.type.DeclaredType;
+import javax.lang.model.type.TypeKind;
 import javax.lang.model.type.TypeMirror;
 import javax.lang.model.type.WildcardType;
 import javax.lang.model.util.ElementFilter;
@@ -22,7 +23,8 @@ import javax.lang.model.util.Elements;
 import javax.tools.ToolProvider;
 
 /**
- * Writes the JDK's API, for every long-term release at once, as Java without bodies or parameter types.
+ * Writes the JDK's API, for every long-term release at once, as Java without bodies. A parameter has its type only if
+ * that is generic, since no other says anything about a result or a lambda.
  *
  * <pre>java scripts/JavaStubs.java > config/java/jdk.txt</pre>
  */
@@ -125,12 +127,14 @@ public class JavaStubs {
             List<String> parameters = new ArrayList<>();
             for (char name = 'a'; parameters.size() < method.getParameters().size(); name++) {
                 boolean isRest = method.isVarArgs() && parameters.size() == method.getParameters().size() - 1;
-                parameters.add((isRest ? "X..." : "X ") + name);
+                TypeMirror type = method.getParameters().get(parameters.size()).asType();
+                boolean isGeneric = type.getKind() == TypeKind.TYPEVAR || (type instanceof DeclaredType && type.toString().contains("<"));
+                parameters.add((isRest ? "X..." : isGeneric ? spelling(type, owner) + " " : "X ") + name);
             }
             String start = member.getKind() == ElementKind.CONSTRUCTOR
                     ? owner.getSimpleName().toString()
                     : modifier + typeParameters(method) + spelling(method.getReturnType(), owner) + " " + method.getSimpleName();
-            String end = member.getKind() == ElementKind.CONSTRUCTOR ? "){}" : ");";
+            String end = member.getKind() == ElementKind.CONSTRUCTOR || method.isDefault() ? "){}" : ");";
             stub.members.add(start + "(" + String.join(",", parameters) + end);
         } else {
             String type = modifier + spelling(member.asType(), owner);
@@ -151,7 +155,8 @@ public class JavaStubs {
             return spelling(array.getComponentType(), from) + "[]";
         }
         if (type instanceof WildcardType wildcard) {
-            return wildcard.getExtendsBound() == null ? "?" : spelling(wildcard.getExtendsBound(), from);
+            TypeMirror bound = wildcard.getExtendsBound() == null ? wildcard.getSuperBound() : wildcard.getExtendsBound();
+            return bound == null ? "?" : spelling(bound, from);
         }
         if (!(type instanceof DeclaredType declared)) {
             return type.toString();

@@ -23,26 +23,35 @@ IMPLIED = {
     "result/Result": "impl<T, E> Result<T, E> { pub const _ok: T; pub const _err: E; }",
     "primitive/slice": "impl<T> [T] { pub const _element: T; pub const _item: T; }",
     "primitive/array": "impl<T> Deref for array<T> { type Target = [T]; }",
-    "slice/Iter": "impl<T> Iter<T> { pub const _item: T; }",
-    "slice/IterMut": "impl<T> IterMut<T> { pub const _item: T; }",
-    "str/Lines": "impl Lines { pub const _item: str; }",
-    "str/Chars": "impl Chars { pub const _item: char; }",
+    "collections/HashMap": "impl<K, V> HashMap<K, V> { pub const _item: (K, V); }",
+    "collections/BTreeMap": "impl<K, V> BTreeMap<K, V> { pub const _item: (K, V); }",
+    "collections/HashSet": "impl<T> HashSet<T> { pub const _item: T; }",
+    "collections/BTreeSet": "impl<T> BTreeSet<T> { pub const _item: T; }",
+    "collections/VecDeque": "impl<T> VecDeque<T> { pub const _item: T; }",
+    "vec/Vec": "impl<T> Vec<T> { pub fn into_iter(self) -> std::vec::IntoIter<T>; }",
+}
+# What an iterator's adapters yield. Their own types say it through other types' items, which guard does not follow.
+ADAPTERS = {
+    **dict.fromkeys("chain cloned copied cycle filter fuse inspect rev skip skip_while step_by take take_while".split(), "Self::Item"),
+    **dict.fromkeys(("filter_map", "map", "map_while"), "B"),
+    "enumerate": "(usize, Self::Item)",
+    "zip": "(Self::Item, _)",
 }
 # A smart pointer answers these itself, before what it points to is asked.
 POINTER_METHODS = {"AsRef": "as_ref", "AsMut": "as_mut", "Deref": "deref", "DerefMut": "deref_mut"}
 TYPE_LINK = re.compile(r'<a class="(?:struct|enum|union|type|trait)" [^>]*title="\w+ \w+::([\w:]+)">\w+</a>')
 HEADER = re.compile(r'<h2 id="([^"]*)"|<h([34]) class="code-header">(.*?)</h\2>', re.DOTALL)
-NOISE = re.compile(
-    r'<div class="(?:where|code-attribute)">.*?</div>|<summary.*?</summary>|<span class="comment">.*?</span>', re.DOTALL
-)
+NOISE = re.compile(r'<div class="code-attribute">.*?</div>|<summary.*?</summary>|<span class="comment">.*?</span>', re.DOTALL)
+WHERE = re.compile(r'<div class="where">(.*?)</div>', re.DOTALL)
 
 
-def code(markup: str) -> str:
+def code(markup: str, keeps_where: bool = False) -> str:
     """The Rust in a piece of HTML, on one line, with each linked type spelt by its whole path."""
 
     def path(link: re.Match[str]) -> str:
         return link[1].split("::")[-1] if link[1] in IN_PRELUDE else f"std::{link[1]}"
 
+    markup = WHERE.sub(r" \1" if keeps_where else "", markup)
     text = html.unescape(re.sub(r"<[^>]*>", "", TYPE_LINK.sub(path, NOISE.sub("", markup))))
     text = re.sub(r"'\w+(?:, | |(?=>))", "", text.replace("ⓘ", "")).replace("<>", "").replace(" + >", ">")
     return re.sub(r"<(\w+) as [\w:]*Deref>::Target", r"\1", " ".join(text.split()))
@@ -70,13 +79,31 @@ def generics(text: str) -> tuple[str, str]:
     return (f"<{','.join(names)}>" if names else ""), rest
 
 
-def member(text: str) -> str:
+def taken(declared: str, bounds: str) -> str:
+    """A parameter's type if it is a type parameter, with a closure's signature in place of its name."""
+    closure = re.search(rf"\b{re.escape(declared)}: (?:for<[^>]*> |for )?[\w:]*Fn\w*(\(.*)", bounds)
+    if closure := closure or re.fullmatch(r"impl [\w:]*Fn\w*(\(.*)", declared):
+        parameters, rest = split_group(closure[1])
+        result = split_group(f"({rest})")[0][0].split(" + ")[0] if rest.startswith(" ->") else ""
+        signature = f"impl Fn({','.join(parameters)}){result}"
+        return "_" if " as " in signature else signature
+    return declared if re.fullmatch("[A-Z]", declared) else "_"
+
+
+def member(text: str, is_iterators: bool = False) -> str:
+    text, _, bounds = text.partition(" where ")
     if function := re.search(r"\bfn (\w+)(.*)", text):
-        parameters, rest = split_group(generics(function[2])[1])
-        names = [re.split(r":", item)[0].split()[-1].lstrip("&") for item in parameters]
-        listed = ",".join(name if name == "self" else f"{name if name.isidentifier() else '_'}:_" for name in names)
+        own, rest = generics(function[2])
+        bounds += " " + function[2].removesuffix(rest).removesuffix(">")
+        parameters, rest = split_group(rest)
+        listed = []
+        for pattern, _, declared in (item.partition(": ") for item in parameters):
+            name = pattern.split()[-1].lstrip("&")
+            listed.append(name if name == "self" else f"{name if name.isidentifier() else '_'}:{taken(declared, bounds)}")
         returns = "" if re.search(r"\b(impl|dyn|as|fn)\b", rest) else rest.rstrip()
-        return f"pub fn {function[1]}({listed}){returns};"
+        if is_iterators and function[1] in ADAPTERS:
+            returns = f" -> impl std::iter::Iterator<Item = {ADAPTERS[function[1]]}>"
+        return f"pub fn {function[1]}{own}({','.join(listed)}){returns};"
     if value := re.search(r"\b(?:const|static)(?: mut)? (\w+): ([^=]*)", text):
         return f"pub const {value[1]}: {value[2].strip().rstrip(';')};"
     associated = re.search(r"\btype (\w+)", text)
@@ -90,13 +117,14 @@ def headers(page: str) -> Iterator[tuple[str, bool, str]]:
         if match[1]:
             section = match[1]
         elif section not in ("synthetic-implementations", "blanket-implementations", "implementors", "foreign-impls"):
-            yield section, match[2] == "3", code(match[3])
+            yield section, match[2] == "3", code(match[3], keeps_where=match[2] == "4")
 
 
 def implementations(page: str, name: str) -> list[str]:
     blocks: dict[str, list[str]] = defaultdict(list)
     seen: set[str] = set()
     traits: dict[str, str] = {}
+    item: list[str] = []
     parameters = target = trait = ""
     for section, opens, text in headers(page):
         if opens and text.startswith("impl"):
@@ -111,8 +139,10 @@ def implementations(page: str, name: str) -> list[str]:
             blocks[f"impl{parameters} {target}"].append(line)
         elif section == "trait-implementations" and trait == "Deref" and text.startswith("type Target"):
             blocks[f"impl{parameters} Deref for {target}"].append(f"{text};")
+        elif section == "trait-implementations" and trait == "Iterator" and text.startswith("type Item"):
+            item = [] if " as " in text else [f"{text.partition(' where ')[0]};"]
     if "Iterator" in traits and "Deref" not in traits:
-        blocks[traits["Iterator"].format("Iterator for ")] = []
+        blocks[traits["Iterator"].format("Iterator for ")] = item
     if "Clone" in traits and name not in ("slice", "str"):
         blocks[traits["Clone"].format("")].append("pub fn clone(self) -> Self;")
     for trait, method in POINTER_METHODS.items():
@@ -129,8 +159,10 @@ def declaration(page: str) -> str:
 def trait_text(page: str, name: str) -> str:
     parameters, rest = generics(declaration(page).split("{")[0].partition(f"trait {name}")[2])
     bases = " + ".join(re.findall(r"(?:^:|\+) *(std::[\w:]+)", rest))
-    members = [member(text) for section, opens, text in headers(page) if not opens and section != "implementations"]
-    lines = [line.removeprefix("pub ") for line in members]
+    members = [member(text, name == "Iterator") for _, opens, text in headers(page) if not opens]
+    lines = list(dict.fromkeys(line.removeprefix("pub ") for line in members))
+    if name == "Iterator":
+        lines.append("const _item: Self::Item;")
     return "\n".join([f"pub trait {name}{parameters}{': ' + bases if bases else ''} {{", *lines]) + "}"
 
 

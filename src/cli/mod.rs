@@ -25,6 +25,7 @@ mod scan;
 mod schema;
 mod sources;
 mod status;
+mod stubs;
 mod verifiers;
 mod verify;
 
@@ -108,6 +109,9 @@ enum Command {
     Code(code::Args),
     /// Print shell completions, or the man page
     Completions(completions::Args),
+    /// Print the declarations that guard reads from compiled libraries
+    #[command(hide = true)]
+    Stubs(stubs::Args),
 }
 
 impl Command {
@@ -142,6 +146,7 @@ impl Command {
             Self::Uninstall(args) => install::uninstall(context, args),
             Self::Doctor(args) => doctor::run(context, args),
             Self::Code(args) => code::run(context, args),
+            Self::Stubs(args) => stubs::run(context, args),
             Self::Completions(args) => completions::run(context, args),
         }
     }

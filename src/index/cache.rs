@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use crate::lang::BUNDLED;
+use crate::lang::{BUNDLED, stubs};
 use crate::project::{Lang, state, text};
 
 /// A file changed this recently could change again with no new timestamp, so nothing is kept about it.
@@ -47,7 +47,8 @@ impl Cache {
     }
 
     fn entry_about(&self, path: &Path, topic: &str, is_library: bool) -> Option<Entry<'_>> {
-        let stamp = if path.starts_with(BUNDLED) { 0 } else { settled_stamp(path)? };
+        let on_disk = stubs::library_of(path).map_or(path, |(library, _)| library);
+        let stamp = if path.starts_with(BUNDLED) { 0 } else { settled_stamp(on_disk)? };
         let (name, seed) = (format!("{:016x}", hash((path, topic))), hash(((*BUILD)?, stamp, path, is_library)));
         Some(match &self.user {
             Some(user) if is_library => Entry { project: None, path: user.join("facts").join(name), seed },
@@ -55,8 +56,8 @@ impl Cache {
         })
     }
 
-    pub fn words_entry(&self) -> Option<Entry<'_>> {
-        Some(self.in_project("words", (*BUILD)?))
+    pub fn project_entry(&self, topic: &str) -> Option<Entry<'_>> {
+        Some(self.in_project(topic, (*BUILD)?))
     }
 
     fn in_project(&self, name: &str, seed: u64) -> Entry<'_> {

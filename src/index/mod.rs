@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use elsa::sync::FrozenMap;
 
 use crate::lang::facts::{Facts, Name};
-use crate::lang::{BUNDLED, File, Files, Shared, Source};
+use crate::lang::{BUNDLED, File, Files, Shared, Source, stubs};
 use crate::project::text::identifiers;
 use crate::project::{Change, FileKind, Lang, Project, Text, Tree, relative_to};
 use crate::report::{FileOutcome, LeftOut};
@@ -103,6 +103,10 @@ impl<'p> Index<'p> {
         relative_to(self.tree.root(), &file.path).unwrap_or_else(|| file.path.display().to_string())
     }
 
+    fn words(&self) -> &Words {
+        self.words.get_or_init(|| Words::sweep(&self.tree, self.paths(), &self.cache))
+    }
+
     fn slot(&self, path: &Path, lang: Lang) -> &Slot {
         let key = (path.to_path_buf(), lang);
         self.loaded.get(&key).unwrap_or_else(|| self.loaded.insert(key, Box::default()))
@@ -120,7 +124,10 @@ impl<'p> Index<'p> {
             return Ok(loaded(facts, None));
         }
         let text = self.read_code(path, lang)?;
-        let facts = language.extract(&Source { path, text: &text, is_library })?;
+        let facts = match stubs::is_stub(path) {
+            true => stubs::extract(&text, language.policy()),
+            false => language.extract(&Source { path, text: &text, is_library })?,
+        };
         if let Some(entry) = entry {
             entry.write(&facts);
         }
@@ -131,6 +138,10 @@ impl<'p> Index<'p> {
         let language = lang.language();
         if let Some(inside) = relative_to(Path::new(BUNDLED), path) {
             return language.bundled(&inside).map(Text::from).ok_or_else(|| FileOutcome::refused("not bundled"));
+        }
+        if let Some((library, stub)) = stubs::library_of(path) {
+            let text = language.decompiled(library, stub, self);
+            return text.map(Text::from).ok_or_else(|| FileOutcome::refused("not in its library"));
         }
         let text = self.tree.read(path).map_err(FileOutcome::refused)?;
         Ok(language.code_of(path, text)?)
@@ -156,7 +167,11 @@ impl Files for Index<'_> {
     }
 
     fn paths_mentioning(&self, word: &str) -> Vec<&str> {
-        self.words.get_or_init(|| Words::sweep(&self.tree, self.paths(), &self.cache)).mentioning(word)
+        self.words().mentioning(word)
+    }
+
+    fn paths_declaring(&self, key: &str, lang: Lang) -> Vec<&str> {
+        self.words().declaring(key, lang)
     }
 
     fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File> {
@@ -183,6 +198,22 @@ impl Files for Index<'_> {
             entry.inspect(|entry| entry.write(&digest));
             digest
         })
+    }
+
+    fn stored(
+        &self,
+        topic: &str,
+        is_current: &dyn Fn(&[String]) -> bool,
+        make: &dyn Fn() -> Vec<String>,
+    ) -> Vec<String> {
+        let entry = self.cache.project_entry(topic);
+        entry.as_ref().and_then(cache::Entry::read::<Vec<String>>).filter(|known| is_current(known)).unwrap_or_else(
+            || {
+                let made = make();
+                entry.inspect(|entry| entry.write(&made));
+                made
+            },
+        )
     }
 
     fn remember_any(&self, key: (TypeId, String), make: &mut dyn FnMut() -> Shared) -> Shared {

@@ -35,9 +35,13 @@ fn hash(word: &str) -> u32 {
     xxhash_rust::xxh3::xxh3_64(word.as_bytes()) as u32
 }
 
+fn hash_of_key(key: &str, lang: Lang) -> u32 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(key.as_bytes(), 1 + lang as u64) as u32
+}
+
 impl Words {
     pub fn sweep(tree: &Tree, paths: &[String], cache: &Cache) -> Self {
-        let entry = cache.words_entry();
+        let entry = cache.project_entry("words");
         let stored: Vec<Row> = entry.as_ref().and_then(|entry| entry.read()).unwrap_or_default();
         let mut stored: FxHashMap<_, _> = stored.into_iter().map(|row| (row.path, (row.stamp, row.words))).collect();
         let sources: Vec<&String> = paths.iter().filter(|path| Lang::may_be_source(path)).collect();
@@ -49,8 +53,8 @@ impl Words {
                 None => settled_stamp(&full),
             };
             let is_current = stamp.is_some() && stored.get(*path).is_some_and(|(known, _)| *known == stamp);
-            let read = || tree.read(&full).ok().filter(|text| Lang::of_file(path, text).is_some());
-            (stamp, (!is_current).then(|| read().map(|text| hashes(&text)).unwrap_or_default()))
+            let read = || tree.read(&full).ok().and_then(|text| Some(hashes(&text, Lang::of_file(path, &text)?)));
+            (stamp, (!is_current).then(|| read().unwrap_or_default()))
         });
         let stale = looks.iter().filter(|(stamp, fresh)| stamp.is_some() && fresh.is_some()).count();
         let row = |(path, (stamp, fresh)): (&String, (_, Option<_>))| {
@@ -66,7 +70,16 @@ impl Words {
 
     /// A name with punctuation in it, such as `is.na` or `empty?`, matches files that hold all of its parts.
     pub fn mentioning(&self, name: &str) -> Vec<&str> {
-        let parts: Vec<u32> = identifiers(name).map(hash).collect();
+        self.holding(&identifiers(name).map(hash).collect::<Vec<_>>())
+    }
+
+    pub fn declaring(&self, key: &str, lang: Lang) -> Vec<&str> {
+        let mut paths = self.holding(&[hash_of_key(key, lang)]);
+        paths.retain(|path| Lang::of_path(path) == Some(lang));
+        paths
+    }
+
+    fn holding(&self, parts: &[u32]) -> Vec<&str> {
         let Some(&first) = parts.first() else { return Vec::new() };
         let holds_all = |row: &&Row| parts.iter().all(|part| row.words.binary_search(part).is_ok());
         if self.questions.fetch_add(1, Ordering::Relaxed) < QUESTIONS_BEFORE_INVERTING {
@@ -87,8 +100,9 @@ impl Words {
     }
 }
 
-fn hashes(text: &str) -> Vec<u32> {
-    let distinct: rustc_hash::FxHashSet<u32> = identifiers(text).map(hash).collect();
+fn hashes(text: &str, lang: Lang) -> Vec<u32> {
+    let declared = lang.language().declared(text).into_iter().map(|key| hash_of_key(&key, lang));
+    let distinct: rustc_hash::FxHashSet<u32> = identifiers(text).map(hash).chain(declared).collect();
     let mut words: Vec<u32> = distinct.into_iter().collect();
     words.sort_unstable();
     words

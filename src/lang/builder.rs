@@ -112,7 +112,7 @@ impl Builder {
     }
 
     pub fn member(&mut self, of: ExprId, name: &str, span: impl Into<Span>, spaces: Namespaces) -> ExprId {
-        self.add(Node::Member { of, name: name.into(), spaces }, span)
+        self.add(Node::Member { of, name: name.into(), spaces, scope: self.scope }, span)
     }
 
     /// Findings about the call point at the callee's name.
@@ -128,6 +128,10 @@ impl Builder {
 
     pub fn finish_call(&mut self, call: ExprId, callee: ExprId, arguments: Arguments) -> ExprId {
         self.mark(callee, Marks::CALLED);
+        // `new Box<Item>(1)` is reported at `Box`.
+        if let (Node::Apply { of, .. }, true) = (&self[callee].node, self[callee].span == Span::default()) {
+            self[callee].span = self[*of].span;
+        }
         self[call].span = self[callee].span;
         self[call].node = Node::Call { callee, arguments: Box::new(arguments) };
         call
@@ -168,7 +172,7 @@ impl Builder {
         if of == ExprId::UNKNOWN {
             return of;
         }
-        let callee = self.synthetic(Node::Member { of, name: method.into(), spaces: Namespaces::ANY });
+        let callee = self.synthetic_member(of, method, Namespaces::ANY);
         self.synthetic(Node::Call { callee, arguments: Box::new(arguments) })
     }
 

@@ -68,7 +68,14 @@ impl Builder {
     }
 
     pub fn synthetic_member(&mut self, of: ExprId, name: &str, spaces: Namespaces) -> ExprId {
-        self.wrap(of, |of| Node::Member { of, name: name.into(), spaces })
+        let scope = self.scope;
+        self.wrap(of, |of| Node::Member { of, name: name.into(), spaces, scope })
+    }
+
+    /// Call it after `excuse_unparsed`, for a part that parsed but could not be lowered. It may define any of its words.
+    pub fn note_unread(&mut self, node: Syntax) {
+        words(node.text()).for_each(|word| self.note_dynamic_member(word));
+        self.unparsed.push(node.span());
     }
 
     /// Call it last. Where the grammar gave up, nothing is reported, and the innermost function around the place may

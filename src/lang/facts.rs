@@ -89,6 +89,12 @@ bit_set! {
         /// Functions and methods, where a variable of the same name does not hide them.
         FUNCTION = 2,
         MACRO = 3,
+        /// Members that are given to a type from outside, and only where they are in reach: `fun String.words()`.
+        EXTENSION = 4,
+        /// Fields, where a method or a constant may have the same name.
+        FIELD = 5,
+        /// What only a keyword or a class's name before it can mean: `struct stat`, and Dart's `Money.parse`.
+        TAG = 6,
     }
 }
 
@@ -286,6 +292,8 @@ pub struct Detail {
     pub guards: Option<ExprId>,
     /// The function that its further keywords are passed straight on to: `connect` in `connect(**kwargs)`.
     pub forwards: Option<ExprId>,
+    /// The type that an extension is for, or that is `this` in a lambda of this type: `Cart` in `Cart.() -> Unit`.
+    pub receiver: Option<ExprId>,
     /// The docstring or the doc comment.
     pub doc: Option<Span>,
 }
@@ -342,6 +350,8 @@ pub enum Node {
         of: ExprId,
         name: Name,
         spaces: Namespaces,
+        /// Where it is written, which decides the extensions and traits that are in reach.
+        scope: ScopeId,
     },
     /// Of a function, or of a type, which constructs it.
     Call {
@@ -410,6 +420,10 @@ pub enum Node {
         function: ExprId,
         index: u32,
     },
+    /// What `this` is in a lambda of this kind. `Nothing` if it has none of its own.
+    ReceiverOf(ExprId),
+    /// The first of these that is not `Nothing`: `this` in a lambda, which may be that of the code around it.
+    FirstOf(Box<[ExprId]>),
     /// What all the callers of `function` pass for a parameter with no declared type.
     Passed {
         function: Name,
@@ -421,6 +435,10 @@ pub enum Node {
         class: ExprId,
         outcome: Outcome,
     },
+    /// A type whose value may be absent, and which then has `Policy::optional_members` too: `Point?`.
+    Optional(ExprId),
+    /// What an optional value holds: `point!`.
+    Present(ExprId),
     /// A type that only a comment gives.
     Documented(ExprId),
     /// The type that this function tests its argument for. `Nothing` if it is no type guard.
@@ -484,6 +502,8 @@ pub struct Arguments {
     pub is_any_count: bool,
     /// The call is written with `new`.
     pub constructs: bool,
+    /// The last of `given` stands after the brackets, and fills whichever parameter is left: `repeat(3) { }`.
+    pub has_trailing_lambda: bool,
 }
 
 impl Arguments {
@@ -600,6 +620,7 @@ impl Def {
             decorators: Vec::new(),
             guards: None,
             forwards: None,
+            receiver: None,
             doc: None,
         };
         self.detail.as_deref().unwrap_or(&NONE)
@@ -607,8 +628,8 @@ impl Def {
 
     /// The expressions that say what it is, or what its call gives.
     pub fn operands(&self) -> impl Iterator<Item = ExprId> {
-        let Detail { returns, bases, metaclass, decorators, guards, .. } = self.detail();
-        let own = self.declared.iter().chain(&self.value).chain(returns).chain(guards);
+        let Detail { returns, bases, metaclass, decorators, guards, receiver, .. } = self.detail();
+        let own = self.declared.iter().chain(&self.value).chain(returns).chain(guards).chain(receiver);
         own.chain(bases).chain(metaclass).chain(decorators).copied()
     }
 
@@ -640,6 +661,7 @@ impl Node {
             Self::Union(parts)
             | Self::Intersection(parts)
             | Self::Tuple(parts)
+            | Self::FirstOf(parts)
             | Self::Derived { operands: parts, .. } => (None, parts),
             Self::Call { callee, arguments } => (Some(callee), &arguments.types),
             Self::Narrowed { of, class, .. } => (Some(of), std::slice::from_ref(class)),
@@ -650,10 +672,16 @@ impl Node {
             | Self::ParameterOf { function: of, .. }
             | Self::Item { of, .. }
             | Self::TypeArgument { of, .. } => (Some(of), &[]),
-            Self::Instance(of) | Self::Literal(of) | Self::This(of) | Self::Super(of) => (Some(of), &[]),
-            Self::TypeOf(of) | Self::Await(of) | Self::Iterate(of) | Self::GuardedBy(of) | Self::Documented(of) => {
+            Self::Instance(of) | Self::Literal(of) | Self::This(of) | Self::Super(of) | Self::ReceiverOf(of) => {
                 (Some(of), &[])
             }
+            Self::TypeOf(of)
+            | Self::Await(of)
+            | Self::Iterate(of)
+            | Self::GuardedBy(of)
+            | Self::Documented(of)
+            | Self::Optional(of)
+            | Self::Present(of) => (Some(of), &[]),
             _ => (None, &[]),
         };
         let given = if let Self::Call { arguments, .. } = self { &arguments.given[..] } else { &[] };

@@ -5,11 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::facts::{Def, DefId, Doubt, Expr, ExprId, Facts, Name, Scope, ScopeId};
+use super::notes::{Place, Topic};
 use crate::project::{Lang, Text, Tree, relative_to};
 use crate::syntax::Refusal;
 
 /// Files compiled into guard, such as standard-library stubs, have paths below this.
 pub const BUNDLED: &str = "<bundled>";
+
+/// What a constructor is defined as, so that it does not hide its class.
+pub const CONSTRUCTOR: &str = "<init>";
+/// The other name of the one method that a lambda can stand for: `run` in a `Runnable`.
+pub const CALL: &str = "<call>";
 
 /// A file to lower.
 pub struct Source<'s> {
@@ -80,6 +86,20 @@ impl File {
         self.scope(ScopeId::FILE)
     }
 
+    /// The scopes in which it adds to a namespace.
+    pub fn scopes_of<'f>(&'f self, namespace: &str) -> impl Iterator<Item = ScopeRef<'f>> {
+        self.facts.notes_on(Topic::Package).filter(move |note| note.text == namespace).map(|note| match note.place {
+            Place::Scope(scope) => self.scope(scope),
+            _ => self.top(),
+        })
+    }
+
+    /// The namespace that a scope of this file adds to.
+    pub fn namespace_of(&self, scope: ScopeId) -> Option<&str> {
+        let is_it = |place: Place| place == Place::Scope(scope) || (place == Place::File && scope == ScopeId::FILE);
+        self.facts.notes_on(Topic::Package).find(|note| is_it(note.place)).map(|note| &*note.text)
+    }
+
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
@@ -107,12 +127,23 @@ pub trait Files: Sync {
     /// As `paths_mentioning`, for one language and with the facts loaded.
     fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File>;
 
+    /// The files in this language that have `key` among their `Language::declared`. It sweeps as `paths_mentioning` does.
+    fn paths_declaring(&self, key: &str, lang: Lang) -> Vec<&str>;
+
     /// Whether the change that is being judged brings this word into a file. Its use there then vouches for nothing:
     /// an invention is no more real for being repeated.
     fn is_new_in(&self, path: &str, word: &str) -> bool;
 
-    /// What `make` works out about a folder of libraries, kept between runs until the folder's entries change.
+    /// What `make` works out about a library's file or folder, kept between runs until that or its entries change.
     fn digest(&self, folder: &Path, make: &dyn Fn() -> Option<Vec<u64>>) -> Option<Vec<u64>>;
+
+    /// What `make` works out about the project, kept between runs for as long as it `is_current`.
+    fn stored(
+        &self,
+        topic: &str,
+        is_current: &dyn Fn(&[String]) -> bool,
+        make: &dyn Fn() -> Vec<String>,
+    ) -> Vec<String>;
 
     /// Prefer the typed `remember`.
     fn remember_any(&self, key: (TypeId, String), make: &mut dyn FnMut() -> Shared) -> Shared;
@@ -137,6 +168,12 @@ impl dyn Files + '_ {
                 .collect::<Box<[PathBuf]>>()
         });
         passing.iter().filter_map(|path| self.load(path, lang)).collect()
+    }
+
+    /// As `paths_declaring`, with the facts loaded.
+    pub fn declaring(&self, key: &str, lang: Lang) -> Vec<&File> {
+        let paths = self.paths_declaring(key, lang).into_iter();
+        paths.filter_map(|path| self.load(&self.tree().root().join(path), lang)).collect()
     }
 
     /// Whether a file keeps using a name that it had before the change. That is likelier a library's than a slip.
@@ -208,6 +245,12 @@ pub struct LookupScopes<'i> {
     pub doubt: Option<Doubt>,
 }
 
+impl<'i> LookupScopes<'i> {
+    pub fn of(scopes: impl IntoIterator<Item = ScopeRef<'i>>) -> Self {
+        Self { scopes: scopes.into_iter().collect(), ..Self::default() }
+    }
+}
+
 /// A name or member that was looked for and not found.
 pub struct Miss<'a, 'i> {
     pub at: ExprRef<'i>,
@@ -258,16 +301,42 @@ pub enum Inference {
     Nominal,
     /// A value is of any type whose members it has, and anything may be awaited.
     Structural,
+    /// A value is of its class and that class's ancestors alone.
+    Static,
+}
+
+/// When a bare name is tried as a member of `this`, in a language that knows the type of `this` when it compiles.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Receivers {
+    /// In each class, before the scopes around that class.
+    Nearest,
+    /// As `Nearest`, but after all local variables. Extensions count as members.
+    AfterLocals,
+    /// After all that is declared around it or imported. Extensions count as members.
+    Last,
 }
 
 pub struct Policy {
     pub bindings: Bindings,
     /// Whether a function in a class sees the class's members by bare name. Inherited ones need `Scope::receiver`.
     pub class_scope_encloses: bool,
+    pub receivers: Option<Receivers>,
+    /// Whether a call that fits no function of the nearest scope goes on to those further out.
+    pub calls_look_outward: bool,
+    /// Whether members are spelt as types are, so that an unread base may hide a class: `User` in a controller.
+    pub capitalises_members: bool,
+    /// Whether `Task` and `Task<T>` are two types.
+    pub generics_by_arity: bool,
+    /// Whether a test or an assignment gives a variable the members of a subclass.
+    pub has_smart_casts: bool,
+    /// Whether a member may be a definition in `Namespaces::EXTENSION`.
+    pub has_extension_members: bool,
     /// Whether what a scope's wildcards bring in can be reached through it from outside.
     pub wildcards_reexport: bool,
     /// Whether a method adds to inherited methods of its name, and does not hide them.
     pub overloads_inherit: bool,
+    /// Whether a class has the overloads of its interfaces too.
+    pub interfaces_add_overloads: bool,
     /// Whether a value may use members that only a subclass has, so that a subclass in reach excuses a miss.
     pub duck_typed: bool,
     /// Whether its facts may hold `Extension`s. With them, a class's MRO depends on the member that is sought.
@@ -292,6 +361,8 @@ pub struct Policy {
     /// The built-in class of tuples, where they are objects. Any sequence can then be unpacked, so `Item` of a value
     /// that is no tuple is unknown.
     pub tuple_class: Option<&'static str>,
+    /// The built-in class of what an async function gives, until it is awaited.
+    pub future_class: Option<&'static str>,
     /// The method that makes an object callable.
     pub call_operator: Option<&'static str>,
     /// The method that makes an object something to construct.
@@ -303,6 +374,8 @@ pub struct Policy {
     pub inference: Inference,
     /// The method by which a class attribute computes what its instances read.
     pub descriptor: Option<&'static str>,
+    /// What the wrapper of an optional value has, which hides the value's own members of these names.
+    pub optional_members: &'static [&'static str],
     /// Classes for which `Await` gives the last type argument.
     pub awaitables: &'static [&'static str],
     /// Built-in classes whose literals cannot be called.
@@ -318,8 +391,15 @@ impl Policy {
     pub const STATIC: Self = Self {
         bindings: Bindings::Shadowing,
         class_scope_encloses: true,
+        receivers: None,
+        calls_look_outward: false,
+        capitalises_members: false,
+        generics_by_arity: false,
+        has_smart_casts: false,
+        has_extension_members: false,
         wildcards_reexport: false,
         overloads_inherit: false,
+        interfaces_add_overloads: true,
         duck_typed: false,
         has_extensions: true,
         has_trait_methods: false,
@@ -332,16 +412,29 @@ impl Policy {
         includes_text: false,
         string_class: None,
         tuple_class: None,
+        future_class: None,
         call_operator: None,
         construct_operator: None,
         indexer: None,
         element: None,
         inference: Inference::None,
         descriptor: None,
+        optional_members: &[],
         awaitables: &[],
         constants: &[],
         scalars: &[],
         interop_languages: &[],
+    };
+
+    /// Java, and the languages that took after it.
+    pub const CLASS_BASED: Self = Self {
+        receivers: Some(Receivers::Nearest),
+        overloads_inherit: true,
+        has_extensions: false,
+        constructors: &[CONSTRUCTOR],
+        call_operator: Some(CALL),
+        inference: Inference::Static,
+        ..Self::STATIC
     };
 }
 
@@ -356,6 +449,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// Keys for `Files::declaring`, found without parsing. Too many only cost time.
+    fn declared(&self, _text: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Where the text of a `Node::Module` in `from` leads.
     fn locate<'i>(&self, import: &str, from: &'i File, files: &'i dyn Files) -> Located<'i>;
 
@@ -366,6 +464,21 @@ pub trait Language: Sync {
     /// what it includes, globals and built-in names.
     fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i>;
 
+    /// As `ambient`, for extension members. It has a doubt if `from` imports what guard cannot read.
+    fn extension_members<'i>(&self, _from: &'i File, _name: &str, _files: &'i dyn Files) -> LookupScopes<'i> {
+        LookupScopes::default()
+    }
+
+    /// The standard library's scopes that define this extension member, whether in reach or not.
+    fn standard_extension_members<'i>(&self, _name: &str, _files: &'i dyn Files) -> Vec<ScopeRef<'i>> {
+        Vec::new()
+    }
+
+    /// The methods that a property of this name stands for in a class from another language: `getSize` for `size`.
+    fn getters(&self, _property: &str) -> Vec<Name> {
+        Vec::new()
+    }
+
     /// Where the type that a `Node::Builtin` names is defined, and under which name.
     fn builtin<'i>(&self, from: &'i File, name: &'i str, files: &'i dyn Files) -> (LookupScopes<'i>, &'i str) {
         (self.ambient(from, Some(name), files), name)
@@ -373,6 +486,11 @@ pub trait Language: Sync {
 
     /// The text of a file below `BUNDLED`, by its path below that.
     fn bundled(&self, _path: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// The text of a stub whose path lies below that of a compiled library.
+    fn decompiled(&self, _library: &Path, _stub: &str, _files: &dyn Files) -> Option<String> {
         None
     }
 
@@ -422,11 +540,6 @@ pub trait Language: Sync {
     /// Why an import may lead elsewhere than `locate` said.
     fn doubt_about_import(&self, _import: &str, _from: &File, _files: &dyn Files) -> Option<Doubt> {
         None
-    }
-
-    /// Whether an interface of a library that `from` imports, and that guard cannot read, may have this member.
-    fn may_provide_trait_method(&self, _library: &str, _member: &str, _from: &File, _files: &dyn Files) -> bool {
-        true
     }
 
     /// The quick part of `may_have_method`, asked before the project is swept.

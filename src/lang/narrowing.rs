@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Builder;
 use super::facts::{ExprId, Marks, Node, Outcome, Span};
+use crate::syntax::cst::Syntax;
 
 /// A value that is under more tests than this may be anything.
 const MOST_TESTS: usize = 16;
@@ -26,6 +27,14 @@ pub struct TypeTests {
     function: Span,
     /// Where the innermost loop around it starts.
     pub loop_start: u32,
+}
+
+/// `cart.owner`, for `this.cart?.owner` and for `(cart!!).owner`.
+fn path_of(node: Syntax) -> Option<String> {
+    const LONGEST: usize = 120;
+    let text = Some(node.text()).filter(|text| !text.is_empty() && text.len() <= LONGEST)?;
+    let path: String = text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '?' | '!' | '(' | ')')).collect();
+    Some(path.strip_prefix("this.").map(String::from).unwrap_or(path))
 }
 
 impl Default for TypeTests {
@@ -72,6 +81,21 @@ impl TypeTests {
                 reach: Span { start: from, end: self.function.end },
             });
             self.met.push((path, from));
+        }
+    }
+
+    /// As `may_be`, for the value that `node` spells.
+    pub fn may_be_at(&mut self, node: Syntax, class: ExprId) {
+        if let Some(path) = path_of(node) {
+            self.may_be(path, class, node.span().end);
+        }
+    }
+
+    /// As `narrowed`, for the value that `node` spells.
+    pub fn narrowed_at(&self, out: &mut Builder, node: Syntax, id: ExprId) -> ExprId {
+        match (!self.is_empty()).then(|| path_of(node)).flatten() {
+            Some(path) => self.narrowed(out, &path, id, node.span().start),
+            None => id,
         }
     }
 

@@ -43,8 +43,22 @@ pub enum Topic {
 
     /// C: a word that a macro pastes to another.
     Pastes,
-    /// C#, Kotlin, Dart: a namespace, name or file that is imported whole.
-    Sees,
+    /// C++: a class or struct that is declared here and defined elsewhere.
+    Forward,
+    /// C++: a header with the suffix of C's.
+    IsCpp,
+
+    /// C#: a namespace that a `global using` brings into every file of the project.
+    GlobalUsing,
+
+    /// Dart: a library that is exported, written as an import is.
+    Exports,
+    /// Dart: a file that is a part of this library.
+    Part,
+    /// Dart: the file is a part of the library with this address or name.
+    PartOf,
+    /// Dart: an import under a prefix, which brings only its extensions into reach.
+    Prefixed,
 
     /// Go: an import whose package's name is not written.
     UnnamedImport,
@@ -55,8 +69,10 @@ pub enum Topic {
     /// Go: a release that the constraint names.
     Release,
 
-    /// Java: a listed class whose static members are imported whole.
+    /// Java: a listed class whose static members are imported whole. C#: the namespace of any such class.
     StaticWildcard,
+    /// Java: Lombok writes members into the file's classes.
+    Lombok,
     /// Java: a class that one of the file's classes extends.
     Superclass,
 

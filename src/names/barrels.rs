@@ -25,7 +25,8 @@ impl<'i> Resolver<'i> {
     /// Those of a scope's wildcards that may supply `name`, and the doubt that the others bring.
     pub(super) fn wildcards_for(&self, scope: ScopeRef<'i>, name: &str) -> (Cow<'i, [ExprId]>, Option<Doubt>) {
         let all = &scope.get().wildcards;
-        if all.len() < FEWEST_WILDCARDS || self.is_indexing || policy(scope.file).ignores_case {
+        let can_list = !policy(scope.file).ignores_case && policy(scope.file).receivers.is_none();
+        if all.len() < FEWEST_WILDCARDS || self.is_indexing || !can_list {
             return (all.into(), None);
         }
         let key = format!("{} {:?} {}", scope.id.0, scope.file.lang, scope.file.path.display());

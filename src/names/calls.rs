@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::members::{Ancestor, Mro, is_bundled};
-use super::overloads::parameters;
+use super::overloads::{left_for_lambda, parameters};
 use super::resolver::{Resolver, policy};
 use super::scopes::defined_in;
 use super::value::{Context, Exactness, Object, Value};
@@ -40,6 +40,15 @@ impl Signature<'_> {
     pub fn argument_error(&self, arguments: &Arguments) -> Option<ArgumentError> {
         if arguments.is_any_count {
             return None;
+        }
+        if let Some(filled) =
+            arguments.has_trailing_lambda.then(|| left_for_lambda(&self.parameters, arguments)).flatten()
+        {
+            let (mut parameters, mut others) = (self.parameters.to_vec(), arguments.clone());
+            parameters.remove(filled);
+            others.given.pop();
+            others.has_trailing_lambda = false;
+            return Signature { parameters: parameters.into(), function: None }.argument_error(&others);
         }
         let takes = |passing| self.takes(passing);
         let by_position =

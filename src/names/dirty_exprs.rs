@@ -8,7 +8,7 @@ use super::changed_interface::Altered;
 use super::fingerprints::Fingerprints;
 use super::resolver::policy;
 use crate::lang::File;
-use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Node, ScopeId, Span};
+use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Node, ScopeId, ScopeKind, Span};
 use std::collections::BTreeSet;
 
 /// For each expression of a file, whether it may evaluate differently now.
@@ -118,8 +118,11 @@ impl Dirty {
             .defs
             .iter()
             .any(|def| def.detail().bases.iter().any(|base| dirty.has(*base) && !lies_in(def.span, &added)));
-        let is_wildcard_dirty = after.scopes.iter().flat_map(|scope| &scope.wildcards).any(|id| dirty.has(*id));
-        (!is_header_dirty && !is_wildcard_dirty).then_some(dirty)
+        // `with(cart) { total }`
+        let receivers =
+            after.scopes.iter().filter(|it| it.kind != ScopeKind::Class).filter_map(|it| it.receiver.as_ref());
+        let is_reach_dirty = after.scopes.iter().flat_map(|it| &it.wildcards).chain(receivers).any(|id| dirty.has(*id));
+        (!is_header_dirty && !is_reach_dirty).then_some(dirty)
     }
 }
 
@@ -218,7 +221,7 @@ impl<'f> Flows<'f> {
 
     fn take_uses_of(&mut self, facts: &'f Facts, id: DefId) -> impl Iterator<Item = ExprId> {
         let Def { name, scope, .. } = &facts[id];
-        let is_variable = facts.is_in_function(*scope) && facts[*scope].kind != crate::lang::facts::ScopeKind::Class;
+        let is_variable = facts.is_in_function(*scope) && facts[*scope].kind != ScopeKind::Class;
         let homes = [Some(Some(*scope)), (!is_variable).then_some(None)];
         let named = homes.map(|home| self.uses.remove(&(name.as_str(), home?)));
         named.into_iter().chain([self.references.remove(&id)]).flatten().flatten()

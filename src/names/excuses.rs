@@ -10,7 +10,7 @@ use crate::lang::facts::{
     Def, DefKind, Doubt, Excuse, ExprId, Extension, Flags, Marks, Name, Namespaces, Node, ScopeKind,
 };
 use crate::lang::traits::Form;
-use crate::lang::{DefRef, ExprRef, File, Miss};
+use crate::lang::{DefRef, ExprRef, File, Miss, Receivers};
 use crate::project::Lang;
 use crate::project::text::quotes;
 
@@ -42,6 +42,7 @@ impl<'i> Resolver<'i> {
             return acquittal;
         }
         let excuse = match &suspect.fault {
+            Fault::Member(_) if self.may_be_lambda_in_reach(at) => Some(Doubt::Silent(Excuse::Extension)),
             Fault::Member(_) => owner.iter().map(|part| self.excuse_member(part, name, at.file)).max().flatten(),
             // An attribute that is assigned somewhere is no key of a mapping.
             Fault::Key(..) if policy(at.file).indexer.is_some() => {
@@ -66,6 +67,9 @@ impl<'i> Resolver<'i> {
                         || (is_borrowed && file.facts.defs.iter().any(|def| is_field(file, def)))
                 };
                 self.related(key, at.file).iter().any(spells).then_some(Doubt::Silent(Excuse::UsedElsewhere))
+            }
+            Fault::Call { callee, .. } if self.may_call_unread(*callee) || self.may_be_lambda_in_reach(*callee) => {
+                Some(Doubt::UNREAD)
             }
             Fault::Call { callee, .. } => {
                 self.excuse_call(callee.file, callee.id, name).max(self.doubt_about_import_of(callee.file, callee.id))
@@ -96,6 +100,10 @@ impl<'i> Resolver<'i> {
                 .reconsider(&Miss { at, name, class, mro: &mro, module, is_documented, doubt }, self.files);
         }
         match doubt {
+            // That another class has such a member says nothing for an extension of that name.
+            Some(Doubt::WarnIfNowhere(Excuse::Extension)) if self.is_member_elsewhere(name, at.file) => {
+                Some(Doubt::Warn(Excuse::Extension))
+            }
             Some(Doubt::WarnIfNowhere(excuse)) => {
                 Some(self.exists_as(suspect).map_or(Doubt::Warn(excuse), Doubt::Silent))
             }
@@ -134,6 +142,14 @@ impl<'i> Resolver<'i> {
             .flat_map(|file| file.facts.extensions.iter().map(move |extension| (file, extension)))
             .filter(|(file, extension)| defines(file, extension))
             .collect()
+    }
+
+    /// Whether a class of the project has such a member, and the change brings its name into `from`.
+    fn is_member_elsewhere(&self, name: &str, from: &'i File) -> bool {
+        let has = |file: &&File| {
+            file.facts.defs.iter().any(|def| def.name == name && file.facts[def.scope].kind == ScopeKind::Class)
+        };
+        self.files.is_new_to(from, name) && self.related(name, from).iter().any(has)
     }
 
     fn is_keyed(&self, class: ExprRef<'i>) -> bool {
@@ -236,6 +252,9 @@ impl<'i> Resolver<'i> {
         if self.is_extended(object, name, from) {
             return Some(Doubt::Silent(Excuse::Extension));
         }
+        if policy(from).has_smart_casts && !is_static && object.exactness != Exactness::Exact {
+            return self.is_in_subclass(object, name, from).then_some(Doubt::Silent(Excuse::Subclass));
+        }
         if !policy(from).duck_typed {
             return None;
         }
@@ -271,6 +290,40 @@ impl<'i> Resolver<'i> {
         by_subclass.max(is_interface.then_some(Doubt::WarnIfNowhere(Excuse::Subclass)))
     }
 
+    /// Whether a class of the project that descends from the object's has this member itself.
+    fn is_in_subclass(&self, object: &Rc<Object<'i>>, name: &str, from: &'i File) -> bool {
+        self.related(name, from).iter().any(|file| {
+            let members = file.facts.defs.iter().filter(|def| def.name == name);
+            let mut classes = members.filter_map(|def| file.facts[def.scope].owner).map(|owner| file.def(owner));
+            classes.any(|it| it.get().kind == DefKind::Class && self.mro(&Object::of(it), None).includes(object.class))
+        })
+    }
+
+    /// `cart.fill()`, where `fill` is a variable of type `Cart.() -> Unit`.
+    fn may_be_lambda_in_reach(&self, member: ExprRef<'i>) -> bool {
+        let Node::Member { name, scope, .. } = &member.get().node else { return false };
+        policy(member.file).receivers == Some(Receivers::AfterLocals)
+            && member.get().marks.has(Marks::CALLED)
+            && self.name(member.file.scope(*scope), name, Namespaces::VALUE, member.get().span.start).is_found()
+    }
+
+    /// Whether a call that fits nothing that guard has seen may fit something that it has not.
+    fn may_call_unread(&self, callee: ExprRef<'i>) -> bool {
+        let (file, policy) = (callee.file, policy(callee.file));
+        match (&callee.get().node, policy.receivers) {
+            (Node::Member { of, name, scope, .. }, _) if policy.has_extension_members && policy.overloads_inherit => {
+                let reach = self.extensions_in_reach(file.scope(*scope), name);
+                self.doubt_about_extensions(&self.owner(file, *of), &reach) == Some(Doubt::UNREAD)
+            }
+            (Node::Name { name, scope, spaces }, Some(order)) if policy.calls_look_outward => {
+                let search = self.search(file.scope(*scope), name, *spaces, callee.get().span.start, order);
+                let is_open = search.is_open || self.extensions_in_reach(file.scope(*scope), name).has_unread_import;
+                is_open && !matches!(search.lookup.value(), Value::Type(_))
+            }
+            _ => false,
+        }
+    }
+
     /// Whether an extension anywhere in the project gives the name to this class, or to one that guard cannot tell.
     fn is_extended(&self, object: &Rc<Object<'i>>, name: &str, from: &'i File) -> bool {
         let mro = self.mro(object, Some(name));
@@ -304,7 +357,10 @@ impl<'i> Resolver<'i> {
                 (_, Some((object, _))) => (object.clone(), *policy(file).constructors.first()?),
                 _ => return None,
             };
-            if policy(file).overloads_inherit && self.has_unseen_overload(part, member, file) {
+            if policy(file).has_extensions
+                && policy(file).overloads_inherit
+                && self.has_unseen_overload(part, member, file)
+            {
                 return Some(Doubt::Silent(Excuse::Extension));
             }
             if !policy(file).duck_typed {

@@ -33,8 +33,8 @@ pub struct Mro<'i> {
     pub ancestors: Vec<Ancestor<'i>>,
     pub doubt: Option<Doubt>,
     pub has_unread_base: bool,
-    /// A base that is marked `TRAIT_BOUND` could not be read.
-    pub has_unread_trait: bool,
+    /// The names of the bases that are marked `TRAIT_BOUND` and could not be read. Empty for one that has none.
+    pub unread_traits: Vec<&'i str>,
     pub metaclass: Option<Value<'i>>,
 }
 
@@ -73,11 +73,15 @@ pub fn is_bundled(def: DefRef) -> bool {
 /// A library's file may hold thousands of extensions, and the name that each is written with rules most of them out.
 /// One that goes through an alias from another file is left to the language's `reconsider`.
 fn is_plainly_of_another(file: &File, extension: &Extension, class: DefRef) -> bool {
+    let facts = &file.facts;
+    let target = if let Node::Apply { of, .. } = facts[extension.target].node { of } else { extension.target };
+    // Working out what `extension Cart.Item` is of would need all of `Cart`'s extensions, this one among them.
+    if policy(file).receivers.is_some() {
+        return facts[target].name() != Some(&class.get().name);
+    }
     if !file.is_library || !policy(file).has_trait_methods {
         return false;
     }
-    let facts = &file.facts;
-    let target = if let Node::Apply { of, .. } = facts[extension.target].node { of } else { extension.target };
     let Node::Name { name, scope, .. } = &facts[target].node else { return false };
     let renames = |def: &Def| match def.kind {
         DefKind::Import => def.value.is_some_and(|value| facts[value].name() == Some(&class.get().name)),
@@ -132,6 +136,9 @@ impl<'i> Resolver<'i> {
 
     fn member_of_class(&self, object: &Rc<Object<'i>>, is_static: bool, name: &str, spaces: Namespaces) -> Lookup<'i> {
         let policy = policy(object.class.file);
+        if object.is_optional && policy.optional_members.contains(&name) {
+            return Lookup::value_only(Value::Unknown);
+        }
         let mro = self.mro(object, Some(name));
         if object.hides(name) {
             return Lookup::Missing(mro.doubt);
@@ -141,6 +148,14 @@ impl<'i> Resolver<'i> {
         for (index, ancestor) in
             mro.ancestors.iter().enumerate().skip(usize::from(object.exactness == Exactness::Super))
         {
+            let is_interface = |class: DefRef| class.get().flags.has(Flags::INTERFACE);
+            if !policy.interfaces_add_overloads
+                && !all.is_empty()
+                && is_interface(ancestor.class)
+                && !is_interface(object.class)
+            {
+                continue;
+            }
             for (body, parameters) in ancestor.bodies.iter().filter(|_| !ancestor.hides(name)) {
                 let mut defs = defined_in(*body, name, spaces);
                 defs.retain(|def| !is_keyed || def.get().variable().field.is_none());
@@ -195,7 +210,9 @@ impl<'i> Resolver<'i> {
                 Lookup::Missing(doubt) => Lookup::Missing(doubt.max(mro.doubt)),
             };
         }
-        Lookup::Missing(mro.doubt)
+        // Any module may have an `extension Optional`.
+        let may_be_wrappers = object.is_optional && policy.has_extensions;
+        Lookup::Missing(mro.doubt.max(may_be_wrappers.then_some(Doubt::WarnIfNowhere(Excuse::Unread))))
     }
 
     fn value_of_member(&self, defs: &[DefRef<'i>], context: &Context<'i>, mro: &Mro<'i>) -> Value<'i> {
@@ -313,24 +330,28 @@ impl<'i> Resolver<'i> {
         let is_view = !mro.ancestors.is_empty() && (object.is_partial || object.refinement.is_some());
         let view = is_view.then(|| Rc::new(object.clone()));
         let mut ancestor = Ancestor { class, bodies: Vec::new(), is_overshadowed: mro.has_unread_base, view };
-        let is_of_interface =
-            mro.ancestors.first().map_or(class, |first| first.class).get().flags.has(Flags::INTERFACE);
+        let is_of_interface = policy(class.file).has_trait_methods && object.is_partial
+            || mro.ancestors.first().map_or(class, |first| first.class).get().flags.has(Flags::INTERFACE);
         let mut bases = Vec::new();
-        let mut has_unread_trait = false;
+        let mut unread_traits = Vec::new();
         let mut add = |file: &'i File, body: Option<_>, given: &[_], parameters: Vec<_>| {
             let context = Context { parameters, ..Context::default() };
             for &base in given {
                 let value = self.value(file, base).instance(Exactness::Declared).bound(&context);
                 let is_idle =
                     !is_of_interface && file.facts[base].marks.has(Marks::TRAIT_BOUND) && value == Value::Unknown;
-                has_unread_trait |= is_idle;
+                let named = if let Node::Apply { of, .. } = file.facts[base].node { of } else { base };
+                unread_traits.extend(is_idle.then(|| file.facts[named].name().unwrap_or_default()));
                 bases.extend((!is_idle).then_some(value));
             }
             ancestor.bodies.extend(body.map(|body| (file.scope(body), context.parameters)));
         };
         let own = if object.arguments.is_empty() { Vec::new() } else { self.type_parameters(class).to_vec() };
         add(class.file, def.body, &def.detail().bases, own.into_iter().zip(object.arguments.iter().cloned()).collect());
-        for file in language(class.file).extending(class, member, self.files) {
+        let has_extensions = policy(class.file).has_extensions;
+        for file in
+            has_extensions.then(|| language(class.file).extending(class, member, self.files)).unwrap_or_default()
+        {
             for extension in &file.facts.extensions {
                 if let Some(parameters) = self.applies(file, extension, object) {
                     add(file, Some(extension.body), &extension.bases, parameters);
@@ -357,7 +378,7 @@ impl<'i> Resolver<'i> {
             mro.doubt(plain.and_then(|meta| meta.file.facts[meta.get().body?].doubt));
             mro.metaclass.get_or_insert(metaclass);
         }
-        mro.has_unread_trait |= has_unread_trait;
+        mro.unread_traits.extend(unread_traits);
         mro.ancestors.push(ancestor);
         bases
     }

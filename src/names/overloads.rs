@@ -50,10 +50,29 @@ pub fn at_position(parameters: &[Parameter], position: usize) -> Option<&Paramet
     positional.nth(position).or_else(|| parameters.iter().find(|parameter| parameter.passing == Passing::Rest))
 }
 
+/// The index of the parameter that a trailing lambda fills: the last that is needed and not given, or else the last.
+pub fn left_for_lambda(parameters: &[Parameter], arguments: &Arguments) -> Option<usize> {
+    let mut by_position = arguments.positional().count().saturating_sub(1);
+    let mut is_given = |parameter: &Parameter| match parameter.passing {
+        Passing::Rest => std::mem::take(&mut by_position) > 0,
+        Passing::Position | Passing::PositionOrKeyword if by_position > 0 => {
+            by_position -= 1;
+            true
+        }
+        _ => arguments.keyword(&parameter.name).is_some(),
+    };
+    let left: Vec<usize> = (0..parameters.len()).filter(|index| !is_given(&parameters[*index])).collect();
+    let mut needed = left.iter().filter(|index| !parameters[**index].optional);
+    needed.next_back().or(left.last()).copied()
+}
+
 /// The parameter that takes each of the arguments.
 pub fn taking<'p>(parameters: &'p [Parameter], arguments: &Arguments) -> impl Iterator<Item = Option<&'p Parameter>> {
     let mut positions = 0..;
-    arguments.given.iter().map(move |argument| match &argument.keyword {
+    arguments.given.iter().enumerate().map(move |(index, argument)| match &argument.keyword {
+        _ if arguments.has_trailing_lambda && index + 1 == arguments.given.len() => {
+            parameters.get(left_for_lambda(parameters, arguments)?)
+        }
         None => at_position(parameters, positions.next()?),
         Some((keyword, _)) => {
             let named = parameters.iter().find(|it| it.name == keyword && it.passing != Passing::Position);

@@ -7,13 +7,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::callers::Mentions;
+use super::extension_members::InReach;
 use super::members::{Mro, is_bundled};
 use super::memo::Memo;
 use super::overloads::Given;
 use super::value::{Context, Exactness, Function, Object, Refinement, Value};
 use crate::lang::facts::{Arguments, DefKind, Doubt, Excuse, ExprId, Flags, Marks, Name, Namespaces, Node};
 use crate::lang::traits::Decorator;
-use crate::lang::{DefRef, ExprRef, File, Files, Inference, Language, Located, Module, Policy};
+use crate::lang::{DefRef, ExprRef, File, Files, Inference, Language, Located, Module, Policy, ScopeRef};
 use crate::project::Lang;
 use rustc_hash::FxHashSet;
 
@@ -65,6 +66,7 @@ pub struct Resolver<'i> {
     builtins: Kept<(Lang, &'i str), Value<'i>>,
     /// What a language supplies to a file, and what a module has. Finding either looks at the file system.
     pub(super) supplied: Kept<(*const File, Name, Namespaces), Lookup<'i>>,
+    pub(super) extension_members: Kept<(ScopeRef<'i>, Name), Rc<InReach<'i>>>,
     pub(super) module_members: Kept<(Rc<Module>, Name, Namespaces), Lookup<'i>>,
     type_parameters: Kept<DefRef<'i>, Rc<[DefRef<'i>]>>,
     /// By class, type arguments and the member that is sought.
@@ -101,6 +103,7 @@ impl<'i> Resolver<'i> {
             memo: RefCell::default(),
             builtins: RefCell::default(),
             supplied: RefCell::default(),
+            extension_members: RefCell::default(),
             module_members: RefCell::default(),
             type_parameters: RefCell::default(),
             mros: RefCell::default(),
@@ -171,7 +174,9 @@ impl<'i> Resolver<'i> {
             Node::Name { name, scope, spaces } => {
                 return self.name(file.scope(*scope), name, *spaces, expr.get().span.start);
             }
-            Node::Member { of, name, spaces } => return self.member(&self.owner(file, *of), name, *spaces),
+            Node::Member { of, name, spaces, scope } => {
+                return self.member_from(file.scope(*scope), &self.owner(file, *of), name, *spaces);
+            }
             Node::Key { of, name, usage } => return self.key(file, &value(of), name, *usage),
             Node::Def(def) => return self.found(&[file.def(*def)]),
             Node::Module(import) => match language(file).locate(import, file, self.files) {
@@ -194,7 +199,13 @@ impl<'i> Resolver<'i> {
             Node::TypeOf(of) => Value::type_of(value(of)),
             Node::SelfType => Value::type_of(Value::Receiver),
             Node::Apply { of, arguments } => {
-                let generic = value(of);
+                let generic = match value(of) {
+                    named if policy(file).generics_by_arity => of_arity(&named, arguments.len()),
+                    named => named,
+                };
+                if arguments.is_empty() && policy(file).generics_by_arity {
+                    return Lookup::value_only(generic);
+                }
                 let implied =
                     (policy(file).inference == Inference::Nominal).then(|| as_generic(&generic, arguments.len()));
                 apply(&implied.flatten().unwrap_or(generic), || {
@@ -222,10 +233,14 @@ impl<'i> Resolver<'i> {
                 _ => Value::Unknown,
             },
             Node::ParameterOf { function, index } => self.parameter_of(&value(function), *index as usize),
+            Node::ReceiverOf(function) => self.receiver_of(&value(function)),
+            Node::FirstOf(parts) => parts.iter().map(value).find(|it| *it != Value::Nothing).unwrap_or_default(),
             Node::Passed { parameter, .. } => self.passed(file.def(*parameter)).unwrap_or_default(),
             Node::Narrowed { of, class, outcome } => {
                 self.narrowed(&self.bounded(&value(of)), || value(class), *outcome)
             }
+            Node::Optional(of) => value(of).with_objects(&|object| object.is_optional = true),
+            Node::Present(of) => value(of).with_objects(&|object| object.is_optional = false),
             Node::Documented(of) => value(of).documented(),
             Node::GuardedBy(function) => self.guarded_by(&value(function)),
             Node::Derived { operator, operands } => {
@@ -281,6 +296,9 @@ impl<'i> Resolver<'i> {
                 let tuple = self.builtin(from, class).instance(Exactness::Declared);
                 tuple.with_objects(&|object| object.arguments = vec![item.clone()])
             }
+            (Value::Awaitable(_), _) if let Some(class) = policy(from).future_class => {
+                self.builtin(from, class).instance(Exactness::Declared)
+            }
             _ => part.clone(),
         })
     }
@@ -332,7 +350,7 @@ impl<'i> Resolver<'i> {
         Value::union(function.into_iter().chain(others))
     }
 
-    fn function(&self, defs: Vec<DefRef<'i>>, context: Option<&Context<'i>>) -> Value<'i> {
+    pub(super) fn function(&self, defs: Vec<DefRef<'i>>, context: Option<&Context<'i>>) -> Value<'i> {
         if !defs.iter().all(|&def| self.is_left_as_written(def)) {
             return Value::Unknown;
         }
@@ -436,6 +454,17 @@ fn without_elements<'i>(value: &Value<'i>) -> Value<'i> {
         }
         other => other.clone(),
     }
+}
+
+/// Of the types of one name, those with so many type parameters.
+fn of_arity<'i>(named: &Value<'i>, count: usize) -> Value<'i> {
+    let fits = |part: &&Value<'i>| match part.as_object() {
+        Some((object, true)) if object.arguments.is_empty() => {
+            object.class.get().detail().type_parameters.len() == count
+        }
+        _ => count == 0,
+    };
+    Value::union(named.alternatives().iter().filter(fits).cloned())
 }
 
 /// `Key = Union[type[T], Mapper[T]]` is generic in the type parameters that it mentions, in their order.

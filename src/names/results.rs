@@ -7,7 +7,7 @@ use super::resolver::{Resolver, policy};
 use super::value::{Context, Exactness, Function, Object, Value};
 use crate::lang::facts::Namespaces;
 use crate::lang::traits::Form;
-use crate::lang::{DefRef, Inference};
+use crate::lang::{CALL, DefRef, Inference};
 
 impl<'i> Resolver<'i> {
     pub fn result_of_call(&self, callee: &Value<'i>, given: Given<'_, 'i>) -> Value<'i> {
@@ -120,6 +120,21 @@ impl<'i> Resolver<'i> {
             }
             (_, Some(_)) => self.expected(&self.call_operator(callee, given.arguments.constructs), given, argument),
             (Value::Namespace(_) | Value::Nothing, _) => Value::Nothing,
+            _ => Value::Unknown,
+        })
+    }
+
+    /// What `this` is in a lambda of this type.
+    pub(super) fn receiver_of(&self, function: &Value<'i>) -> Value<'i> {
+        function.map(|part| match part {
+            Value::Function(function) => Value::union(function.defs.iter().map(|def| {
+                let typed = |id| self.value(def.file, id).instance(Exactness::Declared).bound(&function.context);
+                def.get().detail().receiver.map_or(Value::Nothing, typed)
+            })),
+            // The other overloads of its callee may take a plain value in that place.
+            Value::Object(object) if self.has_member(object, CALL) == Some(false) => Value::Nothing,
+            Value::Object(_) => self.receiver_of(&self.call_operator(part, false)),
+            Value::Nothing => Value::Nothing,
             _ => Value::Unknown,
         })
     }

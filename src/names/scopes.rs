@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::resolver::{Lookup, Resolver, language, policy};
 use super::value::Value;
 use crate::lang::facts::{DefKind, Doubt, Flags, Namespaces, ScopeKind};
-use crate::lang::{Bindings, DefRef, LookupScopes, Module, ScopeRef};
+use crate::lang::{Bindings, DefRef, File, LookupScopes, Module, ScopeRef};
 use rustc_hash::FxHashSet;
 
 /// Of a name with more definitions in one scope than this, only the last are looked at.
-const MOST_DEFINITIONS: usize = 200;
+pub const MOST_DEFINITIONS: usize = 200;
 
 /// The definitions of `name` directly in a scope.
 pub fn defined_in<'i>(scope: ScopeRef<'i>, name: &str, spaces: Namespaces) -> Vec<DefRef<'i>> {
@@ -29,6 +29,14 @@ pub fn defined_in<'i>(scope: ScopeRef<'i>, name: &str, spaces: Namespaces) -> Ve
     defs
 }
 
+/// Of the definitions that are in reach so far, the last hides the others, unless all are hoisted.
+pub fn unshadowed(visible: Vec<DefRef<'_>>) -> Vec<DefRef<'_>> {
+    match visible.iter().max_by_key(|def| def.get().visible_from) {
+        Some(&last) if last.get().visible_from > 0 => vec![last],
+        _ => visible,
+    }
+}
+
 /// The scopes that a bare name in `start` is looked for in, innermost first.
 pub fn enclosing(start: ScopeRef<'_>) -> impl Iterator<Item = ScopeRef<'_>> {
     let sees_classes = policy(start.file).class_scope_encloses;
@@ -40,6 +48,9 @@ impl<'i> Resolver<'i> {
     /// `name` as used at offset `at` in `start`.
     pub fn name(&self, start: ScopeRef<'i>, name: &str, spaces: Namespaces, at: u32) -> Lookup<'i> {
         let (file, policy) = (start.file, policy(start.file));
+        if let Some(receivers) = policy.receivers {
+            return self.search(start, name, spaces, at, receivers).lookup;
+        }
         let mut doubt = None;
         let mut is_deferred = false;
         let mut defined_later: Option<Vec<DefRef>> = None;
@@ -50,10 +61,7 @@ impl<'i> Resolver<'i> {
             let is_crowded = file.facts.named(scope.id, name).len() > MOST_DEFINITIONS;
             let defs = match policy.bindings {
                 _ if is_crowded => return Lookup::Found { defs: all.into(), value: Value::Unknown },
-                Bindings::Shadowing => match visible.iter().max_by_key(|def: &&DefRef| def.get().visible_from) {
-                    Some(&last) if last.get().visible_from > 0 => vec![last],
-                    _ => visible,
-                },
+                Bindings::Shadowing => unshadowed(visible),
                 Bindings::Merged if is_deferred || (visible.is_empty() && facts.kind == ScopeKind::Function) => all,
                 Bindings::Merged => {
                     if visible.is_empty() && !later.is_empty() {
@@ -84,19 +92,19 @@ impl<'i> Resolver<'i> {
             }
             is_deferred |= facts.kind == ScopeKind::Function;
         }
-        let supplied = self.kept(&self.supplied, (std::ptr::from_ref(file), name.into(), spaces), || {
-            self.in_reach(
-                &language(file).ambient(file, Some(name), self.files),
-                name,
-                spaces,
-                &mut FxHashSet::default(),
-            )
-        });
-        match (supplied, defined_later) {
+        match (self.supplied(file, name, spaces), defined_later) {
             (Lookup::Missing(_), Some(defs)) => self.found(&defs),
             (Lookup::Missing(more), None) => Lookup::Missing(doubt.max(more)),
             (found, later) => unless_hidden(found, doubt, &later),
         }
+    }
+
+    /// What is in reach in a file though none of its scopes has it.
+    pub(super) fn supplied(&self, file: &'i File, name: &str, spaces: Namespaces) -> Lookup<'i> {
+        self.kept(&self.supplied, (std::ptr::from_ref(file), name.into(), spaces), || {
+            let reach = language(file).ambient(file, Some(name), self.files);
+            self.in_reach(&reach, name, spaces, &mut FxHashSet::default())
+        })
     }
 
     /// `seen` holds the scopes already searched, since wildcards may form a cycle.
@@ -151,7 +159,7 @@ impl<'i> Resolver<'i> {
     }
 
     /// What any of a scope's wildcards supplies. If several do, it may be any of them.
-    fn through_wildcards(
+    pub(super) fn through_wildcards(
         &self,
         scope: ScopeRef<'i>,
         name: &str,
@@ -163,6 +171,8 @@ impl<'i> Resolver<'i> {
         for &wildcard in wildcards.iter() {
             for source in self.value(scope.file, wildcard).alternatives() {
                 let lookup = match source {
+                    // Such a module has no wildcards of its own, and `member` keeps its answers.
+                    Value::Module(_) if policy(scope.file).receivers.is_some() => self.member(source, name, spaces),
                     Value::Module(module) => self.in_reach(&self.module_reach(module, Some(name)), name, spaces, seen),
                     Value::Namespace(body) => self.in_reach(
                         &LookupScopes { scopes: vec![*body], ..LookupScopes::default() },

@@ -49,6 +49,8 @@ impl<'i> Resolver<'i> {
     pub fn members_of(&self, owner: &Value<'i>) -> Vec<Name> {
         let mut names = Vec::new();
         self.list_members(owner, &mut names, &mut FxHashSet::default());
+        // `<init>` and its like are guard's own.
+        names.retain(|name| !name.starts_with('<'));
         names
     }
 

@@ -37,9 +37,26 @@ impl<'i> Resolver<'i> {
         match policy(function.file).inference {
             Inference::None => false,
             _ if function.get().flags.has(Flags::CONSTRUCTOR) && is_of_class() => true,
+            Inference::Static => true,
             Inference::Nominal => !is_of_class(),
             Inference::Structural => self.type_parameters(function).contains(&parameter),
         }
+    }
+
+    /// What an extension's type parameters stand for when it is used on `receiver`.
+    pub(super) fn bound_by_receiver(
+        &self,
+        extension: DefRef<'i>,
+        receiver: &Value<'i>,
+    ) -> Vec<(DefRef<'i>, Value<'i>)> {
+        let own = self.type_parameters(extension);
+        let is_free = |parameter| own.contains(&parameter);
+        let mut unifier =
+            Unifier { resolver: self, from: extension.file, is_free: &is_free, bindings: Vec::new(), open: Vec::new() };
+        let declared = self.value(extension.file, extension.get().detail().receiver.unwrap_or_default());
+        let receiver = receiver.with_objects(&|object| object.exactness = Exactness::Declared);
+        unifier.unify(&declared.instance(Exactness::Declared), &receiver, 0);
+        unifier.bindings
     }
 
     /// `context`, and what the arguments say of the function's own type parameters. `wanted` is the type that is to
@@ -178,6 +195,9 @@ impl<'i> Unifier<'_, 'i> {
             let given = arguments.into_iter().chain(std::iter::repeat(Value::Unknown));
             return declared.arguments.iter().zip(given).for_each(|(wanted, it)| self.unify(wanted, &it, depth + 1));
         }
+        if policy(self.from).inference == Inference::Static {
+            return self.give_up(&Value::Object(declared.clone()));
+        }
         let pair = (declared.clone(), actual.class);
         if self.open.contains(&pair) {
             return;
@@ -268,7 +288,7 @@ impl<'i> Unifier<'_, 'i> {
             let detail = def.get().detail();
             let declared = parameters(*def, &function.context).iter().filter_map(|parameter| parameter.declared);
             let typed = |id| self.resolver.value(def.file, id).instance(Exactness::Declared);
-            declared.chain(detail.guards).chain(detail.returns).map(typed)
+            declared.chain(detail.guards).chain(detail.returns).chain(detail.receiver).map(typed)
         });
         parts.map(|part| self.within(function, &part)).collect()
     }

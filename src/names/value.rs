@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::lang::facts::TypeOperator;
+use crate::lang::facts::{Flags, TypeOperator};
 use crate::lang::{DefRef, Module, ScopeRef};
 
 /// More alternatives than this are as good as unknown.
@@ -59,6 +59,8 @@ pub struct Object<'i> {
     pub is_partial: bool,
     /// Only a comment says that it is of this class.
     pub is_documented: bool,
+    /// It is wrapped, as a `Point?` is.
+    pub is_optional: bool,
 }
 
 /// What is known of an object beyond its class.
@@ -114,6 +116,7 @@ impl<'i> Object<'i> {
             refinement: None,
             is_partial: false,
             is_documented: false,
+            is_optional: false,
         })
     }
 
@@ -123,6 +126,13 @@ impl<'i> Object<'i> {
 
     pub fn spellings(&self) -> Option<&[&'i str]> {
         if let Refinement::Spelt(spellings) = self.refinement.as_deref()? { Some(spellings) } else { None }
+    }
+
+    /// Whether it is a trait that stands for some type which has it.
+    fn stands_for_more(&self, is_static: bool) -> bool {
+        let is_trait =
+            self.class.get().flags.has(Flags::INTERFACE) && self.class.file.lang.language().policy().has_trait_methods;
+        is_trait && (is_static || self.is_partial)
     }
 
     /// Whether its type leaves this member out, whatever the class has.
@@ -267,6 +277,12 @@ impl<'i> Value<'i> {
         self.map(|part| match part {
             _ if depth > DEEPEST_ARGUMENT => Self::Unknown,
             Self::Parameter(parameter) => (by.given)(*parameter).map_or_else(|| part.clone(), |it| it.clipped(depth)),
+            // `Default::default()` gives some type that has the trait, and a `T: Clone + Shape` clones to both.
+            Self::Receiver
+                if by.context.receiver.as_ref().is_some_and(|it| it.stands_for_more(by.context.is_static)) =>
+            {
+                Self::Unknown
+            }
             Self::Receiver => by.context.receiver.clone().map_or(Self::Unknown, |receiver| {
                 let exactness =
                     if receiver.exactness == Exactness::Super { Exactness::This } else { receiver.exactness };

@@ -5,7 +5,7 @@ use super::resolver::{Resolver, language};
 use super::suggest;
 use super::suspects::{Fault, Suspect};
 use super::value::Value;
-use crate::lang::facts::{Def, DefKind, Doubt, Flags, KeyUse, Name, Node, Passing, ScopeKind};
+use crate::lang::facts::{Def, DefKind, Doubt, Flags, KeyUse, Name, Namespaces, Node, Passing, ScopeKind};
 use crate::lang::{DefRef, ExprRef, File, Located};
 use crate::project::Lines;
 use crate::report::text::counted;
@@ -112,6 +112,10 @@ impl<'i> Resolver<'i> {
                     ..place(Rule::UndefinedName, format!("`{name}` is not defined"))
                 },
             },
+            (Fault::Member(value), _) if let Some(import) = self.import_of_extension(value, name, file) => {
+                place(Rule::MissingImport, format!("the extension `{name}` is not imported"))
+                    .with_typed_fix(Fix::AddImport(import))
+            }
             (Fault::Member(value), _) => Finding {
                 suggestions: near(name, &|| self.members_of(value)),
                 owner: Some(owner(value).trim_matches('`').to_owned()),
@@ -210,6 +214,7 @@ impl<'i> Resolver<'i> {
             let (facts, found) = (&def.file.facts, def.get());
             found.name == name
                 && found.kind != DefKind::Import
+                && !found.spaces.has(Namespaces::EXTENSION)
                 && !found.flags.has(Flags::PRIVATE)
                 && facts[found.scope].kind == ScopeKind::Module
         };

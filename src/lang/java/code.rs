@@ -1,6 +1,7 @@
 //! Lowers Java's statements and expressions.
 
-use super::declarations::{Lowering, is_capitalised};
+use super::declarations::Lowering;
+use crate::lang::builder_typed::is_capitalised;
 use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Namespaces, Node, ScopeKind};
 use crate::syntax::cst::Syntax;
 
@@ -120,7 +121,6 @@ impl Lowering {
                     }
                     None => self.out.name_at(node.field("name"), Namespaces::FUNCTION),
                 };
-                node.field("type_arguments").children().for_each(|written| _ = self.type_of(written));
                 self.call(callee, node)
             }
             "method_reference" => {
@@ -140,7 +140,7 @@ impl Lowering {
             "array_access" => {
                 let array = self.expression(node.field("array"));
                 self.expression(node.field("index"));
-                self.out.synthetic_member(array, "$element", Namespaces::VALUE)
+                self.out.type_argument(array, 0)
             }
             "cast_expression" => {
                 self.expression(node.field("value"));
@@ -152,6 +152,13 @@ impl Lowering {
                 self.out.literal("java.lang.Class")
             }
             "string_literal" => self.out.literal("java.lang.String"),
+            "null_literal" => self.out.synthetic(Node::Nothing),
+            "lambda_expression" => self.lambda(node, ExprId::UNKNOWN),
+            "ternary_expression" => {
+                self.expression(node.field("condition"));
+                let either = ["consequence", "alternative"].map(|role| self.expression(node.field(role)));
+                self.out.union(either.into())
+            }
             _ => {
                 self.valueless(node);
                 ExprId::UNKNOWN
@@ -161,15 +168,6 @@ impl Lowering {
 
     fn valueless(&mut self, node: Syntax) {
         match node.kind() {
-            "lambda_expression" => {
-                self.out.enter(ScopeKind::Function);
-                let parameters = node.field("parameters");
-                for parameter in parameters.children().chain([parameters]) {
-                    self.parameter(parameter, DefKind::Parameter);
-                }
-                self.statement(node.field("body"));
-                self.out.leave();
-            }
             "instanceof_expression" if node.field("name").exists() => {
                 self.expression(node.field("left"));
                 self.bind_pattern(node.field("name"), node.field("right"));
@@ -231,8 +229,34 @@ impl Lowering {
     }
 
     fn call(&mut self, callee: ExprId, node: Syntax) -> ExprId {
-        let count = node.field("arguments").children().map(|argument| self.expression(argument)).count();
-        if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, Arguments::counted(count)) }
+        let (call, mut arguments) = (self.out.start_call(), Arguments::default());
+        arguments.types = node.field("type_arguments").children().map(|written| self.type_of(written)).collect();
+        for argument in node.field("arguments").children() {
+            let value = match argument.is("lambda_expression") {
+                true => {
+                    let expected = self.out.expected(call, &arguments);
+                    self.lambda(argument, expected)
+                }
+                false => self.expression(argument),
+            };
+            arguments.push(value);
+        }
+        self.out.finish_known_call(call, callee, arguments)
+    }
+
+    fn lambda(&mut self, node: Syntax, expected: ExprId) -> ExprId {
+        let (lambda, list) = (self.out.enter_lambda(node), node.field("parameters"));
+        for (index, written) in list.children().chain(list.is("identifier").then_some(list)).enumerate() {
+            if let Some((_, def)) = self.parameter(written, DefKind::Parameter)
+                && self.out[def].declared == Some(ExprId::UNKNOWN)
+                && !written.field("type").exists()
+            {
+                (self.out[def].declared, self.out[def].value) = (None, Some(self.out.parameter_of(expected, index)));
+            }
+        }
+        let body = node.field("body");
+        let result = self.expression(body);
+        self.out.leave_lambda(lambda, result)
     }
 
     fn creation(&mut self, node: Syntax) -> ExprId {
@@ -245,8 +269,7 @@ impl Lowering {
             }
             None => self.type_of(node.field("type")),
         };
-        let generic = if let Node::Apply { of, .. } = self.out[class].node { of } else { class };
-        self.call(generic, node);
+        self.call(class, node);
         let made = if node.has("class_body") { self.anonymous_class(class, node) } else { class };
         self.out.instance(made)
     }

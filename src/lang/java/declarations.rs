@@ -1,11 +1,13 @@
 //! Lowers a Java file's imports, classes and types.
 
-use super::{ARRAY, CONSTRUCTOR, static_imports};
+use super::{ARRAY, is_method_of_object, static_imports};
+use crate::lang::builder_typed::is_capitalised;
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, Excuse, ExprId, Facts, Flags, Marks, Namespaces, Node, Parameter, ScopeId, ScopeKind,
+    Span,
 };
 use crate::lang::notes::Topic;
-use crate::lang::{Builder, Source};
+use crate::lang::{BUNDLED, Builder, CONSTRUCTOR, Source};
 use crate::project::Lang;
 use crate::syntax::Refusal;
 use crate::syntax::cst::{Parsed, Syntax};
@@ -24,23 +26,33 @@ const SNIPPET_IMPORTS: [&str; 10] = [
     "java.util.stream",
 ];
 
-/// Imports of tools that add members to a class while it is compiled.
-const REWRITERS: [&str; 2] = ["lombok", "manifold."];
-
 pub struct Lowering {
     pub out: Builder,
     /// Imports belong to the file and classes to the package, so imports have a scope inside the file's.
     imports: ScopeId,
     /// The classes around the present place, outermost first.
     pub classes: Vec<ExprId>,
-    is_rewritten: bool,
+    is_stub: bool,
+    has_lombok: bool,
+    /// Manifold adds members of any name while it compiles.
+    has_manifold: bool,
+    /// The classes in which `@ExtensionMethod` gives any value more methods.
+    pub extended_by_lombok: Vec<Span>,
 }
 
 pub fn extract(source: &Source) -> Result<Facts, Refusal> {
     let parsed = Parsed::completed(Lang::Java, source.text, &[["", "\n;"], ["class $ {", "\n}"]])?;
     let mut out = Builder::default();
     let imports = out.enter(ScopeKind::Block);
-    let mut lowering = Lowering { out, imports, classes: Vec::new(), is_rewritten: false };
+    let mut lowering = Lowering {
+        out,
+        imports,
+        classes: Vec::new(),
+        is_stub: source.path.starts_with(BUNDLED),
+        has_lombok: source.text.contains("@lombok."),
+        has_manifold: false,
+        extended_by_lombok: Vec::new(),
+    };
     let root = parsed.root();
     root.children().for_each(|node| lowering.statement(node));
     let is_loose = |node: Syntax| node.is("method_declaration") || node.kind().ends_with("_statement");
@@ -48,6 +60,10 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
         let is_bare = !root.has("import_declaration") && !root.has("package_declaration");
         SNIPPET_IMPORTS.iter().filter(|_| is_bare).for_each(|package| lowering.out.note(Topic::Includes, package));
     }
+    if lowering.has_lombok {
+        lowering.out.note(Topic::Lombok, "");
+    }
+    lowering.out.mark_within(&lowering.extended_by_lombok, Marks::QUIET);
     lowering.out.excuse_unparsed(root);
     Ok(lowering.out.finish())
 }
@@ -63,10 +79,6 @@ pub fn segments(node: Syntax) -> Vec<Syntax> {
 
 fn dotted(parts: &[Syntax]) -> String {
     parts.iter().map(|part| part.text()).collect::<Vec<_>>().join(".")
-}
-
-pub fn is_capitalised(name: &str) -> bool {
-    name.trim_start_matches(['$', '_']).starts_with(char::is_uppercase)
 }
 
 fn modifiers(node: Syntax) -> Flags {
@@ -92,7 +104,8 @@ impl Lowering {
         let parts = segments(node);
         let Some(&last) = parts.last() else { return };
         let path = dotted(&parts);
-        self.is_rewritten |= REWRITERS.iter().any(|tool| path.starts_with(tool));
+        self.has_lombok |= parts[0].text() == "lombok";
+        self.has_manifold |= parts[0].text() == "manifold";
         if node.text().starts_with("import module ") {
             return self.out.doubt(self.imports, Doubt::UNREAD);
         }
@@ -161,8 +174,11 @@ impl Lowering {
         }
         let body = self.out.enter_body(ScopeKind::Class, class);
         self.out[body].receiver = Some(self.out.synthetic(Node::This(this)));
-        if self.is_rewritten {
-            self.out.doubt(body, Doubt::WarnIfNowhere(Excuse::Generated));
+        if self.has_manifold {
+            self.out.doubt(body, Doubt::Silent(Excuse::Generated));
+        }
+        if self.has_lombok {
+            self.lombok_members(node, this);
         }
         self.classes.push(this);
         let members = node.field("body").present().unwrap_or(node.child("class_body"));
@@ -179,8 +195,17 @@ impl Lowering {
             }
             _ => {}
         }
+        let is_open = |member: &Syntax| {
+            let is_abstract = member.is("method_declaration") && !member.field("body").exists();
+            is_abstract && !member.child("modifiers").has("static") && !is_method_of_object(member.field("name").text())
+        };
+        let is_functional = node.is("interface_declaration") && members.children().filter(is_open).count() == 1;
         for member in members.children() {
+            let def = DefId(self.out.defs.len() as u32);
             self.statement(member);
+            if is_functional && is_open(&member) {
+                self.out.let_lambdas_implement(def);
+            }
         }
         for permitted in node.field("permits").first().children() {
             self.type_of(permitted);
@@ -190,11 +215,7 @@ impl Lowering {
     }
 
     fn implicit_method(&mut self, name: &str, parameters: Vec<Parameter>, returns: ExprId, flags: Flags) {
-        let place = self.out[self.out.scope].owner.map(|class| self.out[class].span).unwrap_or_default();
-        let flags = flags | Flags::ENTRY_POINT;
-        let mut def = Def { spaces: Namespaces::FUNCTION, flags, ..Def::new(name, DefKind::Function, place) };
-        (def.detail_mut().parameters, def.detail_mut().returns) = (Some(parameters), Some(returns));
-        self.out.define(def);
+        self.out.implicit_method(name, Some(parameters), returns, flags);
     }
 
     fn record_members(&mut self, node: Syntax) {
@@ -235,11 +256,12 @@ impl Lowering {
         let mut parameters = Vec::new();
         for parameter in node.field("type_parameters").children() {
             let name = parameter.child("type_identifier");
-            let def = self
-                .out
-                .define(Def { spaces: Namespaces::TYPE, ..Def::new(name.text(), DefKind::TypeParameter, name) });
-            parameters.push(self.out.synthetic(Node::Def(def)));
-            parameter.child("type_bound").children().for_each(|bound| _ = self.type_of(bound));
+            let (def, value) = self.out.type_parameter(name.text(), name);
+            parameters.push(value);
+            for bound in parameter.child("type_bound").children() {
+                let bound = self.type_of(bound);
+                self.out.add_bound(def, bound);
+            }
         }
         self.out[owner].detail_mut().type_parameters = parameters.clone();
         parameters
@@ -272,20 +294,27 @@ impl Lowering {
 
     pub fn parameter(&mut self, node: Syntax, kind: DefKind) -> Option<(Parameter, DefId)> {
         self.annotations(node);
-        let (name, declared, parameter): (_, _, fn(&str) -> Parameter) = match node.kind() {
-            "identifier" => (node, ExprId::UNKNOWN, Parameter::positional),
+        let (name, declared, taken, parameter): (_, _, _, fn(&str) -> Parameter) = match node.kind() {
+            "identifier" => (node, ExprId::UNKNOWN, ExprId::UNKNOWN, Parameter::positional),
             "formal_parameter" => {
-                (node.field("name"), self.declared_type(node.field("type"), node), Parameter::positional)
+                let declared = self.declared_type(node.field("type"), node);
+                (node.field("name"), declared, declared, Parameter::positional)
             }
             "spread_parameter" => {
                 let written = node.children().find(|child| !child.is("modifiers"))?;
                 let element = self.type_of(written);
-                (node.child("variable_declarator").field("name"), self.array_of(element), Parameter::rest)
+                (
+                    node.child("variable_declarator").field("name"),
+                    self.array_of(element),
+                    ExprId::UNKNOWN,
+                    Parameter::rest,
+                )
             }
             _ => return None,
         };
         let def = Def { spaces: Namespaces::VALUE, declared: Some(declared), ..Def::new(name.text(), kind, name) };
-        Some((parameter(name.text()), self.out.define(def)))
+        let taken = Some(taken).filter(|taken| *taken != ExprId::UNKNOWN);
+        Some((Parameter { declared: taken, ..parameter(name.text()) }, self.out.define(def)))
     }
 
     /// Fields and local variables.
@@ -332,6 +361,8 @@ impl Lowering {
 
     pub fn type_of(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
+            // In the JDK's stubs, `X` stands for any type.
+            "type_identifier" if self.is_stub && node.text() == "X" => ExprId::UNKNOWN,
             "type_identifier" | "identifier" if !matches!(node.text(), "var" | "val") => {
                 self.out.name_at(node, Namespaces::TYPE)
             }
@@ -344,8 +375,8 @@ impl Lowering {
             "array_type" => self.declared_type(node.field("element"), node),
             "annotated_type" => self.type_of(node.last()),
             "wildcard" => {
-                let bound = self.type_of(node.last());
-                if node.has("extends") { bound } else { ExprId::UNKNOWN }
+                // For `? super T`, a lambda's parameter is a `T`.
+                self.type_of(node.last())
             }
             _ => ExprId::UNKNOWN,
         }

@@ -7,17 +7,22 @@ mod packages;
 mod static_imports;
 mod unseen;
 
-use declarations::is_capitalised;
-use packages::package_of;
+use std::path::Path;
 
+pub use lombok::may_be_configured as may_be_configured_by_lombok;
+use packages::package_of;
+pub use packages::{folders_anywhere, is_in_jdk, jdk_class_named};
+pub use unseen::doubt_about_generated;
+
+use super::builder_typed::is_capitalised;
 use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Namespaces, Node};
+use super::jvm::{self, Classpath};
 use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
 
-const CONSTRUCTOR: &str = "<init>";
-const ARRAY: &str = "java.lang.Array$";
+pub const ARRAY: &str = "java.lang.Array$";
 
 const EVERYDAY_PACKAGES: [&str; 7] = [
     "java.math",
@@ -33,13 +38,7 @@ pub struct Java;
 
 impl Language for Java {
     fn policy(&self) -> &'static Policy {
-        &Policy {
-            overloads_inherit: true,
-            has_extensions: false,
-            constructors: &[CONSTRUCTOR],
-            root_class: Some("java.lang.Object"),
-            ..Policy::STATIC
-        }
+        &Policy { root_class: Some("java.lang.Object"), ..Policy::CLASS_BASED }
     }
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
@@ -54,7 +53,7 @@ impl Language for Java {
                 places = packages::folders_anywhere(import, files);
             }
         }
-        if !places.is_empty() || packages::is_in_jdk(import) {
+        if !places.is_empty() || packages::is_in_jdk(import) || Classpath::of(files).has_package(import) {
             Located::Module(Module { lang: Lang::Java, name: import.into(), places })
         } else if import.starts_with("java.") {
             Located::Absent { missing: import.into(), present: packages::jdk_packages(), doubt: None }
@@ -67,6 +66,7 @@ impl Language for Java {
         let Some(name) = name else {
             let mut known = packages::class_names(&module.places, files);
             known.extend(packages::jdk_classes(&module.name).map(Into::into));
+            known.extend(Classpath::of(files).class_names(&module.name).iter().map(Into::into));
             return LookupScopes { known, ..LookupScopes::default() };
         };
         let mut found = packages::declaring(name, &module.places, files);
@@ -76,9 +76,20 @@ impl Language for Java {
         if found.is_empty() && !module.places.is_empty() {
             found = packages::declaring(name, &packages::folders_anywhere(&module.name, files), files);
         }
-        // Libraries add classes to the packages of the JDK that are outside `java`.
-        let is_shared = found.is_empty() && module.places.is_empty() && !module.name.starts_with("java.");
-        LookupScopes { doubt: is_shared.then_some(Doubt::UNREAD), ..of_files(found) }
+        if found.is_empty() && !module.name.starts_with("java.") {
+            let classpath = Classpath::of(files);
+            found = classpath.classes(&format!("{}.{name}", module.name), files);
+            // A jar that is not read may add classes to any package outside `java`.
+            if found.is_empty()
+                && !classpath.is_whole
+                && (module.places.is_empty() || classpath.has_package(&module.name))
+            {
+                let is_read = classpath.has_package(&module.name);
+                let doubt = if is_read { Doubt::WarnIfNowhere(Excuse::InLibrary) } else { Doubt::UNREAD };
+                return LookupScopes { doubt: Some(doubt), ..LookupScopes::default() };
+            }
+        }
+        of_files(found)
     }
 
     fn ambient<'i>(&self, from: &'i File, name: Option<&str>, files: &'i dyn Files) -> LookupScopes<'i> {
@@ -112,18 +123,23 @@ impl Language for Java {
             reach.doubt = reach.doubt.max(more.doubt.filter(|_| is_capitalised(name)));
         }
         if reach.scopes.is_empty() && !is_stub {
-            reach.scopes =
-                of_files(packages::declaring(name, &packages::folders_anywhere(package, files), files)).scopes;
+            let mut found = packages::declaring(name, &packages::folders_anywhere(package, files), files);
+            found.extend(Classpath::of(files).classes(&format!("{package}.{name}"), files));
+            reach.scopes = of_files(found).scopes;
         }
         reach
     }
 
     fn builtin<'i>(&self, _from: &'i File, name: &'i str, files: &'i dyn Files) -> (LookupScopes<'i>, &'i str) {
-        (of_files(packages::stub(name, files).into_iter().collect()), name.rsplit('.').next().unwrap_or(name))
+        (of_files(library_classes(name, files)), name.rsplit('.').next().unwrap_or(name))
     }
 
     fn bundled(&self, path: &str) -> Option<&'static str> {
         packages::stub_text(path)
+    }
+
+    fn decompiled(&self, library: &Path, stub: &str, files: &dyn Files) -> Option<String> {
+        jvm::decompiled(library, stub, files)
     }
 
     fn import_for(&self, name: &str, _from: &File, defined: &[DefRef], files: &dyn Files) -> Option<String> {
@@ -141,8 +157,11 @@ impl Language for Java {
         let may_be_class = miss.class.is_none() && spaces.meets(Namespaces::TYPE) && is_capitalised(miss.name);
         let is_top_level = || is_in_project(miss.name, files) || jdk_package_of(miss.name).is_some();
         let is_bare_call = matches!(miss.at.get().node, Node::Name { .. }) && spaces == Namespaces::FUNCTION;
+        if lombok::may_be_configured(miss, files) {
+            return Some(Doubt::Silent(Excuse::Generated));
+        }
         let doubt = match miss.doubt {
-            // An unread base, or Lombok, could add a member class of this name, but a class that is known by it is far likelier.
+            // An unread base could add a member class of this name, but a class that is known by it is far likelier.
             Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated)) if may_be_class && is_top_level() => {
                 // Libraries do not reuse `List` or `OrderService`, but a `Writer` or a `MatchResult` may be theirs.
                 let is_everyday = jdk_package_of(miss.name).is_some_and(|package| EVERYDAY_PACKAGES.contains(&package));
@@ -151,9 +170,8 @@ impl Language for Java {
                 (!is_everyday && !is_distinctive).then_some(Doubt::Warn(Excuse::Unread))
             }
             // A bare call that no other file knows is likelier invented than a default method or a static import.
-            Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated))
+            Some(Doubt::WarnIfNowhere(Excuse::Unread))
                 if is_bare_call
-                    && !lombok::may_generate(miss.name, miss.at.file)
                     && !static_imports::may_supply(miss.name, miss.at.file)
                     && !extends_unread(miss.at.file, files, 0) =>
             {
@@ -171,9 +189,9 @@ impl Language for Java {
         doubt.max(may_be_unseen.then(|| unseen::doubt_about(miss.name, files)).flatten())
     }
 
-    fn describe_libraries(&self, _files: &dyn Files) -> Vec<String> {
+    fn describe_libraries(&self, files: &dyn Files) -> Vec<String> {
         let release = packages::stub_heading().split("from ").nth(1).and_then(|rest| rest.split('.').next());
-        vec![format!("using the stubs of {}; jars are not read", release.unwrap_or("the JDK"))]
+        vec![format!("using the stubs of {}", release.unwrap_or("the JDK")), Classpath::of(files).describe()]
     }
 }
 
@@ -220,6 +238,21 @@ fn imported_elsewhere(name: &str, files: &dyn Files) -> Option<String> {
     })
 }
 
-pub fn is_jdk_class(name: &str) -> bool {
-    is_capitalised(name) && packages::jdk_class_named(name).is_some()
+/// A top-level class of the JDK or of a jar, by its full name.
+pub fn library_classes<'i>(class: &str, files: &'i dyn Files) -> Vec<&'i File> {
+    match packages::stub(class, files) {
+        Some(stub) => vec![stub],
+        None if class.starts_with("java.") => Vec::new(),
+        None => Classpath::of(files).classes(class, files),
+    }
+}
+
+/// The project's Java files that declare a class.
+pub fn project_classes<'i>(package: &str, name: &str, files: &'i dyn Files) -> Vec<&'i File> {
+    packages::declaring(name, &packages::folders_anywhere(package, files), files)
+}
+
+/// An interface may declare these again, and still have one method for a lambda to implement.
+pub fn is_method_of_object(name: &str) -> bool {
+    matches!(name, "equals" | "hashCode" | "toString")
 }

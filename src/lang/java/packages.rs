@@ -15,7 +15,7 @@ use crate::table::Table;
 const JDK: Table = Table::sections(include_str!("../../../config/java/jdk.txt"));
 /// `iterator` lets a `for` treat arrays like collections.
 const ARRAY_STUB: &str =
-    "package java.lang; class Array$<E> { int length; E $element; E[] clone(); java.util.Iterator<E> iterator(); }";
+    "package java.lang; class Array$<E> { int length; E[] clone(); java.util.Iterator<E> iterator(); }";
 
 pub fn stub_text(path: &str) -> Option<&'static str> {
     match path.strip_prefix("java/")?.strip_suffix(".java")? {

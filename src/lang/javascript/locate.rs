@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::GitignoreBuilder;
 use oxc_resolver::{ResolveOptions, Resolver};
 use rustc_hash::FxHashMap;
 
@@ -11,6 +10,7 @@ use super::manifest::{self, Settings, installed, package_of, starred, types_pack
 use super::{bundled, entry_points, host_types, load, mentioning};
 use crate::lang::facts::{Doubt, Excuse};
 use crate::lang::notes::Topic;
+use crate::lang::unread::ignore_files;
 use crate::lang::{File, Files, Located, Module};
 use crate::project::Lang;
 use crate::project::paths::joined;
@@ -299,17 +299,10 @@ fn is_built(path: &Path, files: &dyn Files) -> bool {
 
 fn is_ignored(path: &Path, files: &dyn Files) -> bool {
     let spellings = [path.to_path_buf(), path.with_added_extension("ts"), path.with_added_extension("js")];
-    manifest::upward(path.parent().unwrap_or(path), files).into_iter().any(|folder| {
-        let patterns = files.remember(&folder.to_string_lossy(), || {
-            let mut patterns = GitignoreBuilder::new(folder);
-            patterns.add(folder.join(".gitignore"));
-            patterns.build().ok()
-        });
-        let ignores = |path: &PathBuf, is_folder| {
-            Option::as_ref(&patterns).is_some_and(|it| it.matched_path_or_any_parents(path, is_folder).is_ignore())
-        };
+    ignore_files(path, files).any(|patterns| {
+        let ignores = |path: &PathBuf, is_folder| patterns.matched_path_or_any_parents(path, is_folder).is_ignore();
         // A project that ignores `*.js` builds it from TypeScript, and that source is what is missing.
-        let is_compiled = ignores(&folder.join("any-name.js"), false);
+        let is_compiled = ignores(&patterns.path().join("any-name.js"), false);
         ignores(&path.with_extension("ts"), false)
             || spellings
                 .iter()

@@ -10,12 +10,9 @@ use super::places::Places;
 use super::standard;
 use crate::lang::{File, Files};
 use crate::project::{Lang, Text, environment, normalize};
-use crate::table;
 
 /// A package with more source than this is not searched to its end.
 const MOST_BYTES: usize = 32 << 20;
-
-const TRAIT_MEMBERS: table::Table = table::Table::lines(include_str!("../../../config/rust/traits.txt"));
 
 /// The folders into which Cargo unpacks what it downloads, one for each registry.
 static REGISTRIES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
@@ -31,6 +28,7 @@ struct Dependency {
     name: String,
     package: String,
     is_renamed: bool,
+    is_from_git: bool,
     path: Option<PathBuf>,
     requirement: String,
     folder: OnceLock<Option<PathBuf>>,
@@ -127,6 +125,7 @@ impl Package {
                 name: key.replace('-', "_"),
                 package: text("package").unwrap_or(key).into(),
                 is_renamed: text("package").is_some(),
+                is_from_git: text("git").is_some(),
                 path: text("path").map(|path| normalize(&base.join(path))),
                 requirement: entry.as_str().or(text("version")).unwrap_or("*").into(),
                 folder: OnceLock::new(),
@@ -188,30 +187,25 @@ impl Package {
 
     fn open(&self, dependency: &Dependency, files: &dyn Files) -> Option<Arc<Self>> {
         let downloaded = || {
-            let version = self.locked_version(dependency, files)?;
-            let mut folders = REGISTRIES.iter().map(|all| all.join(format!("{}-{version}", dependency.package)));
-            folders.find(|folder| folder.is_dir())
+            let locked = self.locked_version(dependency, files);
+            let exact = locked
+                .iter()
+                .flat_map(|it| REGISTRIES.iter().map(move |all| all.join(format!("{}-{it}", dependency.package))));
+            let is_free = self.is_download || !self.is_locked(files);
+            let least =
+                locked.as_ref().or(is_free.then_some(&dependency.requirement)).filter(|_| !dependency.is_from_git);
+            exact
+                .into_iter()
+                .find(|folder| folder.is_dir())
+                .or_else(|| newest_download(&dependency.package, least?, files))
         };
         let folder = dependency.folder.get_or_init(|| dependency.path.clone().or_else(downloaded)).as_ref()?;
         Some(Self::at(folder, files)).filter(|package| package.library.is_some())
     }
 
-    /// Whether a trait of the dependency `name` may have `member`. A crate's list holds for the versions that the
-    /// listed one can replace, since those have no more members than it has.
-    pub fn may_provide_trait_method(&self, name: &str, member: &str, files: &dyn Files) -> bool {
-        let lacks = |dependency: &Dependency| {
-            let Some((listed, members)) = TRAIT_MEMBERS.get(&dependency.package).and_then(|row| row.split_once('\t'))
-            else {
-                return false;
-            };
-            let version = self.locked_version(dependency, files).unwrap_or_else(|| dependency.requirement.clone());
-            dependency.path.is_none()
-                && version != "*"
-                && !version.starts_with('>')
-                && meets(listed, &version)
-                && members.split(' ').all(|other| other != member)
-        };
-        !self.has_crate(name) || !self.dependencies.iter().filter(|dependency| dependency.name == name).all(lacks)
+    /// With no lock, Cargo would take a dependency's newest version, which may not be the one that guard has read.
+    pub fn is_locked(&self, files: &dyn Files) -> bool {
+        !Lock::above(&self.folder, files).0.is_empty()
     }
 
     fn locked_version(&self, dependency: &Dependency, files: &dyn Files) -> Option<String> {
@@ -281,10 +275,26 @@ impl Package {
     }
 }
 
+/// A later version that is compatible has all that the wanted one has.
+fn newest_download(package: &str, least: &str, files: &dyn Files) -> Option<PathBuf> {
+    struct Downloads(Vec<PathBuf>);
+    let all =
+        files.remember("", || Downloads(REGISTRIES.iter().flat_map(|folder| files.tree().entries(folder)).collect()));
+    let version =
+        |folder: &Path| Some(folder.file_name()?.to_str()?.strip_prefix(package)?.strip_prefix('-')?.to_owned());
+    let is_plain =
+        |text: &str| text.trim_start_matches(['^', '~', '=']).chars().all(|c| c.is_ascii_digit() || c == '.');
+    let fitting = all.0.iter().filter_map(|folder| {
+        Some((version(folder).filter(|it| is_plain(it) && is_plain(least) && meets(it, least))?, folder))
+    });
+    fitting.max_by_key(|(version, _)| numbers(version)).map(|(_, folder)| folder.clone())
+}
+
+fn numbers(version: &str) -> Vec<u64> {
+    version.split(['.', '-', '+', ',']).map_while(|part| part.trim().parse().ok()).take(3).collect()
+}
+
 fn meets(version: &str, requirement: &str) -> bool {
-    let numbers = |text: &str| -> Vec<u64> {
-        text.split(['.', '-', '+', ',']).map_while(|part| part.trim().parse().ok()).take(3).collect()
-    };
     let (version, least) = (numbers(version), numbers(requirement.trim_start_matches(['^', '~', '=', '>', ' '])));
     let fixed = least.iter().position(|&number| number > 0).map_or(least.len(), |index| index + 1);
     version >= least && (requirement.starts_with('>') || version.starts_with(&least[..fixed]))

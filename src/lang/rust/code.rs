@@ -6,16 +6,31 @@ use super::{FIELD, METHOD, standard};
 use crate::lang::facts::{Arguments, Def, DefKind, ExprId, Marks, Namespaces, Node, ScopeKind};
 use crate::syntax::cst::Syntax;
 
+/// Whether an expression never gives a value: `return`, `panic!()` and their like.
+fn leaves(node: Syntax) -> bool {
+    matches!(node.kind(), "return_expression" | "break_expression" | "continue_expression")
+        || matches!(node.field("macro").text(), "panic" | "todo" | "unimplemented" | "unreachable")
+}
+
 impl Lowering {
-    pub fn statements(&mut self, list: Syntax) {
+    /// Gives the value of a last expression that has no semicolon.
+    pub fn statements(&mut self, list: Syntax) -> ExprId {
+        let mut value = ExprId::UNKNOWN;
         for node in list.children() {
             let inner = if node.is("expression_statement") { node.first() } else { node };
+            value = ExprId::UNKNOWN;
             if inner.is("macro_invocation") {
                 self.macro_statement(inner, node);
             } else if !self.item(node) {
-                self.expression(inner);
+                value = self.expression(inner);
+            }
+            if leaves(inner) {
+                value = self.out.synthetic(Node::Nothing);
+            } else if node.has(";") || is_conditional(node) {
+                value = ExprId::UNKNOWN;
             }
         }
+        value
     }
 
     pub fn expression(&mut self, node: Syntax) -> ExprId {
@@ -32,12 +47,23 @@ impl Lowering {
                 self.type_arguments(node.field("type_arguments"));
                 self.expression(node.field("function"))
             }
-            "call_expression" => {
-                let (callee, list) = (self.expression(node.field("function")), node.field("arguments"));
-                let count = list.children().map(|argument| self.expression(argument)).count();
-                let is_unsure = self.unsure_depth > 0 || list.has("attribute_item");
-                let arguments = if is_unsure { Arguments::unknown() } else { Arguments::counted(count) };
-                if callee == ExprId::UNKNOWN { callee } else { self.out.call(callee, arguments) }
+            "call_expression" => self.call(node),
+            "closure_expression" => self.closure(node, ExprId::UNKNOWN),
+            "block" if !node.has("label") => self.within(ScopeKind::Block, |this| this.statements(node)),
+            "unsafe_block" | "else_clause" => self.expression(node.last()),
+            "if_expression" => {
+                let then = self.within(ScopeKind::Block, |this| {
+                    this.expression(node.field("condition"));
+                    this.expression(node.field("consequence"))
+                });
+                let otherwise = self.expression(node.field("alternative"));
+                self.out.union(vec![then, otherwise])
+            }
+            "match_expression" => {
+                let subject = self.expression(node.field("value"));
+                let arms = node.field("body").children().filter(|arm| arm.is("match_arm"));
+                let values = arms.map(|arm| self.within(ScopeKind::Block, |this| this.arm(arm, subject))).collect();
+                self.out.union(values)
             }
             "reference_expression" if !node.has("raw") => self.expression(node.field("value")),
             "parenthesized_expression" => self.expression(node.first()),
@@ -75,7 +101,7 @@ impl Lowering {
     fn valueless(&mut self, node: Syntax) {
         match node.kind() {
             "attribute_item" | "inner_attribute_item" | "label" | "lifetime" | "ERROR" => {}
-            "block" => self.within(ScopeKind::Block, |this| this.statements(node)),
+            "block" => _ = self.within(ScopeKind::Block, |this| this.statements(node)),
             "let_declaration" | "let_condition" => {
                 let mut value = self.expression(node.field("value"));
                 if let Some(written) = node.field("type").present() {
@@ -86,13 +112,8 @@ impl Lowering {
                 let value = if is_conditional(node) { ExprId::UNKNOWN } else { value };
                 self.pattern(node.field("pattern"), value, node.span().end);
             }
-            "if_expression" | "while_expression" => {
-                self.within(ScopeKind::Block, |this| {
-                    node.children()
-                        .filter(|part| part.role() != "alternative")
-                        .for_each(|part| _ = this.expression(part));
-                });
-                self.expression(node.field("alternative"));
+            "while_expression" => {
+                self.within(ScopeKind::Block, |this| node.children().for_each(|part| _ = this.expression(part)))
             }
             "for_expression" => {
                 let all = self.expression(node.field("value"));
@@ -102,44 +123,66 @@ impl Lowering {
                     this.expression(node.field("body"));
                 });
             }
-            "match_expression" => {
-                let subject = self.expression(node.field("value"));
-                for arm in node.field("body").children().filter(|arm| arm.is("match_arm")) {
-                    self.within(ScopeKind::Block, |this| {
-                        let head = arm.field("pattern");
-                        head.children()
-                            .filter(|part| part.role().is_empty())
-                            .for_each(|part| this.pattern(part, subject, 0));
-                        this.expression(head.field("condition"));
-                        this.expression(arm.field("value"));
-                    });
-                }
-            }
             // To the grammar `|x| _ = f(x)` assigns to a closure, and the closure's arm below takes the right side.
             "assignment_expression" if node.field("left").is("closure_expression") => {
                 _ = self.expression(node.field("left"))
             }
-            "closure_expression" => self.within(ScopeKind::Function, |this| {
-                for parameter in node.field("parameters").children() {
-                    let is_typed = parameter.is("parameter");
-                    let declared = if is_typed { this.type_of(parameter.field("type")) } else { ExprId::UNKNOWN };
-                    let value = this.out.instance(declared);
-                    this.pattern(if is_typed { parameter.field("pattern") } else { parameter }, value, 0);
-                }
-                this.type_of(node.field("return_type"));
-                this.expression(node.field("body"));
-                if node.role() == "left" && node.parent().is("assignment_expression") {
-                    this.expression(node.parent().field("right"));
-                }
-            }),
             _ => node.children().for_each(|child| _ = self.expression(child)),
         }
     }
 
-    fn within(&mut self, kind: ScopeKind, lower: impl FnOnce(&mut Self)) {
+    fn within<T>(&mut self, kind: ScopeKind, lower: impl FnOnce(&mut Self) -> T) -> T {
         self.out.enter(kind);
-        lower(self);
+        let result = lower(self);
         self.out.leave();
+        result
+    }
+
+    fn arm(&mut self, arm: Syntax, subject: ExprId) -> ExprId {
+        let head = arm.field("pattern");
+        head.children().filter(|part| part.role().is_empty()).for_each(|part| self.pattern(part, subject, 0));
+        self.expression(head.field("condition"));
+        let value = self.expression(arm.field("value"));
+        if leaves(arm.field("value")) { self.out.synthetic(Node::Nothing) } else { value }
+    }
+
+    fn call(&mut self, node: Syntax) -> ExprId {
+        let (function, list) = (node.field("function"), node.field("arguments"));
+        let callee =
+            self.expression(if function.is("generic_function") { function.field("function") } else { function });
+        let types = self.type_arguments(function.field("type_arguments"));
+        let (call, mut arguments) = (self.out.start_call(), Arguments { types, ..Arguments::default() });
+        for argument in list.children() {
+            let value = match argument.is("closure_expression") {
+                true => {
+                    let expected = self.out.expected(call, &arguments);
+                    self.closure(argument, expected)
+                }
+                false => self.expression(argument),
+            };
+            arguments.push(value);
+        }
+        let is_unsure = self.unsure_depth > 0 || list.has("attribute_item");
+        self.out.finish_known_call(call, callee, if is_unsure { Arguments::unknown() } else { arguments })
+    }
+
+    /// A parameter with no type has it from `expected`, a value like the closure.
+    fn closure(&mut self, node: Syntax, expected: ExprId) -> ExprId {
+        let lambda = self.out.enter_lambda(node);
+        for (index, parameter) in node.field("parameters").tokens().filter(|it| it.is_named() || it.is("_")).enumerate()
+        {
+            let is_typed = parameter.is("parameter");
+            let declared = if is_typed { self.type_of(parameter.field("type")) } else { ExprId::UNKNOWN };
+            let value = if is_typed { self.out.instance(declared) } else { self.out.parameter_of(expected, index) };
+            self.pattern(if is_typed { parameter.field("pattern") } else { parameter }, value, 0);
+        }
+        self.type_of(node.field("return_type"));
+        let result = self.expression(node.field("body"));
+        if node.role() == "left" && node.parent().is("assignment_expression") {
+            self.expression(node.parent().field("right"));
+        }
+        let is_plain = !node.field("return_type").exists() && !node.has("async");
+        self.out.leave_lambda(lambda, if is_plain { result } else { ExprId::UNKNOWN })
     }
 
     /// A value of the struct or variant that a literal or a pattern names.
@@ -201,6 +244,16 @@ impl Lowering {
                         Some(inner) => self.pattern(inner, part, from),
                         None => self.bind(name, part, from),
                     }
+                }
+            }
+            "tuple_pattern" if node.has(",") && !node.has("remaining_field_pattern") => {
+                for (index, part) in node
+                    .tokens()
+                    .filter(|it| (it.is_named() && !it.kind().ends_with("comment")) || it.is("_"))
+                    .enumerate()
+                {
+                    let item = self.out.item(value, index);
+                    self.pattern(part, item, from);
                 }
             }
             "range_pattern" | "const_block" => _ = self.expression(node),

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::macros::{attributes, derives, is_conditional, is_rewritten};
+use super::paths::is_followed;
 use super::standard::{is_everywhere, is_listed};
 use super::{FIELD, MACROS, METHOD, MODULE};
 use crate::lang::facts::{
@@ -25,6 +26,10 @@ pub struct Lowering {
     /// How many macro invocations are around the present place, and how many of them may change what they are given.
     pub macro_depth: u32,
     pub unsure_depth: u32,
+    /// The type parameters in reach, outermost first.
+    generics: Vec<DefId>,
+    /// What `Self::Item` or `Self::Output` means in the present trait or `impl`.
+    pub associated: Option<ExprId>,
     /// Names that are used where only a trait can stand.
     pub traits: FxHashSet<Name>,
 }
@@ -70,7 +75,7 @@ impl Lowering {
             "use_declaration" => Self::imports,
             "extern_crate_declaration" => Self::external_crate,
             "macro_definition" => Self::macro_definition,
-            "foreign_mod_item" => |this, node| this.statements(node.field("body")),
+            "foreign_mod_item" => |this, node| _ = this.statements(node.field("body")),
             _ => return false,
         };
         let (marks, is_rewritten) = (self.out.marks, is_rewritten(node));
@@ -79,7 +84,10 @@ impl Lowering {
             self.unsure_depth += 1;
             self.rewritten(node);
         }
+        let (generics, associated) = (self.generics.len(), self.associated);
         lower(self, node);
+        self.generics.truncate(generics);
+        self.associated = associated;
         self.unsure_depth -= u32::from(is_rewritten);
         self.out.marks = marks;
         true
@@ -162,21 +170,48 @@ impl Lowering {
     }
 
     fn type_parameters(&mut self, node: Syntax) -> Vec<ExprId> {
-        let mut parameters = Vec::new();
+        let (mut parameters, mut bounded) = (Vec::new(), Vec::new());
         for parameter in node.field("type_parameters").children() {
             if parameter.is("type_parameter") || parameter.is("const_parameter") {
                 let name = parameter.field("name");
                 let def = self.out.define(Def::new(name.text(), DefKind::TypeParameter, name));
                 parameters.push(self.out.synthetic(Node::Def(def)));
-                self.bounds(parameter.field("bounds"));
+                self.generics.push(def);
+                bounded.push((name, parameter.field("bounds")));
                 self.type_of(parameter.field("default_type"));
             }
         }
         for predicate in node.child("where_clause").children() {
-            self.type_of(predicate.field("left"));
-            self.bounds(predicate.field("bounds"));
+            let left = predicate.field("left");
+            self.type_of(left);
+            bounded.push((
+                if left.is("higher_ranked_trait_bound") { left.field("type") } else { left },
+                predicate.field("bounds"),
+            ));
+        }
+        for (subject, list) in bounded {
+            let traits = self.bounds(list);
+            // A method may add a bound to a parameter of its `impl`. That then holds for the other methods too.
+            let found = self.generics.iter().rev().copied().find(|def| self.out[*def].name == last_name(subject));
+            if let Some(parameter) = found.filter(|_| !traits.is_empty() && !subject.kind().starts_with("scoped")) {
+                let all = self.bounds_of(parameter).into_iter().chain(traits).collect();
+                self.out[parameter].declared = Some(self.having(all));
+            }
         }
         parameters
+    }
+
+    fn bounds_of(&self, parameter: DefId) -> Vec<ExprId> {
+        match self.out[parameter].declared {
+            Some(all) if let Node::Intersection(traits) = &self.out[all].node => traits.to_vec(),
+            other => other.into_iter().collect(),
+        }
+    }
+
+    /// The signature that a parameter of this type has, if it is `F` with `F: Fn(Item) -> bool`.
+    fn as_closure(&self, written: Syntax) -> Option<ExprId> {
+        let named = self.generics.iter().rev().find(|def| self.out[**def].name == last_name(written))?;
+        self.out[*named].declared.filter(|bound| matches!(self.out[*bound].node, Node::TypeOf(_)))
     }
 
     fn define_self_type(&mut self, value: ExprId) {
@@ -189,7 +224,10 @@ impl Lowering {
         let def = self.named(node, DefKind::Class, Namespaces::TYPE);
         let class = self.out.define(def);
         self.out.enter(ScopeKind::Block);
-        let parameters = self.type_parameters(node);
+        let mut parameters = self.type_parameters(node);
+        self.associated =
+            followed_type(node).filter(|_| parameters.is_empty()).map(|_| self.out.type_parameter("", 0..0).1);
+        parameters.extend(self.associated);
         self.out[class].detail_mut().type_parameters = parameters.clone();
         let generic = self.out.synthetic(Node::Def(class));
         let this = self.out.apply(generic, parameters);
@@ -214,7 +252,12 @@ impl Lowering {
                 self.out.doubt(body, Doubt::Silent(Excuse::Macro));
                 self.derived_names(home, node);
             } else if !is_everywhere(derive) && !matches!(derive, "Debug" | "Hash") {
-                let unread = self.out.synthetic(Node::Unknown);
+                let unread = self.out.synthetic(Node::Member {
+                    of: ExprId::UNKNOWN,
+                    name: derive.into(),
+                    spaces: Namespaces::TYPE,
+                    scope: home,
+                });
                 let base = self.out.mark(unread, Marks::TRAIT_BOUND);
                 self.out[class].detail_mut().bases.push(base);
             }
@@ -291,6 +334,15 @@ impl Lowering {
         let this = self.type_of(written);
         self.define_self_type(this);
         let mut bases: Vec<ExprId> = implemented.present().map(|name| self.bound(name)).into_iter().collect();
+        let marks = std::mem::replace(&mut self.out.marks, Marks::QUIET);
+        self.associated = followed_type(node).map(|alias| self.type_of(alias.field("type")));
+        self.out.marks = marks;
+        if let (Some(associated), [base]) =
+            (self.associated.filter(|_| !implemented.is("generic_type")), &mut bases[..])
+        {
+            let applied = self.out.apply(*base, vec![associated]);
+            *base = self.out.mark(applied, Marks::TRAIT_BOUND);
+        }
         let body = self.out.add_scope(ScopeKind::Class, Some(self.out.scope));
         let first_def = self.out.defs.len();
         let owner = Owner {
@@ -339,7 +391,7 @@ impl Lowering {
         let function = self.declare(def);
         let owner = self.owner.take();
         self.out.enter_body(ScopeKind::Function, function);
-        self.type_parameters(node);
+        self.out[function].detail_mut().type_parameters = self.type_parameters(node);
         let is_bounded = bounds_self(node);
         let this = owner.as_ref().filter(|owner| !(owner.is_trait && is_bounded)).map(|owner| owner.this);
         let has_body = node.field("body").exists() && !self.is_library;
@@ -348,7 +400,9 @@ impl Lowering {
         let mut returns = self.type_of(written);
         match &owner {
             Some(owner) if owner.is_trait && written.text() == "Self" => returns = self.out.synthetic(Node::SelfType),
-            Some(owner) if owner.is_trait && written.text().contains("Self") => returns = self.without_self(written),
+            Some(owner) if owner.is_trait && written.text().replace("Self::", "").contains("Self") => {
+                returns = self.without_self(written)
+            }
             Some(owner) if owner.is_one_of_many && written.text() != "Self" => returns = ExprId::UNKNOWN,
             _ => {}
         }
@@ -386,8 +440,22 @@ impl Lowering {
             let value = self.out.instance(declared);
             self.pattern(pattern, value, 0);
         }
-        Some(Parameter::positional(if pattern.children().next().is_none() { identifier(pattern) } else { "_" }))
+        let taken = self.as_closure(node.field("type")).unwrap_or(declared);
+        let parameter =
+            Parameter::positional(if pattern.children().next().is_none() { identifier(pattern) } else { "_" });
+        Some(Parameter {
+            declared: Some(taken).filter(|it| *it != ExprId::UNKNOWN && !node.is("self_parameter")),
+            ..parameter
+        })
     }
+}
+
+/// The one associated type of a trait or an `impl` that guard follows.
+fn followed_type(item: Syntax<'_>) -> Option<Syntax<'_>> {
+    let is_it =
+        |member: &Syntax| matches!(member.kind(), "associated_type" | "type_item") && is_followed(member.field("name"));
+    let mut all = item.field("body").children().filter(is_it);
+    all.next().filter(|_| all.next().is_none())
 }
 
 /// Whether a `where` clause may give `self` more methods than its trait has.

@@ -16,7 +16,7 @@ use cargo::Package;
 use modules::Declaration;
 
 use super::facts::{Doubt, Excuse, Facts, Flags, Namespaces, Node, ScopeId};
-use super::{BUNDLED, DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
+use super::{BUNDLED, DefRef, File, Files, Inference, Language, Located, LookupScopes, Miss, Module, Policy, Source};
 use crate::lang::notes::Topic;
 use crate::project::Lang;
 use crate::syntax::Refusal;
@@ -34,13 +34,21 @@ const MACROS: ScopeId = ScopeId(1);
 
 /// What follows a dot is a method or a field; what follows `::` is a value or a type.
 const METHOD: Namespaces = Namespaces::FUNCTION;
-const FIELD: Namespaces = Namespaces::MACRO;
+const FIELD: Namespaces = Namespaces::FIELD;
 
 pub struct Rust;
 
 impl Language for Rust {
     fn policy(&self) -> &'static Policy {
-        &Policy { class_scope_encloses: false, wildcards_reexport: true, has_trait_methods: true, ..Policy::STATIC }
+        &Policy {
+            class_scope_encloses: false,
+            wildcards_reexport: true,
+            has_trait_methods: true,
+            inference: Inference::Static,
+            awaitables: &["Future"],
+            future_class: Some("std/future/Future"),
+            ..Policy::STATIC
+        }
     }
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
@@ -166,18 +174,12 @@ impl Language for Rust {
         let is_excused = expansion::is_reinterpreted(miss.at, &package, files)
             || match (&miss.at.get().node, miss.class) {
                 (Node::Name { spaces, .. }, _) => may_come_from_elsewhere(miss.name, *spaces, from, &package, files),
-                (Node::Member { of, spaces, .. }, Some(class)) => {
-                    // `Default::default()` gives some type that implements the trait, and not the trait.
-                    let is_implementor = class.get().flags.has(Flags::INTERFACE)
-                        && (*spaces == METHOD || *spaces == FIELD)
-                        && from.facts[*of].name() != Some("self");
+                (Node::Member { .. }, Some(_)) => {
                     let may_gain = |class: &DefRef| {
                         !is_bundled(class.file)
                             && expansion::may_give(*class, miss.name, &Package::around(&class.file.path, files), files)
                     };
-                    is_implementor
-                        || miss.doubt == Some(Doubt::WarnIfNowhere(Excuse::Unread))
-                        || miss.mro.iter().any(may_gain)
+                    miss.doubt == Some(Doubt::WarnIfNowhere(Excuse::Unread)) || miss.mro.iter().any(may_gain)
                 }
                 _ => false,
             };
@@ -193,12 +195,12 @@ impl Language for Rust {
         }
         let is_standard = miss.mro.iter().any(|class| is_bundled(class.file))
             || miss.module.is_some_and(|module| module.places.is_empty());
-        miss.doubt
-            .max((is_standard && package.release > standard::stub_release()).then_some(Doubt::Warn(Excuse::Unread)))
-    }
-
-    fn may_provide_trait_method(&self, library: &str, member: &str, from: &File, files: &dyn Files) -> bool {
-        Package::around(&from.path, files).may_provide_trait_method(library, member, files)
+        let is_downloaded = |path: &Path| !path.starts_with(BUNDLED) && !path.starts_with(files.tree().root());
+        let homes =
+            miss.class.map(|class| &class.file.path).into_iter().chain(miss.module.iter().flat_map(|it| &it.places));
+        let may_be_newer = (is_standard && package.release > standard::stub_release())
+            || (homes.into_iter().any(|path| is_downloaded(path)) && !package.is_locked(files));
+        miss.doubt.max(may_be_newer.then_some(Doubt::Warn(Excuse::Unread)))
     }
 
     fn describe_libraries(&self, files: &dyn Files) -> Vec<String> {

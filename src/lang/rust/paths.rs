@@ -19,6 +19,11 @@ enum Prefix {
     Value(ExprId),
 }
 
+/// Whether an associated type is one that guard follows, as if it were its trait's one type parameter.
+pub fn is_followed(name: Syntax) -> bool {
+    matches!(name.text(), "Item" | "Output")
+}
+
 impl Lowering {
     pub fn path(&mut self, node: Syntax, spaces: Namespaces) -> ExprId {
         let prefix = self.extend(Prefix::Empty, node, spaces);
@@ -127,7 +132,7 @@ impl Lowering {
             [Namespaces::TYPE, Namespaces::VALUE | Namespaces::MACRO].into_iter().take(if is_named { 2 } else { 1 })
         {
             let value = match self.out[judged].node.clone() {
-                Node::Member { of, name, .. } if is_named => self.out.synthetic(Node::Member { of, name, spaces }),
+                Node::Member { of, name, .. } if is_named => self.out.synthetic_member(of, &name, spaces),
                 Node::Name { name, scope, .. } if is_named => self.out.synthetic(Node::Name { name, scope, spaces }),
                 _ => judged,
             };
@@ -165,15 +170,36 @@ impl Lowering {
     }
 
     pub fn bounds(&mut self, list: Syntax) -> Vec<ExprId> {
-        list.children().filter(|bound| !bound.is("lifetime")).map(|bound| self.bound(bound)).collect()
+        let written =
+            list.children().filter(|bound| !matches!(bound.kind(), "lifetime" | "removed_trait_bound" | "use_bounds"));
+        written
+            .flat_map(|bound| if bound.is("bounded_type") { self.bounds(bound) } else { vec![self.bound(bound)] })
+            .collect()
     }
 
     pub fn bound(&mut self, node: Syntax) -> ExprId {
-        let named = if node.is("higher_ranked_trait_bound") { node.field("type") } else { node };
+        let named = match node.kind() {
+            "higher_ranked_trait_bound" => node.field("type"),
+            "abstract_type" | "dynamic_type" => node.field("trait"),
+            _ => node,
+        };
         self.traits.insert(last_name(named).into());
         let value = self.type_of(named);
+        // What it derefs to has members too.
+        if last_name(named).starts_with("Deref") && !node.parent().is("impl_item") {
+            return ExprId::UNKNOWN;
+        }
         let value = if value == ExprId::UNKNOWN { self.out.synthetic(Node::Unknown) } else { value };
         self.out.mark(value, Marks::TRAIT_BOUND)
+    }
+
+    /// The type of a value that has these traits. A closure's is its signature alone.
+    pub fn having(&mut self, traits: Vec<ExprId>) -> ExprId {
+        match traits.iter().find(|bound| matches!(self.out[**bound].node, Node::TypeOf(_))) {
+            Some(function) => *function,
+            None if traits.is_empty() => ExprId::UNKNOWN,
+            None => self.out.synthetic(Node::Intersection(traits.into())),
+        }
     }
 
     /// A reference has the members of what it refers to, so the two are one type here.
@@ -184,8 +210,28 @@ impl Lowering {
             "type_identifier" if node.parent().is("type_arguments") && !node.text().contains(char::is_lowercase) => {
                 self.path(node, Namespaces::TYPE | Namespaces::VALUE)
             }
-            // Which trait's associated type this is, guard does not follow.
-            "scoped_type_identifier" if node.field("path").text() == "Self" => ExprId::UNKNOWN,
+            "scoped_type_identifier" if node.field("path").text() == "Self" => {
+                self.associated.filter(|_| is_followed(node.field("name"))).unwrap_or_default()
+            }
+            "abstract_type" | "dynamic_type" if node.field("trait").is("bounded_type") => {
+                self.type_of(node.field("trait"))
+            }
+            "abstract_type" | "dynamic_type" | "bounded_type" => {
+                let traits = if node.is("bounded_type") { self.bounds(node) } else { vec![self.bound(node)] };
+                self.having(traits)
+            }
+            "function_type" => {
+                let written = node
+                    .field("parameters")
+                    .children()
+                    .map(|it| if it.is("parameter") { it.field("type") } else { it });
+                let parameters: Vec<ExprId> = written.map(|parameter| self.type_of(parameter)).collect();
+                let returns = self.type_of(node.field("return_type"));
+                self.out.function_type(None, &parameters, returns)
+            }
+            "type_binding" if is_followed(node.field("name")) && node.parent().children().count() == 1 => {
+                self.type_of(node.field("type"))
+            }
             "type_identifier" | "scoped_type_identifier" | "identifier" | "scoped_identifier" => {
                 self.path(node, Namespaces::TYPE)
             }
@@ -208,12 +254,9 @@ impl Lowering {
             }
             kind => {
                 match kind {
-                    "abstract_type" | "dynamic_type" => _ = self.bound(node.field("trait")),
                     "qualified_type" => _ = (self.type_of(node.field("type")), self.bound(node.field("alias"))),
                     "type_binding" | "parameter" => _ = self.type_of(node.field("type")),
                     "block" => _ = self.expression(node),
-                    "bounded_type" if !node.first().kind().ends_with("_type") => _ = self.bounds(node),
-                    "bounded_type" => _ = (self.type_of(node.first()), self.bound(node.last())),
                     "lifetime" | "macro_invocation" | "for_lifetimes" | "use_bounds" | "attribute_item" => {}
                     _ => node.children().for_each(|part| _ = self.type_of(part)),
                 }

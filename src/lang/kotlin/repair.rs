@@ -1,0 +1,119 @@
+//! What the grammar misreads, mended in a copy of the text that keeps every offset.
+//!
+//! It takes `@Preview private fun Badge() {}` for a chain of calls, so annotations are blanked. It wants a line break
+//! before the brace that closes `object { val size = 1 }`, so the space there becomes one. It takes a primary
+//! constructor on a line of its own for a member, so that is joined to its class's line.
+
+use std::ops::Range;
+
+use crate::lang::declared::around;
+use crate::lang::facts::Span;
+
+pub struct Repaired {
+    pub text: String,
+    /// In order.
+    pub annotations: Vec<Span>,
+}
+
+pub fn repair(text: &str) -> Repaired {
+    let mut repaired = Repaired { text: text.to_owned(), annotations: Vec::new() };
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    while at < bytes.len() {
+        let before = at.checked_sub(1).map_or(b'\n', |before| bytes[before]);
+        at = match bytes[at] {
+            b'}' if before == b' ' => {
+                repaired.text.replace_range(at - 1..at, "\n");
+                at + 1
+            }
+            // After a word, it makes a label: `return@outer`.
+            b'@' if !is_letter(before) && bytes.get(at + 1).is_some_and(|next| is_letter(*next)) => {
+                let end = end_of_annotation(bytes, at);
+                repaired.text.replace_range(at..end, &" ".repeat(end - at));
+                repaired.annotations.push((at..end).into());
+                end
+            }
+            _ => end_of_token(bytes, at, 0),
+        };
+    }
+    for gap in
+        around(&repaired.text, "constructor").filter_map(|(before, _)| gap_after_head(before)).collect::<Vec<_>>()
+    {
+        let joined = repaired.text[gap.clone()].replace('\n', " ");
+        repaired.text.replace_range(gap, &joined);
+    }
+    repaired
+}
+
+/// If the text ends with the head of a class and then only modifiers, where those and the space around them lie.
+fn gap_after_head(text: &str) -> Option<Range<usize>> {
+    let head = ["internal", "private", "protected", "public", "actual"]
+        .iter()
+        .fold(text.trim_end(), |head, word| head.trim_end_matches(word).trim_end());
+    let line = head.rsplit('\n').next()?;
+    (around(line, "class").next().is_some() && !line.contains(['{', '(', '/', '=', '*']))
+        .then_some(head.len()..text.len())
+}
+
+fn is_letter(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// Of `@get:JvmName("size")`.
+fn end_of_annotation(bytes: &[u8], start: usize) -> usize {
+    let is_in_name = |byte: &u8| is_letter(*byte) || matches!(byte, b'.' | b':');
+    let mut at = start + 1 + bytes[start + 1..].iter().take_while(|byte| is_in_name(byte)).count();
+    for (open, close) in [(b'<', b'>'), (b'[', b']'), (b'(', b')')] {
+        if bytes.get(at) == Some(&open) {
+            at = end_of_brackets(bytes, at, [open, close], 0);
+        }
+    }
+    at
+}
+
+fn end_of_brackets(bytes: &[u8], mut at: usize, [open, close]: [u8; 2], nesting: usize) -> usize {
+    let mut depth = 0;
+    while at < bytes.len() {
+        depth += i32::from(bytes[at] == open) - i32::from(bytes[at] == close);
+        at = end_of_token(bytes, at, nesting);
+        if depth == 0 {
+            break;
+        }
+    }
+    at
+}
+
+/// After the comment, string or quoted name that starts here, or else after one byte.
+fn end_of_token(bytes: &[u8], start: usize, nesting: usize) -> usize {
+    const DEEPEST_TEMPLATE: usize = 16;
+    let rest = &bytes[start..];
+    let (open, close): (&[u8], &[u8]) = match rest {
+        [b'/', b'/', ..] => (b"//", b"\n"),
+        [b'/', b'*', ..] => (b"/*", b"*/"),
+        [b'"', b'"', b'"', ..] => (&rest[..3], &rest[..3]),
+        [b'"' | b'\'' | b'`', ..] => (&rest[..1], &rest[..1]),
+        _ => return start + 1,
+    };
+    let mut at = start + open.len();
+    while at < bytes.len() && !bytes[at..].starts_with(close) {
+        at = match &bytes[at..] {
+            [b'\n', ..] if open.len() == 1 => return at,
+            [b'\\', _, ..] if open.len() == 1 => at + 2,
+            [b'$', b'{', ..] if open[0] == b'"' && nesting < DEEPEST_TEMPLATE => {
+                end_of_brackets(bytes, at + 1, *b"{}", nesting + 1)
+            }
+            _ => at + 1,
+        };
+    }
+    // `""""` ends with its last three quotes.
+    let more = bytes.iter().skip(at + close.len()).take_while(|byte| open.len() == 3 && **byte == b'"').count();
+    (at + close.len() + more).min(bytes.len())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_code_is_changed() {
+        let text = "@A(\")\") fun f() { return@f \"@b ${g(\"@\") }\" } // @c }";
+        assert_eq!(super::repair(text).text, "        fun f() { return@f \"@b ${g(\"@\") }\"\n} // @c }");
+    }
+}
