@@ -341,6 +341,8 @@ pub struct Policy {
     pub duck_typed: bool,
     /// Whether its facts may hold `Extension`s. With them, a class's MRO depends on the member that is sought.
     pub has_extensions: bool,
+    /// Whether a variable ends the search that `calls_look_outward` would go on with.
+    pub variables_hide_functions: bool,
     /// Whether a file takes in all of another by naming it in a note, as `#include "a.h"` does.
     pub includes_text: bool,
     /// Whether an interface that is in reach may give its members to a value of any class.
@@ -409,6 +411,7 @@ impl Policy {
         root_class: None,
         class_class: None,
         module_class: None,
+        variables_hide_functions: false,
         includes_text: false,
         string_class: None,
         tuple_class: None,

@@ -212,6 +212,11 @@ impl<'t> Reader<'t> {
                 }
                 let body = self.out.enter_body(ScopeKind::Class, id);
                 self.out[body].doubt = is_open.then_some(Doubt::UNREAD);
+                // Swift's extensions see the type parameters: `extension Array { var last: Element }`.
+                for &(name, value) in self.generics[outer..].iter().filter(|_| self.policy.has_extensions) {
+                    let def = Def::new(name, DefKind::Import, Span::default());
+                    self.out.define(Def { spaces: Namespaces::TYPE, value: Some(value), ..def });
+                }
                 return self.open.push(outer);
             }
             DefKind::Alias => self.out[id].value = Some(self.type_of(0)),

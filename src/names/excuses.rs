@@ -302,9 +302,10 @@ impl<'i> Resolver<'i> {
     /// `cart.fill()`, where `fill` is a variable of type `Cart.() -> Unit`.
     fn may_be_lambda_in_reach(&self, member: ExprRef<'i>) -> bool {
         let Node::Member { name, scope, .. } = &member.get().node else { return false };
+        let found = || self.name(member.file.scope(*scope), name, Namespaces::VALUE, member.get().span.start);
         policy(member.file).receivers == Some(Receivers::AfterLocals)
             && member.get().marks.has(Marks::CALLED)
-            && self.name(member.file.scope(*scope), name, Namespaces::VALUE, member.get().span.start).is_found()
+            && self.origins(&found()).iter().any(|def| def.get().kind != DefKind::Function)
     }
 
     /// Whether a call that fits nothing that guard has seen may fit something that it has not.

@@ -53,7 +53,9 @@ impl<'i> Resolver<'i> {
         let may_be_overloaded = policy.overloads_inherit
             && spaces.has(Namespaces::FUNCTION)
             && (policy.calls_look_outward || own.defs().iter().all(is_method));
-        if own.is_found() && !may_be_overloaded {
+        // Of the types that a test may have narrowed a value to, one may have the member and another an extension.
+        let may_be_narrowed = policy.has_smart_casts && owner.alternatives().len() > 1;
+        if own.is_found() && !may_be_overloaded && !may_be_narrowed {
             return own;
         }
         let reach = self.extensions_in_reach(scope, name);

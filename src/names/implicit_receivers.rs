@@ -65,8 +65,10 @@ impl<'i> Resolver<'i> {
                     found.is_empty() && more.is_some() && matches!(step, Step::Receiver(_) | Step::Wildcards(_));
                 doubt = doubt.max(more);
             } else {
+                let is_variable = |def: &DefRef| matches!(def.get().kind, DefKind::Variable | DefKind::Parameter);
+                let hides = policy.variables_hide_functions && lookup.defs().iter().any(is_variable);
                 found.push(lookup);
-                if !goes_on {
+                if !goes_on || hides {
                     break;
                 }
             }

@@ -335,7 +335,9 @@ impl<'i> Resolver<'i> {
         }
         let is_function = |def: &&DefRef| def.get().kind == DefKind::Function;
         let (functions, others): (Vec<&DefRef>, Vec<_>) = defs.iter().partition(is_function);
-        if others.len() > MOST_ASSIGNMENTS {
+        // C# has 17 classes named `Func`.
+        let is_by_arity = |def: &&DefRef| def.get().kind == DefKind::Class && policy(def.file).generics_by_arity;
+        if others.len() > MOST_ASSIGNMENTS && !others.iter().all(is_by_arity) {
             return Value::Unknown;
         }
         // A field's declared type holds for every assignment to it.

@@ -10,6 +10,7 @@ mod ci_formats;
 mod claims;
 mod clients;
 mod code;
+mod compiled_libraries;
 mod coverage;
 mod deeds;
 mod engines;

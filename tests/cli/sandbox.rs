@@ -20,7 +20,7 @@ pub const NAME_RULES: [&str; 9] = [
 ];
 
 /// Variables of the machine that would change what guard or git does.
-const FOREIGN: [&str; 12] = [
+const FOREIGN: [&str; 14] = [
     "CI",
     "GITHUB_",
     "GITLAB_",
@@ -33,6 +33,8 @@ const FOREIGN: [&str; 12] = [
     "VIRTUAL_ENV",
     "CONDA_",
     "XDG_",
+    "GRADLE_",
+    "NUGET_",
 ];
 
 pub struct Sandbox {

@@ -14,7 +14,7 @@ use std::path::Path;
 use includes::Closure;
 
 use super::declared::{around, first_word};
-use super::facts::{DefKind, Doubt, Excuse, Expr, ExprId, Facts, Flags, Marks, Namespaces, Node};
+use super::facts::{DefKind, Doubt, Excuse, Expr, ExprId, Facts, Flags, Marks, Namespaces, Node, ScopeId};
 use super::notes::Topic;
 use super::stubs::Standard;
 use super::unread::defining_at_top;
@@ -56,6 +56,7 @@ impl Language for C {
     fn policy(&self) -> &'static Policy {
         &Policy {
             calls_look_outward: true,
+            variables_hide_functions: true,
             includes_text: true,
             constructors: &[],
             interop_languages: &[Lang::C, Lang::Cpp],
@@ -104,7 +105,8 @@ impl Language for C {
         };
         let mut defining = closure.defining(name, files);
         // A header may only declare a class that its users include for themselves.
-        if defining.is_empty() && is_header(&from.path) && !is_standard(name) {
+        let defines = |file: &&File| file.facts.defs.iter().any(|def| def.name == name);
+        if !defining.iter().any(defines) && is_header(&from.path) && !is_standard(name) {
             let paths = [Lang::C, Lang::Cpp].into_iter().flat_map(|lang| files.paths_declaring(name, lang));
             defining.extend(paths.filter_map(|path| includes::load(&files.tree().root().join(path), files)));
         }
@@ -118,10 +120,13 @@ impl Language for C {
         reach
     }
 
-    fn ambient<'i>(&self, _from: &'i File, name: Option<&str>, _files: &'i dyn Files) -> LookupScopes<'i> {
+    fn ambient<'i>(&self, from: &'i File, name: Option<&str>, _files: &'i dyn Files) -> LookupScopes<'i> {
         // The compiler's own names start with an underscore, and a build defines macros on the command line.
         let known =
             name.filter(|name| is_standard(name) || name.starts_with('_') || !name.contains(char::is_lowercase));
+        // C has no overloads, so the project's `find` is the only one.
+        let is_own = |name: &&str| !from.facts.has_note(Topic::IsCpp) && !from.facts.named(ScopeId::FILE, name).is_empty();
+        let known = known.filter(|name| !is_own(name));
         LookupScopes { known: known.map(Into::into).into_iter().collect(), ..LookupScopes::default() }
     }
 

@@ -1,7 +1,7 @@
 //! The folders in which a header is looked for: those of `compile_commands.json`, and the system's.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -54,7 +54,7 @@ impl SearchPath {
                         .ok()
                         .and_then(|bytes| serde_json::from_slice(&bytes).ok())
                         .unwrap_or_default();
-                    [stamp.clone()].into_iter().chain(all.iter().flat_map(flags_of).collect::<BTreeSet<_>>()).collect()
+                    [stamp.clone()].into_iter().chain(all.iter().flat_map(|it| flags_of(it, path)).collect::<BTreeSet<_>>()).collect()
                 })
             });
             let given = |kind: &str| {
@@ -80,7 +80,8 @@ impl SearchPath {
 }
 
 /// `-Ifolder`, `-Dname` and `-includefile`, however they were spelt.
-fn flags_of(compilation: &Compilation) -> Vec<String> {
+fn flags_of(compilation: &Compilation, database: &Path) -> Vec<String> {
+    let directory = database.with_file_name("").join(&compilation.directory);
     let split = shlex::split(&compilation.command).unwrap_or_default();
     let mut words = compilation.arguments.iter().chain(&split);
     let mut flags = Vec::new();
@@ -91,7 +92,7 @@ fn flags_of(compilation: &Compilation) -> Vec<String> {
         flags.push(match kind {
             "-D" => format!("-D{}", value.split(['=', '(']).next().unwrap_or_default()),
             "-include" => format!("-include{value}"),
-            _ => format!("-I{}", normalize(&compilation.directory.join(value)).display()),
+            _ => format!("-I{}", normalize(&directory.join(value)).display()),
         });
     }
     flags

@@ -103,7 +103,10 @@ impl Lowering {
     /// An argument may be a value, and the grammar may have read `a < b || c > d` as a template.
     pub fn template_arguments(&mut self, node: Syntax) -> Vec<ExprId> {
         let marks = std::mem::replace(&mut self.out.marks, Marks::QUIET);
-        let arguments = node.field("arguments").children().map(|argument| self.type_of(argument)).collect();
+        // `unique_ptr<Item[]>` is another class than the one that the stubs have.
+        let is_array = |argument: Syntax| argument.field("declarator").is("abstract_array_declarator");
+        let written = node.field("arguments").children();
+        let arguments = written.map(|it| if is_array(it) { ExprId::UNKNOWN } else { self.type_of(it) }).collect();
         self.out.marks = marks;
         arguments
     }

@@ -341,7 +341,9 @@ impl<'m> Assembly<'m> {
                         arguments.pop().unwrap_or(name)
                     }
                     // The names of a tuple's items are not in its type.
-                    name if name == "?" || name == "System.ValueTuple" || name.contains('/') => "?".into(),
+                    name if name == "?" || name == "System.ValueTuple" => "?".into(),
+                    // A nested class takes the arguments of the one around it, which the notation cannot say.
+                    name if name.contains('/') => name,
                     name => name + &bracketed(&arguments),
                 }
             }

@@ -250,6 +250,7 @@ impl Lowering {
 
     fn call(&mut self, callee: ExprId, list: Syntax, types: Vec<ExprId>) -> ExprId {
         let (call, mut arguments) = (self.out.start_call(), Arguments { types, ..Arguments::default() });
+        arguments.is_any_count = self.has_branches(list);
         for argument in list.children().filter(|it| it.is("argument")) {
             let value = match operand(argument) {
                 lambda if lambda.is("lambda_expression") => {

@@ -24,6 +24,7 @@ pub struct Lowering {
     pub classes: Vec<ExprId>,
     /// What stands before the `?.` that is being lowered.
     pub tested: ExprId,
+    directives: Vec<u32>,
 }
 
 pub fn extract(source: &Source) -> Result<Facts, Refusal> {
@@ -32,7 +33,8 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
         Some(parsed) if !parsed.root().has_error() => parsed,
         _ => Parsed::completed(Lang::CSharp, source.text, &[["", "\n;"], ["class _ {", "\n}"]])?,
     };
-    let (mut lowering, root) = (Lowering::default(), parsed.root());
+    let directives = flat.as_ref().map(|flat| flat.directives.clone()).unwrap_or_default();
+    let (mut lowering, root) = (Lowering { directives, ..Lowering::default() }, parsed.root());
     let shared = lowering.out.add_scope(ScopeKind::Block, None);
     debug_assert_eq!(shared, GLOBAL_USINGS);
     lowering.out.scope = lowering.out.add_scope(ScopeKind::Block, None);
@@ -59,6 +61,12 @@ fn dotted(node: Syntax) -> String {
 }
 
 impl Lowering {
+    /// Whether an `#if` stands in a list, which then holds the items of every branch.
+    pub fn has_branches(&self, list: Syntax) -> bool {
+        let first = self.directives.partition_point(|start| *start < list.span().start);
+        self.directives.get(first).is_some_and(|start| list.span().contains(*start))
+    }
+
     fn open(&mut self, scope: ScopeId, namespace: &str) {
         let module = self.out.synthetic(Node::Module(format!("{GLOBAL}{namespace}").into()));
         self.out[scope].wildcards.push(module);

@@ -7,12 +7,14 @@ pub struct Flattened {
     pub text: String,
     /// The outermost conditional parts, in order.
     pub conditional: Vec<Span>,
+    /// Where each directive starts, in order.
+    pub directives: Vec<u32>,
 }
 
 /// None if the text has no `#if`.
 pub fn flatten(text: &str) -> Option<Flattened> {
     text.contains("#if").then_some(())?;
-    let mut flat = Flattened { text: text.to_owned(), conditional: Vec::new() };
+    let mut flat = Flattened { text: text.to_owned(), conditional: Vec::new(), directives: Vec::new() };
     let mut open = Vec::new();
     for (start, line) in lines_of(text, 0) {
         let Some(rest) = line.trim_start().strip_prefix('#') else { continue };
@@ -24,6 +26,7 @@ pub fn flatten(text: &str) -> Option<Flattened> {
             }
             _ => continue,
         }
+        flat.directives.push(start as u32);
         flat.text.replace_range(start..start + line.len(), &" ".repeat(line.len()));
     }
     Some(flat)

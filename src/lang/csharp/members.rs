@@ -115,8 +115,9 @@ impl Lowering {
         let returns = self.type_of(node.field("returns").present().unwrap_or(node.field("type")));
         let list = node.field("parameters");
         let parameters = self.parameters(list);
-        let detail = self.out[method].detail_mut();
-        detail.parameters = (!list.has_error() && !list.text().contains("__arglist")).then_some(parameters);
+        let is_sure = !list.has_error() && !list.text().contains("__arglist") && !self.has_branches(list);
+let detail = self.out[method].detail_mut();
+        detail.parameters = is_sure.then_some(parameters);
         detail.returns = Some(returns);
         self.expression(node.child("constructor_initializer"));
         self.expression(node.field("body"));

@@ -16,7 +16,7 @@ impl Lowering {
         let first = self.out.defs.len();
         let outer = self.tests.enter(node.span());
         match head.children().find(|child| child.kind().ends_with("_signature")) {
-            Some(signature) if signature.kind().contains("constructor") => self.constructor(node, head, signature),
+            Some(signature) if self.is_constructor(signature) => self.constructor(node, head, signature),
             Some(signature) => self.function(node, signature),
             None if node.is("enum_entry") => {
                 let entry = self.define(node, node.field("name"), DefKind::Variable, Namespaces::VALUE);
@@ -39,6 +39,16 @@ impl Lowering {
                 None => {}
             }
         }
+    }
+
+    /// To the grammar, a method with no return type is one too: `invoke(intent) { ... }`.
+    fn is_constructor(&self, signature: Syntax) -> bool {
+        let class = self.out[self.out.scope].owner.map(|class| &*self.out[class].name);
+        let is_method = signature.is("constructor_signature")
+            && signature.first().is("identifier")
+            && !signature.has("new")
+            && class != Some(signature.first().text());
+        signature.kind().contains("constructor") && !is_method
     }
 
     /// Moves a member out to its library, which exports it.

@@ -37,7 +37,8 @@ impl Lowering {
         match node.kind() {
             "identifier" | "navigation_expression" => {
                 // The grammar may read `pool.submit<Int> { 1 }` as two comparisons.
-                let may_be_called = node.role() == "left" && node.parent().has("<");
+                let ended = std::iter::successors(Some(node), |it| Some(it.parent()).filter(|_| it.role() == "right"));
+                let may_be_called = ended.last().is_some_and(|it| it.role() == "left" && it.parent().has("<"));
                 let named = self.named(node, if may_be_called { callable() } else { readable() });
                 self.tests.narrowed_at(&mut self.out, node, named)
             }
@@ -210,7 +211,13 @@ impl Lowering {
         let first = without_prefix(node.first());
         let is_split = first.is("call_expression") && !node.has("value_arguments") && !first.has("annotated_lambda");
         let head = if is_split { first } else { node };
-        let function = without_prefix(head.first());
+        let mut function = without_prefix(head.first());
+        // And `all ?: emptyList<Item>()` calls what `all ?: emptyList` gives.
+        let is_operand = function.is("binary_expression") || function.is("infix_expression");
+        while function.is("binary_expression") || function.is("infix_expression") {
+            self.expression(function.first());
+            function = without_prefix(function.last());
+        }
         let is_named = function.is("identifier") || function.is("navigation_expression");
         let mut callee = if is_named { self.named(function, callable()) } else { self.expression(function) };
         let types = self.type_arguments(head.child("type_arguments"));
@@ -219,7 +226,8 @@ impl Lowering {
             self.out.mark(callee, Marks::CALLED);
             callee = self.out.apply(callee, types.clone());
         }
-        self.call_with(callee, types, head.child("value_arguments"), node.child("annotated_lambda").last())
+        let result = self.call_with(callee, types, head.child("value_arguments"), node.child("annotated_lambda").last());
+        if is_operand { ExprId::UNKNOWN } else { result }
     }
 
     /// A call whose arguments, if it has any, are a child of `holder`.

@@ -2,7 +2,8 @@
 //!
 //! It takes `@Preview private fun Badge() {}` for a chain of calls, so annotations are blanked. It wants a line break
 //! before the brace that closes `object { val size = 1 }`, so the space there becomes one. It takes a primary
-//! constructor on a line of its own for a member, so that is joined to its class's line.
+//! constructor on a line of its own for a member, so that is joined to its class's line. It takes the body
+//! of `class Cart : List<Item> by items { ... }` for a lambda, so that delegate is blanked.
 
 use std::ops::Range;
 
@@ -41,7 +42,35 @@ pub fn repair(text: &str) -> Repaired {
         let joined = repaired.text[gap.clone()].replace('\n', " ");
         repaired.text.replace_range(gap, &joined);
     }
+    let heads = ["class", "object"].into_iter().flat_map(|keyword| around(&repaired.text, keyword));
+    let starts = heads.filter(|(before, _)| !before.ends_with("::")).map(|(_, rest)| text.len() - rest.len());
+    for delegate in starts.filter_map(|start| last_delegate(&repaired.text, start)).collect::<Vec<_>>() {
+        repaired.text.replace_range(delegate.clone(), &" ".repeat(delegate.len()));
+    }
     repaired
+}
+
+/// `by items`, if that ends the head which goes on from `start` and a body follows.
+fn last_delegate(text: &str, start: usize) -> Option<Range<usize>> {
+    const LONGEST_HEAD: usize = 4000;
+    let bytes = &text.as_bytes()[..text.len().min(start + LONGEST_HEAD)];
+    let (mut at, mut delegate) = (start, None);
+    loop {
+        let word = bytes[at..].split(|byte| !is_letter(*byte)).next()?;
+        at = match (word, bytes.get(at)?) {
+            (b"class" | b"fun" | b"interface" | b"object" | b"val" | b"var", _) | (_, b')' | b'}' | b'=') => return None,
+            (_, b'{') => return Some(delegate?..at),
+            (_, b'(') => end_of_brackets(bytes, at, *b"()", 0),
+            ([], first) => {
+                delegate = delegate.filter(|_| !matches!(first, b',' | b'\n'));
+                end_of_token(bytes, at, 0)
+            }
+            _ => {
+                delegate = if word == b"by" { Some(at) } else { delegate };
+                at + word.len()
+            }
+        };
+    }
 }
 
 /// If the text ends with the head of a class and then only modifiers, where those and the space around them lie.

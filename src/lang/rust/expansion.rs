@@ -111,8 +111,12 @@ pub fn names_made<'i>(
 /// The names that a derive or an attribute on `item` may define beside it.
 pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> LookupScopes<'i> {
     let is_derived = |name: &&str| {
+        // A name from the attribute, or that and the derive's: `IoSnafu`.
+        let is_made_of = |word: &str| {
+            name.strip_prefix(word).is_some_and(|rest| rest.is_empty() || given.split(' ').any(|other| other == rest))
+        };
         !standard::is_everywhere(name)
-            && (holds_word(name, item) || (given.contains(name) && given.split(' ').any(|word| word == *name)))
+            && (holds_word(name, item) || given.split(' ').any(is_made_of))
     };
     LookupScopes { doubt: name.filter(is_derived).map(|_| Doubt::Silent(Excuse::Macro)), ..LookupScopes::default() }
 }

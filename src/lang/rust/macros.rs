@@ -136,6 +136,10 @@ impl Lowering {
             attributes(node).flat_map(|attribute| crate::project::text::words(attribute.text())).collect();
         words.retain(|word| !is_listed("derives", word));
         let name = node.field("name").present().unwrap_or(node.field("type"));
+        // `#[derive(Snafu)]` makes a struct for each variant.
+        let is_foreign = derives(node).any(|derive| !is_listed("derives", derive));
+        let variants = node.field("body").children().filter(|it| is_foreign && it.is("enum_variant"));
+        words.extend(variants.map(|variant| variant.field("name").text()));
         let import = format!("{DERIVED}\t{}\t{}", last_name(name), sorted(words).join(" "));
         if self.out[home]
             .wildcards
