@@ -41,10 +41,10 @@ def compiled(source: str, *flags: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, input=headers + source, capture_output=True, text=True, check=False)
 
 
-def members(class_name: str, candidates: list[str]) -> list[str]:
+def members(class_name: str, argument: str, candidates: list[str]) -> list[str]:
     """Those that a derived class can name in a `using`."""
     generics = CLASSES[class_name][0]
-    base = f"std::{class_name}" + (f"<{','.join('int' for _ in generics.split(','))}>" if generics else "")
+    base = f"std::{class_name}" + (f"<{','.join(argument for _ in generics.split(','))}>" if generics else "")
     lines = [f"struct Probe{number} : Base {{ using Base::{word}; }};" for number, word in enumerate(candidates, 1)]
     errors = compiled(f"using Base = {base};\n#line 1\n" + "\n".join(lines), "-fsyntax-only", "-fno-diagnostics-show-caret").stderr
     failed = {int(number) for number in re.findall(r"<stdin>:(\d+):\d+: error", errors)}
@@ -57,7 +57,8 @@ def main() -> None:
     candidates = sorted(set(re.findall(r"\b[a-z]\w*", text)) - keywords)
     sections = dict(OTHERS)
     for name, (generics, typed) in CLASSES.items():
-        found = members(name, candidates)
+        # `vector<bool>` has more.
+        found = sorted({word for argument in ("int", "bool") for word in members(name, argument, candidates)})
         lines = [line for line in typed.split(";") if "<" in line[:6] or any(f" {word}{end}" in line for word in found for end in "( ")]
         lines += [f"val {word} ?" for word in found if not any(f" {word}{end}" in line for line in lines for end in "( ")]
         head = f"class {name}" + (f"<{generics}>" if generics else "")

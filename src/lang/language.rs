@@ -341,6 +341,10 @@ pub struct Policy {
     pub duck_typed: bool,
     /// Whether its facts may hold `Extension`s. With them, a class's MRO depends on the member that is sought.
     pub has_extensions: bool,
+    /// Whether `Language::extending` gives other files for another member.
+    pub extends_by_member: bool,
+    /// A function that a call of a class may mean in place of a constructor.
+    pub class_call_operator: Option<&'static str>,
     /// Whether a variable ends the search that `calls_look_outward` would go on with.
     pub variables_hide_functions: bool,
     /// Whether a file takes in all of another by naming it in a note, as `#include "a.h"` does.
@@ -411,6 +415,8 @@ impl Policy {
         root_class: None,
         class_class: None,
         module_class: None,
+        extends_by_member: true,
+        class_call_operator: None,
         variables_hide_functions: false,
         includes_text: false,
         string_class: None,

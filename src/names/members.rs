@@ -252,8 +252,9 @@ impl<'i> Resolver<'i> {
 
     /// `member` only narrows where extensions are looked for.
     pub fn mro(&self, object: &Rc<Object<'i>>, member: Option<&str>) -> Rc<Mro<'i>> {
-        let has_extensions = policy(object.class.file).has_extensions;
-        let key = (object.class, object.arguments.clone(), member.filter(|_| has_extensions).map(Name::from));
+        let policy = policy(object.class.file);
+        let is_by_member = policy.has_extensions && policy.extends_by_member;
+        let key = (object.class, object.arguments.clone(), member.filter(|_| is_by_member).map(Name::from));
         self.kept(&self.mros, key, || Rc::new(self.trace_mro(object, member)))
     }
 

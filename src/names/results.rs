@@ -11,12 +11,14 @@ use crate::lang::{CALL, DefRef, Inference};
 
 impl<'i> Resolver<'i> {
     pub fn result_of_call(&self, callee: &Value<'i>, given: Given<'_, 'i>) -> Value<'i> {
+        let has_operator = |name| self.member(callee, name, Namespaces::FUNCTION).is_found();
         callee.map(|callee| match callee {
             Value::Function(function) => Value::union(self.overloads(function, given).into_iter().map(|def| {
                 let declared = self.declared_result(def);
                 declared.bound(&self.infer(def, &function.context, given, &declared, None))
             })),
             Value::Type(made) => match &**made {
+                _ if policy(given.file).class_call_operator.is_some_and(has_operator) => Value::Unknown,
                 Value::Object(object) if self.may_make_another(object) => made.with_objects(&|object| {
                     object.exactness =
                         if object.exactness == Exactness::Exact { Exactness::Declared } else { object.exactness };

@@ -121,4 +121,9 @@ class User {
     succeed(&package, &package.root, "dotnet", &["pack", "--source", feed, "-o", feed, "--disable-build-servers"]);
     succeed(&sandbox, &sandbox.root, "dotnet", &["restore", "--source", feed, "--disable-build-servers"]);
     assert_eq!(errors(&sandbox), ["User.cs:4 error unknown-member Last", "User.cs:5 error unknown-member Size"]);
+
+    let assembly = sandbox.home.join(".nuget/packages/acme/1.0.0/lib/net10.0/Acme.dll");
+    let bytes = std::fs::read(&assembly).unwrap();
+    std::fs::write(&assembly, &bytes[..bytes.len() / 4]).unwrap();
+    assert_eq!(errors(&sandbox), [""; 0]);
 }

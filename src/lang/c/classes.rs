@@ -62,6 +62,9 @@ impl Lowering {
         if has_macro || is_template || self.out.marks.has(Marks::DOUBTFUL | Marks::QUIET) {
             self.out.doubt(body, Doubt::WarnIfNowhere(Excuse::Macro));
         }
+        if members.children().any(|member| member.field("directive").text().ends_with("include")) {
+            self.out.doubt(body, Doubt::Silent(Excuse::Macro));
+        }
         members.children().for_each(|member| self.declaration(member));
         let own = self.out.synthetic(Node::Def(class));
         (self.out.scope, self.class, self.template) = (outer_scope, outer_class, template);

@@ -104,6 +104,10 @@ impl Lowering {
             for pair in pieces.windows(2) {
                 let sides = [words(pair[0]).last(), crate::project::text::identifiers(pair[1]).next()];
                 sides.into_iter().flatten().filter(is_own).for_each(|piece| self.out.note(Topic::Pastes, piece));
+                // An empty piece says that both come from the macro's user.
+                if !sides.iter().flatten().any(is_own) {
+                    self.out.note(Topic::Pastes, "");
+                }
             }
         }
     }
@@ -209,6 +213,9 @@ impl Lowering {
                 if node.has("enum") {
                     let scope = self.out.scope;
                     self.out[scope].wildcards.push(value);
+                    if is_member {
+                        self.out.doubt(scope, Doubt::WarnIfNowhere(Excuse::Dynamic));
+                    }
                 }
             }
             "friend_declaration" | "template_instantiation" => {
@@ -270,6 +277,8 @@ impl Lowering {
                 && first.function.exists()
                 && first.name.is("identifier")
                 && !self.is_constructor(first.name)
+            || node.field("declarator").field("declarator").is("function_declarator")
+                && is_macro_like(first.name.text())
             || node.field("declarator").is("parenthesized_declarator") && written.is("type_identifier");
         if is_macro {
             words(node.text()).for_each(|word| self.out.note_dynamic_member(word));

@@ -77,10 +77,12 @@ impl Unit {
         if found.first().is_some_and(|first| beside.is_some_and(|folder| *first == normalize(&folder.join(name)))) {
             found.truncate(1);
         }
-        // With no search path, any header whose path ends so may be the one.
-        if found.is_empty() && !is_standard {
+        // With no search path, any header whose path ends so may be the one, unless the build makes one of that name.
+        let file_name = name.rsplit('/').next().unwrap_or(name);
+        let is_made = || ["in", "cmake"].iter().any(|it| !files.paths_named(&format!("{file_name}.{it}")).is_empty());
+        if found.is_empty() && !is_standard && !is_made() {
             let ending = name.rsplit("../").next().unwrap_or(name);
-            let named = files.paths_named(ending.rsplit('/').next().unwrap_or(ending)).into_iter();
+            let named = files.paths_named(file_name).into_iter();
             found.extend(named.filter(|path| Path::new(path).ends_with(ending)).map(|path| tree.root().join(path)));
         }
         let is_system = is_standard || ((found.is_empty() || beside.is_none()) && headers::find(name, files).is_some());
@@ -127,6 +129,7 @@ impl Closure {
     pub fn of(file: &File, files: &dyn Files) -> Arc<Self> {
         files.remember(&file.path.to_string_lossy(), || {
             let mut closure = Self::default();
+            closure.unread.extend(SearchPath::of(files).is_unreadable.then(String::new));
             let (mut pending, mut seen) = (vec![file.path.clone()], FxHashSet::from_iter([file.path.clone()]));
             while let Some(path) = pending.pop() {
                 let unit = Unit::of(&path, files);
@@ -173,7 +176,12 @@ impl Closure {
     /// Whether a macro writes the name, is given it or pastes a part of it, or a part that did not parse holds it.
     pub fn may_make_by_macro(&self, name: &str, files: &dyn Files) -> bool {
         let is_written = with_definers(files, |all| {
-            all.by_macro_word.get(name).into_iter().flatten().any(|it| self.positions.binary_search(it).is_ok())
+            let has = |word: &str| {
+                all.by_macro_word.get(word).into_iter().flatten().any(|it| self.positions.binary_search(it).is_ok())
+            };
+            // `JOIN(cart, Size)`
+            let mut halves = name.char_indices().skip(1).map(|(at, _)| name.split_at(at));
+            has(name) || (self.pasted.contains("") && halves.any(|(left, right)| has(left) && has(right)))
         });
         is_written
             || self

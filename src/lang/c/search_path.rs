@@ -10,6 +10,8 @@ use crate::lang::Files;
 use crate::project::{environment, normalize};
 
 const DATABASES: [&str; 5] = ["", "build", "builddir", "cmake-build-debug", "out"];
+/// Stored in place of the flags of a database that is damaged or too large.
+const UNREADABLE: &str = "unreadable";
 const SYSTEM_FOLDERS: [&str; 6] = [
     "/usr/local/include",
     "/usr/include",
@@ -29,6 +31,7 @@ pub struct SearchPath {
     /// The headers that `-include` puts before each file.
     pub forced: Vec<String>,
     has_database: bool,
+    pub is_unreadable: bool,
 }
 
 #[derive(Deserialize)]
@@ -50,11 +53,10 @@ impl SearchPath {
             let flags = database.as_ref().map(|(written, path)| {
                 let stamp = format!("{written:?} {}", path.display());
                 files.stored("compile-flags", &|lines| lines.first() == Some(&stamp), &|| {
-                    let all: Vec<Compilation> = std::fs::read(path)
-                        .ok()
-                        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-                        .unwrap_or_default();
-                    [stamp.clone()].into_iter().chain(all.iter().flat_map(|it| flags_of(it, path)).collect::<BTreeSet<_>>()).collect()
+                    let all: Option<Vec<Compilation>> =
+                        files.tree().read(path).ok().and_then(|text| serde_json::from_str(&text).ok());
+                    let flags: BTreeSet<_> = all.iter().flatten().flat_map(|it| flags_of(it, path)).collect();
+                    [stamp.clone()].into_iter().chain(all.is_none().then(|| UNREADABLE.into())).chain(flags).collect()
                 })
             });
             let given = |kind: &str| {
@@ -65,12 +67,21 @@ impl SearchPath {
             system.extend(environment::variable("CPATH").iter().flat_map(std::env::split_paths));
             system.extend(SYSTEM_FOLDERS.map(PathBuf::from));
             system.retain(|folder| folder.is_dir());
-            Self { own, system, macros: given("-D"), forced: given("-include"), has_database: database.is_some() }
+            Self {
+                own,
+                system,
+                macros: given("-D"),
+                forced: given("-include"),
+                has_database: database.is_some(),
+                is_unreadable: !given(UNREADABLE).is_empty(),
+            }
         })
     }
 
     pub fn describe(&self) -> String {
-        let source = if self.has_database {
+        let source = if self.is_unreadable {
+            "by the ends of their paths (compile_commands.json is damaged or too large)"
+        } else if self.has_database {
             "by compile_commands.json"
         } else {
             "by the ends of their paths (there is no compile_commands.json)"

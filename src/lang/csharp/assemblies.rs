@@ -35,8 +35,15 @@ fn is_visible(member_flags: u16) -> bool {
 pub fn all_stubs(library: &Path) -> anyhow::Result<Vec<(String, String)>> {
     let bytes = std::fs::read(library)?;
     let mut roots = memchr::memmem::find_iter(&bytes, ROOT_SIGNATURE);
-    let metadata = roots.find_map(|start| Metadata::parse(&bytes[start..]).ok()).context("it is no .NET assembly")?;
+    let metadata = roots.find_map(|start| metadata_in(&bytes[start..])).context("it is no whole .NET assembly")?;
     Ok(Assembly::new(&metadata).stubs().into_iter().collect())
+}
+
+/// The parser trusts the sizes of the streams, which are wrong in a file that was cut short.
+fn metadata_in(bytes: &[u8]) -> Option<Metadata> {
+    let streams = clrmeta::MetadataRoot::parse(bytes).ok()?.streams;
+    let is_whole = streams.iter().all(|stream| stream.offset as usize + stream.size as usize <= bytes.len());
+    is_whole.then(|| Metadata::parse(bytes).ok())?
 }
 
 pub fn keys(library: &Path) -> Option<Vec<String>> {
@@ -306,17 +313,12 @@ impl<'m> Assembly<'m> {
             };
             let name = Some(self.simple_name(name)).filter(|name| can_spell(name))?;
             Some(match outer.map(|outer| self.named(outer, generics, depth + 1)) {
-                // What a type inside a generic one is given is not kept.
-                Some(outer) if outer == "?" || self.is_generic(index) => return None,
+                Some(outer) if outer == "?" => return None,
                 Some(outer) => format!("{outer}/{name}"),
                 None => joined(self.text(namespace), name),
             })
         };
         name().unwrap_or_else(|| "?".into())
-    }
-
-    fn is_generic(&self, index: CodedIndex) -> bool {
-        index.table == Some(TableId::TypeDef) && !self.generics_of(index.row, false).is_empty()
     }
 
     fn spelt(&self, written: &TypeSig, generics: Generics, depth: usize) -> String {

@@ -116,7 +116,7 @@ impl Lowering {
         let list = node.field("parameters");
         let parameters = self.parameters(list);
         let is_sure = !list.has_error() && !list.text().contains("__arglist") && !self.has_branches(list);
-let detail = self.out[method].detail_mut();
+        let detail = self.out[method].detail_mut();
         detail.parameters = is_sure.then_some(parameters);
         detail.returns = Some(returns);
         self.expression(node.child("constructor_initializer"));

@@ -18,7 +18,7 @@ use projects::{Packages, Project};
 use restored::Restored;
 
 use super::builder_typed::is_capitalised;
-use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Namespaces, ScopeId};
+use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Namespaces, Node, ScopeId, ScopeKind};
 use super::unread::defining_at_top;
 use super::{DefRef, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, ScopeRef, Source};
 use crate::project::Lang;
@@ -161,6 +161,7 @@ impl Language for CSharp {
                 Some(Doubt::Silent(Excuse::LanguageInternal))
             }
             () if matches!(of_open_owner, Some(Doubt::Silent(_))) => of_open_owner,
+            () if miss.is_bare() && is_in_program(miss, files) => Some(Doubt::Silent(Excuse::DefinedElsewhere)),
             // Under `#if`, it may be for another framework.
             () if miss.at.get().marks.has(Marks::DOUBTFUL) && (may_be_type || miss.has_library_owner()) => {
                 Some(Doubt::Silent(Excuse::Environment))
@@ -199,6 +200,17 @@ fn is_supplied_by_compiler(miss: &Miss) -> bool {
         |class: &DefRef| class.file.is_library && matches!(&*class.get().name, "Array$" | "Span" | "String");
     CSharp.policy().optional_members.contains(&miss.name)
         || (miss.class.as_ref().is_some_and(is_span_like) && STANDARD.table.has(&format!("System.{}", miss.name)))
+}
+
+/// Statements outside any class are in a part of `Program`, and see the members of its other parts.
+fn is_in_program(miss: &Miss, files: &dyn Files) -> bool {
+    let (facts, Node::Name { scope, .. }) = (&miss.at.file.facts, &miss.at.get().node) else { return false };
+    let has_member = |file: &&File| {
+        let mut parts = file.facts.defs.iter().filter(|def| def.name == "Program").filter_map(|def| def.body);
+        parts.any(|body| !file.facts.named(body, miss.name).is_empty())
+    };
+    facts.outward(*scope).all(|scope| facts[scope].kind != ScopeKind::Class)
+        && files.declaring("Program", Lang::CSharp).iter().any(has_member)
 }
 
 fn doubt_about_type(miss: &Miss, project: &Project, files: &dyn Files) -> Option<Doubt> {

@@ -202,6 +202,13 @@ fn packages_of(project: &Path, files: &dyn Files) -> Packages {
         has_any |= elements.sdk() != PLAIN_SDK
             || elements.has(&["FrameworkReference", "GlobalPackageReference", "PackageReference"]);
         let folder = path.parent().unwrap_or(&path);
+        let is_outside = |source: &str| {
+            source.starts_with('$')
+                || !normalize(&folder.join(source.replace('\\', "/"))).starts_with(files.tree().root())
+        };
+        if elements.values("Compile").any(is_outside) {
+            return Packages::Unread;
+        }
         pending
             .extend(elements.values("ProjectReference").map(|other| normalize(&folder.join(other.replace('\\', "/")))));
     }

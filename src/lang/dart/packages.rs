@@ -1,7 +1,7 @@
 //! Where an import's address leads: into the SDK, the file's own package, or one that `dart pub get` has listed.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -93,6 +93,18 @@ fn folder_of(package: &str, from: &File, files: &dyn Files) -> Option<PathBuf> {
     })
 }
 
+/// In `lib`, it is relative to a `package:` address, so `/` and `..` lead no higher than that folder.
+fn relative(uri: &str, from: &File, files: &dyn Files) -> PathBuf {
+    let (plain, lib) = (normalize(&from.folder().join(uri)), Pubspec::around(from.folder(), files).folder.join("lib"));
+    match from.folder().strip_prefix(&lib) {
+        Ok(below) if !plain.starts_with(&lib) && !files.tree().is_file(&plain) => {
+            let path = normalize(&below.join(uri));
+            lib.join(path.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>())
+        }
+        _ => plain,
+    }
+}
+
 pub fn resolve(uri: &str, from: &File, files: &dyn Files) -> Target {
     let path = match uri.split_once(':') {
         Some(("dart", name)) if let Some(library) = sdk::LIBRARIES.iter().find(|it| **it == name) => {
@@ -107,7 +119,7 @@ pub fn resolve(uri: &str, from: &File, files: &dyn Files) -> Target {
             }
         }
         Some(_) => return Target::Unread,
-        None => from.folder().join(uri),
+        None => relative(uri, from, files),
     };
     let path = normalize(&path);
     if files.tree().is_file(&path) {

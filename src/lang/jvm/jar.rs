@@ -113,10 +113,11 @@ impl Jar {
     /// `String`, `List` and the other types that Kotlin has no class file for.
     pub fn kotlin_builtins(&mut self) -> Vec<(String, String)> {
         let entries = self.entries_ending(".kotlin_builtins");
-        let fragments = entries.iter().filter_map(|entry| kotlin_metadata::builtins(&self.read(entry)?));
+        let fragments =
+            entries.iter().filter_map(|entry| Some((entry, kotlin_metadata::builtins(&self.read(entry)?)?)));
         let fragments: Vec<_> = fragments.collect();
         let mut all = Vec::new();
-        for (entry, (names, fragment)) in entries.iter().zip(&fragments) {
+        for (entry, (names, fragment)) in &fragments {
             let package = entry.rsplit_once('/').map(|(folder, _)| folder.replace('/', ".")).unwrap_or_default();
             let mut declared: Vec<_> =
                 fragment.package.iter().flat_map(|it| Printer::new(names).top_level(it)).collect();

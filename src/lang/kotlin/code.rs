@@ -226,7 +226,8 @@ impl Lowering {
             self.out.mark(callee, Marks::CALLED);
             callee = self.out.apply(callee, types.clone());
         }
-        let result = self.call_with(callee, types, head.child("value_arguments"), node.child("annotated_lambda").last());
+        let result =
+            self.call_with(callee, types, head.child("value_arguments"), node.child("annotated_lambda").last());
         if is_operand { ExprId::UNKNOWN } else { result }
     }
 

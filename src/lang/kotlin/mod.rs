@@ -53,6 +53,7 @@ impl Language for Kotlin {
         &Policy {
             receivers: Some(Receivers::AfterLocals),
             calls_look_outward: true,
+            class_call_operator: Some("invoke"),
             has_smart_casts: true,
             has_extension_members: true,
             root_class: Some("java.lang.Object"),

@@ -58,7 +58,9 @@ fn last_delegate(text: &str, start: usize) -> Option<Range<usize>> {
     loop {
         let word = bytes[at..].split(|byte| !is_letter(*byte)).next()?;
         at = match (word, bytes.get(at)?) {
-            (b"class" | b"fun" | b"interface" | b"object" | b"val" | b"var", _) | (_, b')' | b'}' | b'=') => return None,
+            (b"class" | b"fun" | b"interface" | b"object" | b"val" | b"var", _) | (_, b')' | b'}' | b'=') => {
+                return None;
+            }
             (_, b'{') => return Some(delegate?..at),
             (_, b'(') => end_of_brackets(bytes, at, *b"()", 0),
             ([], first) => {

@@ -115,8 +115,7 @@ pub fn names_derived<'i>(item: &str, given: &str, name: Option<&str>) -> LookupS
         let is_made_of = |word: &str| {
             name.strip_prefix(word).is_some_and(|rest| rest.is_empty() || given.split(' ').any(|other| other == rest))
         };
-        !standard::is_everywhere(name)
-            && (holds_word(name, item) || given.split(' ').any(is_made_of))
+        !standard::is_everywhere(name) && (holds_word(name, item) || given.split(' ').any(is_made_of))
     };
     LookupScopes { doubt: name.filter(is_derived).map(|_| Doubt::Silent(Excuse::Macro)), ..LookupScopes::default() }
 }

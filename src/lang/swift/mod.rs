@@ -44,7 +44,12 @@ pub struct Swift;
 
 impl Language for Swift {
     fn policy(&self) -> &'static Policy {
-        &Policy { has_extensions: true, optional_members: &["flatMap", "map"], ..Policy::CLASS_BASED }
+        &Policy {
+            has_extensions: true,
+            extends_by_member: false,
+            optional_members: &["flatMap", "map"],
+            ..Policy::CLASS_BASED
+        }
     }
 
     fn extract(&self, source: &Source) -> Result<Facts, Refusal> {
