@@ -77,7 +77,8 @@ impl Lowering {
             self.out.note(topic, &format!("{}{lists}", address(uri)));
             for name in combinators.clone().filter(|list| list.has("show") && index == 0).flat_map(Syntax::children) {
                 let shown = self.out.member_at(module, name, Namespaces::ANY);
-                self.out.mark(shown, Marks::IMPORTED);
+                // The compiler lets an absent one pass.
+                self.out.mark(shown, Marks::IMPORTED | Marks::DOUBTFUL);
             }
             if prefix.exists() {
                 // A deferred library has `loadLibrary` too.

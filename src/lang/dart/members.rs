@@ -43,12 +43,15 @@ impl Lowering {
 
     /// To the grammar, a method with no return type is one too: `invoke(intent) { ... }`.
     fn is_constructor(&self, signature: Syntax) -> bool {
-        let class = self.out[self.out.scope].owner.map(|class| &*self.out[class].name);
         let is_method = signature.is("constructor_signature")
             && signature.first().is("identifier")
             && !signature.has("new")
-            && class != Some(signature.first().text());
+            && self.class_name() != Some(signature.first().text());
         signature.kind().contains("constructor") && !is_method
+    }
+
+    fn class_name(&self) -> Option<&str> {
+        self.out[self.out.scope].owner.map(|class| &*self.out[class].name)
     }
 
     /// Moves a member out to its library, which exports it.
@@ -116,7 +119,8 @@ impl Lowering {
 
     fn constructor(&mut self, node: Syntax, head: Syntax, signature: Syntax) {
         let names: Vec<Syntax> = signature.fields("name").filter(|part| part.is("identifier")).collect();
-        let is_named = names.len() > 1 || (signature.has("new") && !signature.has(".") && !names.is_empty());
+        // `Cart.empty()`, or without the class, `factory empty()` and `new empty()`.
+        let is_named = names.len() > 1 || names.first().is_some_and(|name| Some(name.text()) != self.class_name());
         let name = names.last().copied().unwrap_or(signature);
         let constructor =
             self.define(node, name, DefKind::Function, if is_named { CONSTRUCTORS } else { Namespaces::FUNCTION });

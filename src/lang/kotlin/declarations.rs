@@ -55,7 +55,7 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
 }
 
 pub fn identifier(node: Syntax<'_>) -> &str {
-    node.text().trim_matches('`')
+    super::repair::as_written(node.text()).trim_matches('`')
 }
 
 pub fn has_modifier(node: Syntax, word: &str) -> bool {

@@ -194,7 +194,8 @@ impl Lowering {
             }
         } else {
             let value = self.declared_type(node).map_or(value, |declared| self.out.instance(declared));
-            self.out.local(node.child("identifier"), value, visible_from);
+            let name = node.child("identifier");
+            self.out.local_named(identifier(name), name.span(), value, visible_from);
         }
     }
 }

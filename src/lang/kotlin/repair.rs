@@ -3,12 +3,41 @@
 //! It takes `@Preview private fun Badge() {}` for a chain of calls, so annotations are blanked. It wants a line break
 //! before the brace that closes `object { val size = 1 }`, so the space there becomes one. It takes a primary
 //! constructor on a line of its own for a member, so that is joined to its class's line. It takes the body
-//! of `class Cart : List<Item> by items { ... }` for a lambda, so that delegate is blanked.
+//! of `class Cart : List<Item> by items { ... }` for a lambda, so that delegate is blanked. It takes
+//! `open` in the statement `open(file)` for a modifier, so that word is respelt.
 
 use std::ops::Range;
 
 use crate::lang::declared::around;
 use crate::lang::facts::Span;
+
+/// Modifiers that may be names too, and how they are respelt.
+const MODIFIERS: [(&str, &str); 11] = [
+    ("abstract", "aBSTRACT"),
+    ("external", "eXTERNAL"),
+    ("final", "fINAL"),
+    ("inline", "iNLINE"),
+    ("internal", "iNTERNAL"),
+    ("lateinit", "lATEINIT"),
+    ("open", "oPEN"),
+    ("override", "oVERRIDE"),
+    ("private", "pRIVATE"),
+    ("public", "pUBLIC"),
+    ("sealed", "sEALED"),
+];
+
+/// A name as it was before the repair.
+pub fn as_written(name: &str) -> &str {
+    MODIFIERS.iter().find(|(_, respelt)| *respelt == name).map_or(name, |(word, _)| word)
+}
+
+/// The other spelling of the word at `at`, if that is a modifier's but starts a statement.
+fn respelling(text: &str, at: usize) -> Option<&'static str> {
+    let (before, rest) = text.split_at_checked(at)?;
+    let (word, respelt) = MODIFIERS.iter().find(|(word, _)| rest.starts_with(word))?;
+    let is_name = rest[word.len()..].trim_start_matches(' ').starts_with(['.', '(', '[', '=', '-', '?', '!', ',']);
+    (is_name && before.trim_end_matches([' ', '\t']).ends_with(['\n', '{', ';'])).then_some(respelt)
+}
 
 pub struct Repaired {
     pub text: String,
@@ -19,8 +48,20 @@ pub struct Repaired {
 pub fn repair(text: &str) -> Repaired {
     let mut repaired = Repaired { text: text.to_owned(), annotations: Vec::new() };
     let (bytes, mut at) = (text.as_bytes(), 0);
+    let mut brackets = Vec::new();
     while at < bytes.len() {
         let before = at.checked_sub(1).map_or(b'\n', |before| bytes[before]);
+        match bytes[at] {
+            open @ (b'{' | b'(') => brackets.push(open),
+            b'}' | b')' => _ = brackets.pop(),
+            _ if brackets.last() == Some(&b'{')
+                && !is_letter(before)
+                && let Some(word) = respelling(text, at) =>
+            {
+                repaired.text.replace_range(at..at + word.len(), word)
+            }
+            _ => {}
+        }
         at = match bytes[at] {
             b'}' if before == b' ' => {
                 repaired.text.replace_range(at - 1..at, "\n");

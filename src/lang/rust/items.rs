@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::macros::{attributes, derives, is_conditional, is_rewritten};
+use super::macros::{attributes, derives, has_conditional_attribute, is_conditional, is_rewritten};
 use super::paths::is_followed;
 use super::standard::{is_everywhere, is_listed};
 use super::{FIELD, MACROS, METHOD, MODULE};
@@ -83,6 +83,8 @@ impl Lowering {
             self.out.marks |= Marks::QUIET;
             self.unsure_depth += 1;
             self.rewritten(node);
+        } else if (node.is("trait_item") || node.is("impl_item")) && has_conditional_attribute(node) {
+            self.derived_names(self.out.scope, node);
         }
         let (generics, associated) = (self.generics.len(), self.associated);
         lower(self, node);

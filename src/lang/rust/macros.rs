@@ -27,6 +27,11 @@ pub fn is_conditional(node: Syntax) -> bool {
     attributes(node).any(|attribute| attribute.first().text() == "cfg")
 }
 
+/// `#[cfg_attr(test, automock)]`
+pub fn has_conditional_attribute(node: Syntax) -> bool {
+    attributes(node).any(|attribute| attribute.first().text() == "cfg_attr")
+}
+
 pub fn derives(node: Syntax<'_>) -> impl Iterator<Item = &str> {
     let lists = attributes(node).flat_map(|attribute| attribute.text().split("derive(").skip(1));
     let paths = lists.flat_map(|list| list.split(')').next().unwrap_or_default().split(','));
