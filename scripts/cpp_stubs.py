@@ -46,7 +46,9 @@ def members(class_name: str, argument: str, candidates: list[str]) -> list[str]:
     generics = CLASSES[class_name][0]
     base = f"std::{class_name}" + (f"<{','.join(argument for _ in generics.split(','))}>" if generics else "")
     lines = [f"struct Probe{number} : Base {{ using Base::{word}; }};" for number, word in enumerate(candidates, 1)]
-    errors = compiled(f"using Base = {base};\n#line 1\n" + "\n".join(lines), "-fsyntax-only", "-fno-diagnostics-show-caret").stderr
+    errors = compiled(
+        f"using Base = {base};\n#line 1\n" + "\n".join(lines), "-fsyntax-only", "-fno-diagnostics-show-caret"
+    ).stderr
     failed = {int(number) for number in re.findall(r"<stdin>:(\d+):\d+: error", errors)}
     return [word for number, word in enumerate(candidates, 1) if number not in failed and word != "Base"]
 
@@ -59,8 +61,14 @@ def main() -> None:
     for name, (generics, typed) in CLASSES.items():
         # `vector<bool>` has more.
         found = sorted({word for argument in ("int", "bool") for word in members(name, argument, candidates)})
-        lines = [line for line in typed.split(";") if "<" in line[:6] or any(f" {word}{end}" in line for word in found for end in "( ")]
-        lines += [f"val {word} ?" for word in found if not any(f" {word}{end}" in line for line in lines for end in "( ")]
+        lines = [
+            line
+            for line in typed.split(";")
+            if "<" in line[:6] or any(f" {word}{end}" in line for word in found for end in "( ")
+        ]
+        lines += [
+            f"val {word} ?" for word in found if not any(f" {word}{end}" in line for line in lines for end in "( ")
+        ]
         head = f"class {name}" + (f"<{generics}>" if generics else "")
         sections[f"std.{name}"] = "\n".join([head, *lines, "end"])
     release = compiled("", "-dumpfullversion").stdout.strip()

@@ -13,7 +13,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-LIBRARIES = ("_http", "_internal", "async", "collection", "convert", "core", "developer", "io", "isolate", "math", "typed_data")
+LIBRARIES = (
+    "_http",
+    "_internal",
+    "async",
+    "collection",
+    "convert",
+    "core",
+    "developer",
+    "io",
+    "isolate",
+    "math",
+    "typed_data",
+)
 TOKEN = re.compile(r"//[^\n]*|/\*.*?\*/|r?(?:'{3}|\"{3}|'|\")|[\w$]+|=>|==|<=|>=|\S", re.DOTALL)
 CLOSING = {"(": ")", "[": "]", "{": "}"}
 TYPES = ("class", "mixin", "enum", "extension")
@@ -78,7 +90,12 @@ def declarations(code: Tokens) -> Iterator[tuple[Tokens, Tokens]]:
         start, head_end = at, None
         while at < len(code) and code[at] != ";":
             is_operator = "operator" in code[max(start, at - 3) : at] and code[at] == "="
-            if head_end is None and code[at] in ("=", "=>", ":") and not is_operator and "typedef" not in code[start:at]:
+            if (
+                head_end is None
+                and code[at] in ("=", "=>", ":")
+                and not is_operator
+                and "typedef" not in code[start:at]
+            ):
                 head_end = at
             is_assigned = head_end is not None and code[head_end] != ":"
             if code[at] == "{" and not is_assigned and code[at - 1] not in ("=", ">", "const", "??"):
@@ -99,7 +116,13 @@ def name_of(head: Tokens) -> str:
     """The last word before the parameters, type parameters or bases."""
     name, angles = "", 0
     for index, (before, word, after) in enumerate(zip(["", *head], head, [*head[1:], ""], strict=False)):
-        if not angles and (word in ("extends", "implements", "with", "on", "=") and name or word == "(" and name not in ("", "Function") and before != "?"):
+        if not angles and (
+            word in ("extends", "implements", "with", "on", "=")
+            and name
+            or word == "("
+            and name not in ("", "Function")
+            and before != "?"
+        ):
             break
         angles += (word == "<") - (word == ">")
         if word == "(" and not angles:
@@ -133,7 +156,11 @@ def members(head: Tokens, body: Tokens) -> list[tuple[str, str]]:
     if "enum" in head:
         end = body.index(";") if ";" in body else len(body)
         entries, body = without_defaults([*body[:end], ";"]), body[end + 1 :]
-        names = [word for before, word in zip([",", *entries], entries, strict=False) if before == "," and word.isidentifier()]
+        names = [
+            word
+            for before, word in zip([",", *entries], entries, strict=False)
+            if before == "," and word.isidentifier()
+        ]
         lines.append(("", ",".join(names) + ";"))
     for member, _ in declarations(body):
         if not name_of(member).startswith("_"):
@@ -206,7 +233,9 @@ def main() -> None:
         if not name:
             sys.exit(f"found no name in {sdk.texts[name][0]}")
         # The language gives these two a narrower result than they declare.
-        texts = [re.sub(r"^num (clamp|remainder)\(", r"dynamic \1(", text, flags=re.MULTILINE) for text in sdk.texts[name]]
+        texts = [
+            re.sub(r"^num (clamp|remainder)\(", r"dynamic \1(", text, flags=re.MULTILINE) for text in sdk.texts[name]
+        ]
         print(f"== {name}\n// {' '.join(sorted(sdk.libraries[name]))}", *texts, sep="\n")
 
 

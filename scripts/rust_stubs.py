@@ -32,7 +32,10 @@ IMPLIED = {
 }
 # What an iterator's adapters yield. Their own types say it through other types' items, which guard does not follow.
 ADAPTERS = {
-    **dict.fromkeys("chain cloned copied cycle filter fuse inspect rev skip skip_while step_by take take_while".split(), "Self::Item"),
+    **dict.fromkeys(
+        "chain cloned copied cycle filter fuse inspect rev skip skip_while step_by take take_while".split(),
+        "Self::Item",
+    ),
     **dict.fromkeys(("filter_map", "map", "map_while"), "B"),
     "enumerate": "(usize, Self::Item)",
     "zip": "(Self::Item, _)",
@@ -41,7 +44,9 @@ ADAPTERS = {
 POINTER_METHODS = {"AsRef": "as_ref", "AsMut": "as_mut", "Deref": "deref", "DerefMut": "deref_mut"}
 TYPE_LINK = re.compile(r'<a class="(?:struct|enum|union|type|trait)" [^>]*title="\w+ \w+::([\w:]+)">\w+</a>')
 HEADER = re.compile(r'<h2 id="([^"]*)"|<h([34]) class="code-header">(.*?)</h\2>', re.DOTALL)
-NOISE = re.compile(r'<div class="code-attribute">.*?</div>|<summary.*?</summary>|<span class="comment">.*?</span>', re.DOTALL)
+NOISE = re.compile(
+    r'<div class="code-attribute">.*?</div>|<summary.*?</summary>|<span class="comment">.*?</span>', re.DOTALL
+)
 WHERE = re.compile(r'<div class="where">(.*?)</div>', re.DOTALL)
 
 
@@ -99,7 +104,9 @@ def member(text: str, is_iterators: bool = False) -> str:
         listed = []
         for pattern, _, declared in (item.partition(": ") for item in parameters):
             name = pattern.split()[-1].lstrip("&")
-            listed.append(name if name == "self" else f"{name if name.isidentifier() else '_'}:{taken(declared, bounds)}")
+            listed.append(
+                name if name == "self" else f"{name if name.isidentifier() else '_'}:{taken(declared, bounds)}"
+            )
         returns = "" if re.search(r"\b(impl|dyn|as|fn)\b", rest) else rest.rstrip()
         if is_iterators and function[1] in ADAPTERS:
             returns = f" -> impl std::iter::Iterator<Item = {ADAPTERS[function[1]]}>"

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the names of Swift's standard library, and the members of its most used types, in the notation of guard's stubs.
+"""Write the names of Swift's standard library, and the members of its most used types, as guard's stubs.
 
 usage: swift-symbolgraph-extract -module-name MODULE -target TARGET -output-dir GRAPHS
            for Swift, _Concurrency, _StringProcessing, Dispatch, Foundation, FoundationNetworking and XCTest
@@ -33,13 +33,14 @@ CLOSED = (
 BASES = {"Comparable": "Equatable", "Hashable": "Equatable", "LocalizedError": "Error", "NSObject": "NSObjectProtocol"}
 # What the Objective-C runtime and key-value coding give an `NSObject` on Apple's systems, and not on Linux.
 APPLE = (
-    "addObserver attemptRecovery awakeAfter classFallbacksForKeyedArchiver classForKeyedArchiver classForKeyedUnarchiver "
-    "copy debugDescription finalize instanceMethod mutableCopy mutableOrderedSetValue observationInfo replacementObject "
-    "resolveClassMethod resolveInstanceMethod setVersion version autoContentAccessingProxy automaticallyNotifiesObservers awakeFromNib cancelPreviousPerformRequests "
-    "classForCoder className conforms dictionaryWithValues didChangeValue doesNotRecognizeSelector forwardingTarget "
-    "initialize instancesRespond isKind isMember isSubclass keyPathsForValuesAffectingValue load method "
-    "mutableArrayValue mutableSetValue observe observeValue perform performSelector publisher removeObserver responds "
-    "setNilValueForKey setValue setValuesForKeys superclass validateValue value willChangeValue"
+    "addObserver attemptRecovery autoContentAccessingProxy automaticallyNotifiesObservers awakeAfter awakeFromNib "
+    "cancelPreviousPerformRequests classFallbacksForKeyedArchiver classForCoder classForKeyedArchiver "
+    "classForKeyedUnarchiver className conforms copy debugDescription dictionaryWithValues didChangeValue "
+    "doesNotRecognizeSelector finalize forwardingTarget initialize instanceMethod instancesRespond isKind isMember "
+    "isSubclass keyPathsForValuesAffectingValue load method mutableArrayValue mutableCopy mutableOrderedSetValue "
+    "mutableSetValue observationInfo observe observeValue perform performSelector publisher removeObserver "
+    "replacementObject resolveClassMethod resolveInstanceMethod responds setNilValueForKey setValue setValuesForKeys "
+    "setVersion superclass validateValue value version willChangeValue"
 ).split()
 # The extractor fails on the module that has these on Linux.
 ESSENTIALS = (
@@ -95,7 +96,9 @@ def member(symbol: Symbol, owner: str) -> str:
     parameters = []
     for label, declared in (part.split(": ", 1) for part in listed if part):
         typed = spelt(split(declared, "=")[0], owner, generics + own)
-        parameters.append(label.split(" ")[0] + ("?" if " = " in declared else "") + (f":{typed}" if "'" in typed else ""))
+        parameters.append(
+            label.split(" ")[0] + ("?" if " = " in declared else "") + (f":{typed}" if "'" in typed else "")
+        )
     brackets = f"<{','.join(own)}>" if own else ""
     returns = spelt(result[0], owner, generics + own) if result else "?"
     return f"unjudged fn {name}{brackets}({','.join(parameters)}) {returns}"
@@ -106,7 +109,9 @@ def class_text(name: str, members: dict[str, set[str]]) -> str:
     lines = set(members[name])
     if name in COLLECTIONS:
         lines.add(f"val <item> {element}")
-        lines.add({"Array": "fn <element>(_) 'Element", "Dictionary": "fn <element>(_) 'Value"}.get(name, "val <element> ?"))
+        lines.add(
+            {"Array": "fn <element>(_) 'Element", "Dictionary": "fn <element>(_) 'Value"}.get(name, "val <element> ?")
+        )
     nested = [inner for inner in COLLECTIONS if inner.startswith(f"{name}.")]
     lines -= {f"val {inner.split('.')[1]} ?" for inner in nested}
     lines = {f"alias {line.split()[1]} ?" if line.split()[1][0].isupper() else line for line in lines}

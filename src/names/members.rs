@@ -349,10 +349,9 @@ impl<'i> Resolver<'i> {
         };
         let own = if object.arguments.is_empty() { Vec::new() } else { self.type_parameters(class).to_vec() };
         add(class.file, def.body, &def.detail().bases, own.into_iter().zip(object.arguments.iter().cloned()).collect());
-        let has_extensions = policy(class.file).has_extensions;
-        for file in
-            has_extensions.then(|| language(class.file).extending(class, member, self.files)).unwrap_or_default()
-        {
+        let extending =
+            policy(class.file).has_extensions.then(|| language(class.file).extending(class, member, self.files));
+        for file in extending.unwrap_or_default() {
             for extension in &file.facts.extensions {
                 if let Some(parameters) = self.applies(file, extension, object) {
                     add(file, Some(extension.body), &extension.bases, parameters);

@@ -283,9 +283,10 @@ impl Lowering {
         if is_macro {
             words(node.text()).for_each(|word| self.out.note_dynamic_member(word));
             let adds_members = is_member && !["COPY", "MOVE", "FRIEND"].iter().any(|word| node.text().contains(word));
-            return adds_members
-                .then(|| self.out.doubt(scope, Doubt::WarnIfNowhere(Excuse::Macro)))
-                .unwrap_or_default();
+            if adds_members {
+                self.out.doubt(scope, Doubt::WarnIfNowhere(Excuse::Macro));
+            }
+            return;
         }
         let base = self.type_of(node.field("type"));
         for written in node.fields("declarator") {
@@ -388,9 +389,8 @@ impl Lowering {
         }
         let def = &mut self.out[function];
         // A free function of C++ may have overloads in any header, found by its arguments.
-        let is_judged = (is_method || !self.is_cpp)
-            && !node.has_error()
-            && !(node.is("function_definition") && node.has("declaration"));
+        let has_old_style_parameters = node.is("function_definition") && node.has("declaration");
+        let is_judged = (is_method || !self.is_cpp) && !node.has_error() && !has_old_style_parameters;
         if !is_judged {
             def.flags |= Flags::CONDITIONAL;
         }

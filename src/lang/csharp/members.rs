@@ -34,13 +34,13 @@ impl Lowering {
             "field_declaration" | "event_field_declaration" => {
                 self.attributes(node);
                 let list = node.child("variable_declaration");
-                let declared = Some(self.type_of(list.field("type")));
+                let declared = self.type_of(list.field("type"));
                 for declarator in list.children().filter(|it| it.is("variable_declarator")) {
                     let field = self.define(node, declarator.field("name"), DefKind::Variable, Namespaces::VALUE);
                     // A `fixed` buffer is a pointer.
                     self.out[field].declared =
-                        if declarator.has("bracketed_argument_list") { Some(ExprId::UNKNOWN) } else { declared };
-                    self.in_block(|this| this.initializer(declarator, declared.unwrap_or_default()));
+                        Some(if declarator.has("bracketed_argument_list") { ExprId::UNKNOWN } else { declared });
+                    self.in_block(|this| this.initializer(declarator, declared));
                 }
             }
             "enum_member_declaration" => {

@@ -114,7 +114,9 @@ impl Search<'_> {
                 && let Some(jar) = self.caches.require(&artifact, "jar")
             {
                 self.jars.insert(jar);
-                self.jars.extend(is_gradle.then(|| self.caches.all_versions(&artifact)).unwrap_or_default());
+                if is_gradle {
+                    self.jars.extend(self.caches.all_versions(&artifact));
+                }
             }
             for dependency in pom.iter().flat_map(|pom| &pom.dependencies).filter(|it| it.is_passed_on()) {
                 self.is_whole &= !dependency.is_variant;

@@ -74,9 +74,9 @@ pub fn defining<'i>(package: &str, name: &str, files: &'i dyn Files) -> Vec<&'i 
     found.extend(STANDARD.load(&key, files));
     if is_capitalised(name) && !STANDARD.table.has(&key) {
         found.extend(java::library_classes(&key, files));
-        found.extend(
-            (!package.starts_with("java.")).then(|| java::project_classes(package, name, files)).unwrap_or_default(),
-        );
+        if !package.starts_with("java.") {
+            found.extend(java::project_classes(package, name, files));
+        }
     }
     if !package.starts_with("java.") && !DEFAULT_IMPORTS.contains(&package) {
         found.extend(Classpath::of(files).top_level(package, files));
