@@ -350,6 +350,13 @@ impl<'i> Resolver<'i> {
     }
 
     fn excuse_call(&self, file: &'i File, callee: ExprId, name: &str) -> Option<Doubt> {
+        // A C++ method's definition may add defaults to those of its declaration.
+        let has_default =
+            |def: &Def| def.name == name && def.detail().parameters.iter().flatten().any(|it| it.optional);
+        let mut outside = file.facts.extensions.iter().flat_map(|extension| &file.facts[extension.body].defs);
+        if policy(file).includes_text && outside.any(|id| has_default(&file.facts[*id])) {
+            return Some(Doubt::Silent(Excuse::DefinedElsewhere));
+        }
         let value = self.value(file, callee);
         let is_member = matches!(file.facts[callee].node, Node::Member { .. });
         let excuse = |part: &Value<'i>| {

@@ -356,9 +356,14 @@ impl<'p> FileKind<'p> {
         self.folders.split('/').any(|folder| VENDORED.contains(&folder))
     }
 
-    /// Go's tools pass `testdata` by, so what lies there need not compile.
+    /// Go's tools pass `testdata` by, and the JVM's `src/test/resources`, so what lies there need not compile.
     pub fn is_never_built(self) -> bool {
-        self.suffix == "go" && self.folders.split('/').any(|folder| folder == "testdata")
+        let folders: Vec<&str> = self.folders.split('/').collect();
+        match self.suffix {
+            "go" => folders.contains(&"testdata"),
+            "java" | "kt" => folders.windows(3).any(|parts| parts == ["src", "test", "resources"]),
+            _ => false,
+        }
     }
 }
 

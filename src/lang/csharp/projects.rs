@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::namespaces::{HAS_GLOBAL_USING, standard_release};
 use super::restored::Restored;
+use crate::lang::unread::is_in_files_like;
 use crate::lang::{File, Files};
 use crate::project::{Lang, normalize};
 
@@ -16,6 +17,7 @@ const HOSTING_USINGS: &str = "Microsoft.Extensions.Configuration Microsoft.Exten
 const WEB_USINGS: &str = "Microsoft.AspNetCore.Builder Microsoft.AspNetCore.Hosting Microsoft.AspNetCore.Http \
     Microsoft.AspNetCore.Routing System.Net.Http.Json";
 const SHARED_FILES: [&str; 3] = ["Directory.Build.props", "Directory.Build.targets", "Directory.Packages.props"];
+const IMPORTED_FILES: &[&str] = &[".projitems", ".props", ".targets"];
 const PLAIN_SDK: &str = "Microsoft.NET.Sdk";
 pub const WEB_SDK: &str = "Microsoft.NET.Sdk.Web";
 
@@ -167,6 +169,7 @@ impl Project {
                     .collect(),
                 has_unread_usings: (has_toolkit && is_implicit)
                     || !(own.sdk().is_empty() || own.sdk().starts_with(PLAIN_SDK))
+                    || (own.has(&["Import"]) && is_in_files_like("<Using ", IMPORTED_FILES, files))
                     || own.0.iter().any(|element| element.tag == "Using" && element.is_special),
                 has_other_framework: has_toolkit
                     || own.frameworks().next().is_none()

@@ -127,7 +127,9 @@ pub fn resolve(uri: &str, from: &File, files: &dyn Files) -> Target {
     }
     // `cart.g.dart`
     let has_two_suffixes = path.file_stem().is_some_and(|stem| stem.as_encoded_bytes().contains(&b'.'));
-    let is_generated = has_two_suffixes || uri.split(['/', ':']).any(|part| GENERATED_FOLDERS.contains(&part));
+    let is_template = uri.contains("{{");
+    let is_generated =
+        has_two_suffixes || is_template || uri.split(['/', ':']).any(|part| GENERATED_FOLDERS.contains(&part));
     if from.is_library || is_generated || files.tree().is_in_absent_submodule(&path) || is_ignored(&path, files) {
         return Target::Unread;
     }

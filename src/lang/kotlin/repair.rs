@@ -80,8 +80,7 @@ pub fn repair(text: &str) -> Repaired {
     for gap in
         around(&repaired.text, "constructor").filter_map(|(before, _)| gap_after_head(before)).collect::<Vec<_>>()
     {
-        let joined = repaired.text[gap.clone()].replace('\n', " ");
-        repaired.text.replace_range(gap, &joined);
+        repaired.text.replace_range(gap.clone(), &" ".repeat(gap.len()));
     }
     let heads = ["class", "object"].into_iter().flat_map(|keyword| around(&repaired.text, keyword));
     let starts = heads.filter(|(before, _)| !before.ends_with("::")).map(|(_, rest)| text.len() - rest.len());
@@ -116,11 +115,13 @@ fn last_delegate(text: &str, start: usize) -> Option<Range<usize>> {
     }
 }
 
-/// If the text ends with the head of a class and then only modifiers, where those and the space around them lie.
+/// If the text ends with the head of a class and then only a comment and modifiers, where those and the space around them lie.
 fn gap_after_head(text: &str) -> Option<Range<usize>> {
     let head = ["internal", "private", "protected", "public", "actual"]
         .iter()
         .fold(text.trim_end(), |head, word| head.trim_end_matches(word).trim_end());
+    let comment = if head.ends_with("*/") { head.rfind("/*") } else { None };
+    let head = head[..comment.unwrap_or(head.len())].trim_end();
     let line = head.rsplit('\n').next()?;
     (around(line, "class").next().is_some() && !line.contains(['{', '(', '/', '=', '*']))
         .then_some(head.len()..text.len())

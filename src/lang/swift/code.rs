@@ -179,12 +179,14 @@ impl Lowering {
     fn call(&mut self, node: Syntax) -> ExprId {
         let (mut head, last) = (node, node.last());
         // `load(url) { }` may be read as a call of what `load(url)` gives.
-        if node.first().is(node.kind())
+        let is_prefixed = |it: &Syntax| it.is("try_expression") || it.is("await_expression");
+        let first = std::iter::successors(Some(node.first()), |it| is_prefixed(it).then(|| it.last())).last();
+        if let Some(first) = first.filter(|first| first.is(node.kind()))
             && !last.has("value_arguments")
-            && !node.first().last().has("lambda_literal")
-            && !node.first().last().text().starts_with('[')
+            && !first.last().has("lambda_literal")
+            && !first.last().text().starts_with('[')
         {
-            head = node.first();
+            head = first;
         }
         let (callee, list) = (self.operand(head.first()), head.last().child("value_arguments"));
         let is_whole = !is_operator(head.first());

@@ -229,8 +229,18 @@ impl Lowering {
             if let Node::Member { of, .. } = self.out[*part].node { Some(of) } else { None }
         });
         self.out[outer].wildcards = around.skip(1).collect();
+        // Under `where Self: View`, `self` is of one type that is both.
+        let this = if narrower.is_empty() {
+            target
+        } else {
+            let both = self.out.define(Def::new("Self", DefKind::Class, Span::default()));
+            self.out[both].detail_mut().bases = [target].into_iter().chain(narrower).collect();
+            self.out[both].flags |= Flags::INTERFACE | Flags::OPEN_CONSTRUCTOR;
+            self.out.enter_body(ScopeKind::Class, both);
+            self.out.leave();
+            self.out.own_type(both)
+        };
         let body = self.out.enter(ScopeKind::Class);
-        let this = self.out.union([target].into_iter().chain(narrower).collect());
         self.members(node, this);
         self.out.extensions.push(Extension { target, body, bases });
         self.out.leave();
@@ -266,7 +276,7 @@ impl Lowering {
                         }
                         "Type" | "Protocol" if index > 0 => ExprId::UNKNOWN,
                         _ if index > 0 => self.out.member(named, identifier(part), part, Namespaces::TYPE),
-                        "Self" => self.classes.last().copied().unwrap_or_default(),
+                        "Self" => self.out.synthetic(Node::SelfType),
                         "Any" | "AnyObject" | "Optional" | "Swift" | "Void" | "_" => ExprId::UNKNOWN,
                         _ => self.out.name(identifier(part), part, Namespaces::TYPE),
                     };

@@ -53,8 +53,7 @@ impl Lowering {
             parameters = parameters.filter(|_| !is_rest && !written.has_error());
             parameters.iter_mut().for_each(|all| all.push(Parameter { declared: Some(declared), ..parameter.clone() }));
         }
-        let written = type_in(node);
-        let returns = if written.text() == "Self" { self.out.synthetic(Node::SelfType) } else { self.type_of(written) };
+        let returns = self.type_of(type_in(node));
         let has_error = node.children().any(|part| part.is("ERROR"));
         let detail = self.out[function].detail_mut();
         (detail.parameters, detail.returns) = (parameters.filter(|_| !has_error), Some(returns));
