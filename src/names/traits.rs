@@ -67,6 +67,8 @@ impl<'i> Resolver<'i> {
         let lends = |def: DefRef<'i>| {
             let lookup = self.found(&[def]);
             match lookup.value() {
+                // A file that uses it as a type knows better than one that only hands it on.
+                Value::Unknown if !def.get().flags.has(Flags::INTERFACE) => false,
                 Value::Unknown => self.origins(&lookup).iter().any(may_be_interface),
                 value => value.alternatives().iter().any(has_member),
             }
