@@ -9,6 +9,7 @@ use super::fingerprints::Fingerprints;
 use super::resolver::policy;
 use crate::lang::File;
 use crate::lang::facts::{Def, DefId, DefKind, ExprId, Facts, Node, ScopeId, ScopeKind, Span};
+use crate::lang::notes::Topic;
 use std::collections::BTreeSet;
 
 /// For each expression of a file, whether it may evaluate differently now.
@@ -78,6 +79,10 @@ impl Dirty {
         (after, text): (&Facts, &str),
         altered: &Altered,
     ) -> Option<Self> {
+        // An import of a whole library may give any name a meaning.
+        if before.noted(Topic::Includes).ne(after.noted(Topic::Includes)) {
+            return None;
+        }
         let (mut old, mut new) = (Fingerprints::of(before), Fingerprints::of(after));
         let sites: Vec<u64> = after.expr_ids().map(|id| new.site(id)).collect();
         let (removed, added) = edited_ranges(old_text, text);
