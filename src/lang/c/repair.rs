@@ -174,7 +174,8 @@ pub fn repair(text: &str) -> Repaired {
         let is_linkage = token.text.starts_with('#')
             && token.text.contains("cplusplus")
             && matches!(guarded[..], ["extern", _, "{"] | ["}"]);
-        let is_macro = token.is_word() && (is_macro_like(token.text) || token.text.starts_with("__"));
+        let is_macro =
+            token.is_word() && (is_macro_like(token.text) || token.text.starts_with("__") || is_attribute(&all[at..]));
         let before = kept.last().map_or(";", |it| it.text);
         let following = all.get(at + 1).map_or("", |next| next.text);
         if let Some(plain) = respelt(before, token.text, &all[at + 1..]) {
@@ -220,6 +221,7 @@ pub fn repair(text: &str) -> Repaired {
                 && later > 0
                 && all.get(end + 1).is_some_and(|it| matches!(it.text, "{" | ":" | "final"));
             is_class_head
+                || (starts_statement && has_name_in_brackets(&all[end..]))
                 || (later > 0 && earlier + later >= 2 && is_among_words)
                 || (follows_declarator && ends_declaration && is_declarator_end(&kept))
         };
@@ -239,6 +241,20 @@ pub fn repair(text: &str) -> Repaired {
         repaired.text.replace_range(at + 2..at + 4, "0 ");
     }
     repaired
+}
+
+/// `printflike(1, 2)` in `void printflike(1, 2) say(char *format, ...)`.
+fn is_attribute(tokens: &[Token]) -> bool {
+    let is_number = |token: &Token| token.text.starts_with(|c: char| c.is_ascii_digit());
+    matches!(tokens, [_, open, first, _, second, close, name, ..]
+        if open.text == "(" && is_number(first) && is_number(second) && close.text == ")" && name.is_word())
+}
+
+/// `int (open)(void)`
+fn has_name_in_brackets(tokens: &[Token]) -> bool {
+    let length = tokens.iter().take_while(|token| token.is_word() || token.text == "*").count();
+    let texts: Vec<&str> = tokens[length..].iter().take(4).map(|token| token.text).collect();
+    length > 0 && matches!(texts[..], ["(", _, ")", "("])
 }
 
 /// What to write over a token: one of Qt's own keywords.
