@@ -37,7 +37,8 @@ impl<'i> Resolver<'i> {
         };
         // An excuse could only agree, and seeking one loads every file that mentions the name.
         let may_be_acquitted = matches!(suspect.fault, Fault::Name | Fault::Member(_))
-            && matches!(suspect.doubt, Some(Doubt::Silent(_) | Doubt::WarnIfNowhere(_)));
+            && (policy(at.file).includes_text
+                || matches!(suspect.doubt, Some(Doubt::Silent(_) | Doubt::WarnIfNowhere(_))));
         if may_be_acquitted && let acquittal @ Some(Doubt::Silent(_)) = self.settle(suspect, owner, suspect.doubt) {
             return acquittal;
         }

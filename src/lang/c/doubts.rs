@@ -41,6 +41,7 @@ pub fn reconsider(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         {
             Some(Doubt::UNREAD)
         }
+        () if !closure.unread.is_empty() && is_widely_used(name, files) => Some(Doubt::Silent(Excuse::UsedElsewhere)),
         // A header leans on what its includer has included, and a build may include a header in every file.
         () if !closure.is_whole()
             || is_header(&from.path)
@@ -62,6 +63,12 @@ pub fn reconsider(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
         // `CFLAGS += -Dbuild_size=1`
         () => is_in_files_like(&format!("{name}="), BUILD_FILES, files).then_some(Doubt::Silent(Excuse::Macro)),
     }
+}
+
+/// Such a name is no invention, and to find where it is defined would load every one of its users.
+fn is_widely_used(name: &str, files: &dyn Files) -> bool {
+    const MANY_FILES: usize = 10;
+    files.paths_mentioning(name).into_iter().filter(|path| !files.is_new_in(path, name)).nth(MANY_FILES).is_some()
 }
 
 /// Whether some file of the project that is not included here defines the name.
