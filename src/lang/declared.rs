@@ -15,6 +15,11 @@ pub fn around<'t>(text: &'t str, keyword: &'t str) -> impl Iterator<Item = (&'t 
     places.filter(|(before, after)| !before.ends_with(is_letter) && !after.starts_with(is_letter))
 }
 
+/// Whether only indentation stands between the last line break and the end of `before`.
+pub fn starts_line(before: &str) -> bool {
+    before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n')
+}
+
 /// The word that `text` starts with, after any space.
 pub fn first_word(text: &str) -> &str {
     let text = text.trim_start();

@@ -74,6 +74,17 @@ impl Standard {
         self.table.get(library_of(Path::new(path))?.1)
     }
 
+    /// `Kotlin 2.3`, from the table's heading.
+    pub fn release(self) -> Option<&'static str> {
+        self.table.heading().split("from ").nth(1)?.split(" (").next()
+    }
+
+    /// The keys that end in this simple name.
+    pub fn keys_named(self, name: &str) -> impl Iterator<Item = &'static str> {
+        let keys = self.table.starting_with("").map(|(key, _)| key);
+        keys.filter(move |key| key.strip_suffix(name).is_some_and(|home| home.ends_with('.')))
+    }
+
     /// The keys that are `prefix` and one more name.
     pub fn names_below(self, prefix: &str) -> impl Iterator<Item = &'static str> {
         self.table.starting_with(prefix).map(|(key, _)| &key[prefix.len()..]).filter(|name| can_spell(name))

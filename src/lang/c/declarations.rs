@@ -5,7 +5,7 @@ use super::repair::{Repaired, repair};
 use super::types::Declarator;
 use super::{ARROW, GLOBAL, TARGET, is_header, is_macro_like};
 use crate::lang::builder_typed::{ELEMENT, callable};
-use crate::lang::declared::around;
+use crate::lang::declared::{around, starts_line};
 use crate::lang::facts::{
     Def, DefId, DefKind, Doubt, Excuse, ExprId, Extension, Facts, Flags, Marks, Namespaces, Node, Parameter, Passing,
     ScopeId, ScopeKind, Span,
@@ -35,10 +35,9 @@ pub struct Lowering {
 
 /// Whether a header with C's suffix is C++.
 fn looks_like_cpp(text: &str) -> bool {
-    let starts_line = |(before, _): (&str, &str)| {
-        before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|it| it == '\n')
-    };
-    ["class", "namespace", "template", "public", "using"].iter().any(|keyword| around(text, keyword).any(starts_line))
+    ["class", "namespace", "template", "public", "using"]
+        .iter()
+        .any(|keyword| around(text, keyword).any(|(before, _)| starts_line(before)))
         || text.contains("std::")
 }
 

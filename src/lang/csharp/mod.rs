@@ -121,7 +121,7 @@ impl Language for CSharp {
     }
 
     fn standard_extension_members<'i>(&self, name: &str, files: &'i dyn Files) -> Vec<ScopeRef<'i>> {
-        namespaces::standard_keys(name).filter_map(|key| STANDARD.load(key, files)).map(File::top).collect()
+        STANDARD.keys_named(name).filter_map(|key| STANDARD.load(key, files)).map(File::top).collect()
     }
 
     fn builtin<'i>(&self, _from: &'i File, name: &'i str, files: &'i dyn Files) -> (LookupScopes<'i>, &'i str) {
@@ -142,8 +142,7 @@ impl Language for CSharp {
             let key = super::stubs::library_of(&def.file.path).and_then(|(_, key)| key.rsplit_once('.'));
             key.map(|(namespace, _)| namespace).or(def.file.namespace_of(def.get().scope)).map(String::from)
         };
-        let standard =
-            || Some(namespaces::standard_keys(name).min_by_key(|key| key.len())?.rsplit_once('.')?.0.to_owned());
+        let standard = || Some(STANDARD.keys_named(name).min_by_key(|key| key.len())?.rsplit_once('.')?.0.to_owned());
         let namespace =
             defined.iter().find_map(home).or_else(|| standard().filter(|_| namespaces::is_standard_type(name)));
         Some(format!("using {};", namespace.filter(|namespace| !namespace.is_empty())?))

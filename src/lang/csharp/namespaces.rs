@@ -114,14 +114,8 @@ pub fn standard() -> impl Iterator<Item = String> {
     STANDARD.table.starting_with("").filter_map(|(key, _)| key.strip_suffix('.')).map(String::from)
 }
 
-/// The keys of the standard types and extension methods with this simple name.
-pub fn standard_keys(name: &str) -> impl Iterator<Item = &'static str> {
-    let keys = STANDARD.table.starting_with("").map(|(key, _)| key);
-    keys.filter(move |key| key.strip_suffix(name).is_some_and(|namespace| namespace.ends_with('.')))
-}
-
 pub fn is_standard_type(name: &str) -> bool {
-    standard_keys(name).filter_map(|key| STANDARD.table.get(key)).any(|stub| stub.ends_with("end"))
+    STANDARD.keys_named(name).filter_map(|key| STANDARD.table.get(key)).any(|stub| stub.ends_with("end"))
 }
 
 /// The namespaces that a file uses.

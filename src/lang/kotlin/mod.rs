@@ -111,7 +111,7 @@ impl Language for Kotlin {
     }
 
     fn standard_extension_members<'i>(&self, name: &str, files: &'i dyn Files) -> Vec<ScopeRef<'i>> {
-        packages::standard_keys(name).filter_map(|key| STANDARD.load(key, files)).map(File::top).collect()
+        STANDARD.keys_named(name).filter_map(|key| STANDARD.load(key, files)).map(File::top).collect()
     }
 
     /// `getUrl` or `getURL` for `url`, and `isOpen` for itself.
@@ -152,8 +152,7 @@ impl Language for Kotlin {
                 .find(|it| !it.facts.named(ScopeId::FILE, name).is_empty())?;
             Some(format!("{}.{name}", class.namespace_of(ScopeId::FILE)?))
         };
-        let standard =
-            || packages::standard_keys(name).next().or_else(|| java::jdk_class_named(name)).map(String::from);
+        let standard = || STANDARD.keys_named(name).next().or_else(|| java::jdk_class_named(name)).map(String::from);
         let is_extension = defined.iter().any(|def| def.get().spaces.has(Namespaces::EXTENSION));
         let found = defined.iter().find_map(path).or_else(|| in_java().or_else(standard).filter(|_| !is_extension));
         Some(format!("import {}", found?))
@@ -178,7 +177,7 @@ impl Language for Kotlin {
     }
 
     fn describe_libraries(&self, files: &dyn Files) -> Vec<String> {
-        let release = STANDARD.table.heading().split("from ").nth(1).and_then(|rest| rest.split(" (").next());
+        let release = STANDARD.release();
         vec![
             format!("using the stubs of {} and of the JDK", release.unwrap_or("Kotlin")),
             Classpath::of(files).describe(),

@@ -1,7 +1,7 @@
 //! What a package holds: in the project's Kotlin and Java, in the standard library, in the JDK and in jars.
 
 use crate::lang::builder_typed::is_capitalised;
-use crate::lang::declared::{after, around, first_path, heads};
+use crate::lang::declared::{after, around, first_path, heads, starts_line};
 use crate::lang::jvm::Classpath;
 use crate::lang::notes::Topic;
 use crate::lang::stubs::Standard;
@@ -43,10 +43,10 @@ const GENERATORS: [&str; 14] = [
 
 /// `shop.Cart` for each declaration, and `shop.` for the package.
 pub fn declared_in(text: &str) -> Vec<String> {
-    let starts_line = |(before, _): &(&str, &str)| {
-        before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|it| it == '\n')
-    };
-    let package = around(text, "package").find(starts_line).map(|(_, rest)| first_path(rest)).unwrap_or_default();
+    let package = around(text, "package")
+        .find(|(before, _)| starts_line(before))
+        .map(|(_, rest)| first_path(rest))
+        .unwrap_or_default();
     let names = after(text, &["class", "interface", "object", "typealias"]).chain(heads(text, &["fun", "val", "var"]));
     names.chain([""]).map(|name| format!("{package}.{name}")).collect()
 }
@@ -95,12 +95,6 @@ pub fn listed<'i>(package: &str, files: &'i dyn Files) -> LookupScopes<'i> {
     let known =
         STANDARD.names_below(&key).map(Into::into).chain(classpath.class_names(package).into_iter().map(Into::into));
     LookupScopes { known: known.collect(), ..LookupScopes::of(sources.map(File::top)) }
-}
-
-/// The standard library's keys with this simple name.
-pub fn standard_keys(name: &str) -> impl Iterator<Item = &'static str> {
-    let keys = STANDARD.table.starting_with("").map(|(key, _)| key);
-    keys.filter(move |key| key.strip_suffix(name).is_some_and(|package| package.ends_with('.')))
 }
 
 /// Whether a file takes all of a package that guard has not read whole.

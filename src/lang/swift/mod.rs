@@ -159,7 +159,7 @@ impl Language for Swift {
     }
 
     fn describe_libraries(&self, _files: &dyn Files) -> Vec<String> {
-        let release = STANDARD.table.heading().split("from ").nth(1).and_then(|rest| rest.split(" (").next());
+        let release = STANDARD.release();
         vec![format!("using the stubs of {}; packages and Apple's frameworks are not read", release.unwrap_or("Swift"))]
     }
 }
