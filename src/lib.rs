@@ -32,6 +32,7 @@ mod plugin;
 mod project;
 mod proof;
 mod prose;
+mod references;
 mod replay;
 mod report;
 mod run;

@@ -38,6 +38,11 @@ impl Table {
         self.get(key).is_some()
     }
 
+    /// Whether any key or value holds this word.
+    pub fn has_word(self, word: &str) -> bool {
+        crate::project::text::find_word(self.text, word).is_some()
+    }
+
     /// The keys that start with `prefix`, and their values, in order.
     pub fn starting_with(self, prefix: &str) -> impl Iterator<Item = Record> {
         let records = self.records();

@@ -4,9 +4,9 @@ use anyhow::{Result, bail, ensure};
 
 use super::context::{Context, Exit, read_input};
 use crate::gate::verify;
-use crate::project::{Lang, Project, Tree, files};
+use crate::project::{FileKind, Lang, Project, Tree, files};
 use crate::report::Threshold;
-use crate::{audit, names};
+use crate::{audit, names, references};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -90,7 +90,9 @@ fn expand(
                 found = files::walk(&project.root, &full);
             }
             found.retain(|file| {
-                (Lang::may_be_source(file) || names::has_language(&project.config, file))
+                (Lang::may_be_source(file)
+                    || names::has_language(&project.config, file)
+                    || references::is_referrer(file))
                     && lang.is_none_or(|lang| Lang::of_path(file) == Some(lang))
             });
             return Ok(found);
@@ -98,6 +100,7 @@ fn expand(
         _ if full.exists() => {
             let is_source = lang.is_some()
                 || names::has_language(&project.config, &path)
+                || FileKind::of(&path).may_refer()
                 || Lang::of_file(&path, &read_input(&full)?).is_some();
             ensure!(is_source || args.paths.len() > 1, "cannot tell the language of {path}: name it with --language");
             return Ok(vec![path]);

@@ -8,7 +8,7 @@ use super::policy::{self, Rules};
 use crate::names::{self, Effort, Options};
 use crate::project::{Change, FileChange, FileKind, Project};
 use crate::report::{Draft, FileOutcome, Finding, Gap, Severity, Threshold};
-use crate::{packages, plugin, prose, shortcuts};
+use crate::{packages, plugin, prose, references, shortcuts};
 
 /// What `change` adds, less what the policy accepts.
 pub fn judge(rules: &Rules, change: &Change, is_whole_project: bool, options: Options) -> Draft {
@@ -45,6 +45,7 @@ fn run_checks(
     draft.absorb(shortcuts::check_change(&authored, (options.effort == Effort::Full).then_some(&before)));
     draft.absorb(packages::check_change(project, &authored, &after, options.effort));
     draft.absorb(prose::check_change(&project.config, &authored));
+    draft.absorb(references::check_change(project, change, options.effort));
     draft.findings.extend(plugin::check_change(project, change));
     policy::apply_config(&project.config, &after, distrusted, &mut draft);
     let may_be_old: FxHashSet<&str> =

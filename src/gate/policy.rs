@@ -131,7 +131,7 @@ pub fn apply_baseline(mut baseline: Baseline, draft: &mut Draft) {
 
 /// The config key that lists a finding's symbol.
 fn listed(config: &Config, finding: &Finding) -> Option<&'static str> {
-    if finding.rule.family() == Family::Names {
+    if finding.rule.family() == Family::Names || finding.rule == Rule::UnknownReference {
         let is_named = |name: &String| match name.strip_suffix('*') {
             Some(prefix) => finding.symbol.starts_with(prefix),
             None => {

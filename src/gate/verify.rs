@@ -1,14 +1,14 @@
-//! Every name finding in some files, old or new, from the built-in pass or from a toolchain.
+//! Every wrong name or reference in some files, old or new, from the built-in pass or from a toolchain.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
 use super::{engines, policy};
-use crate::names;
-use crate::project::{Lang, Project, Tree, config};
+use crate::project::{FileKind, Lang, Project, Tree, config};
 use crate::report::text::counted;
 use crate::report::{Draft, FileOutcome, Report, Threshold};
+use crate::{names, references};
 
 pub const BUILTIN: &str = "builtin";
 const AUTO: &str = "auto";
@@ -38,7 +38,11 @@ pub fn files(project: &Project, tree: &Tree, request: &Request) -> Result<Report
     ensure!(known().any(|name| name == asked), config::unknown("engine", asked, known()));
     let mut draft = Draft::default();
     let (mut by_engine, mut built_in): (BTreeMap<usize, Vec<&str>>, Vec<String>) = Default::default();
-    for path in paths {
+    let is_referrer =
+        |path: &&String| lang.is_none() && FileKind::of(path).may_refer() && project.relative(path.as_ref()).is_some();
+    let (referrers, sources): (Vec<&String>, Vec<&String>) = paths.iter().partition(is_referrer);
+    draft.absorb(references::check_files(project, tree, &referrers));
+    for path in sources {
         let is_on_disk = !tree.is_replaced(&project.root.join(path)) && project.relative(path.as_ref()).is_some();
         let fits = |engine: &engines::Engine| {
             let is_for_it = is_on_disk

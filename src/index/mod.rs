@@ -34,6 +34,7 @@ pub struct Index<'p> {
     remembered: FrozenMap<(TypeId, String), Box<OnceLock<Shared>>>,
     paths: OnceLock<Vec<String>>,
     words: OnceLock<Words>,
+    words_of_data: OnceLock<Words>,
     caches_project_files: bool,
     /// The change that led to this moment, if it is being judged.
     change: Option<&'p Change>,
@@ -52,6 +53,7 @@ impl<'p> Index<'p> {
             remembered: FrozenMap::new(),
             paths: OnceLock::new(),
             words: OnceLock::new(),
+            words_of_data: OnceLock::new(),
             caches_project_files: true,
             change: None,
             earlier: OnceLock::new(),
@@ -103,8 +105,13 @@ impl<'p> Index<'p> {
         relative_to(self.tree.root(), &file.path).unwrap_or_else(|| file.path.display().to_string())
     }
 
+    /// As `paths_mentioning`, for the files that are neither source code nor documents.
+    pub fn data_mentioning(&self, word: &str) -> Vec<&str> {
+        self.words_of_data.get_or_init(|| Words::of_data(&self.tree, self.paths(), &self.cache)).mentioning(word)
+    }
+
     fn words(&self) -> &Words {
-        self.words.get_or_init(|| Words::sweep(&self.tree, self.paths(), &self.cache))
+        self.words.get_or_init(|| Words::of_sources(&self.tree, self.paths(), &self.cache))
     }
 
     fn slot(&self, path: &Path, lang: Lang) -> &Slot {

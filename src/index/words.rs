@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::cache::{Cache, settled_stamp};
+use super::cache::{Cache, Entry, settled_stamp};
 use crate::parallel;
 use crate::project::text::identifiers;
-use crate::project::{Lang, Tree};
+use crate::project::{FileKind, Lang, Tree};
 
 /// After this many questions, sorting all words once is cheaper than asking every file each time.
 const QUESTIONS_BEFORE_INVERTING: usize = 100;
@@ -40,11 +40,35 @@ fn hash_of_key(key: &str, lang: Lang) -> u32 {
 }
 
 impl Words {
-    pub fn sweep(tree: &Tree, paths: &[String], cache: &Cache) -> Self {
-        let entry = cache.project_entry("words");
+    pub fn of_sources(tree: &Tree, paths: &[String], cache: &Cache) -> Self {
+        let sources = paths.iter().filter(|path| Lang::may_be_source(path)).collect();
+        Self::sweep(tree, sources, cache.project_entry("words"), |path, text| {
+            Some(hashes(text, Some(Lang::of_file(path, text)?)))
+        })
+    }
+
+    /// Of the files that are neither source code, documents nor lock files: settings, templates and other languages.
+    pub fn of_data(tree: &Tree, paths: &[String], cache: &Cache) -> Self {
+        const LARGEST: usize = 1 << 20;
+        let is_data = |path: &&String| {
+            let kind = FileKind::of(path);
+            let is_lock = kind.stem().ends_with("-lock") || matches!(kind.suffix(), "lock" | "sum" | "map");
+            Lang::of_path(path).is_none() && !kind.is_page() && !kind.is_documentation() && !is_lock
+        };
+        let data = paths.iter().filter(is_data).collect();
+        Self::sweep(tree, data, cache.project_entry("words of data"), |_, text| {
+            (text.len() <= LARGEST).then(|| hashes(text, None))
+        })
+    }
+
+    fn sweep(
+        tree: &Tree,
+        sources: Vec<&String>,
+        entry: Option<Entry>,
+        words_in: fn(&str, &str) -> Option<Vec<u32>>,
+    ) -> Self {
         let stored: Vec<Row> = entry.as_ref().and_then(|entry| entry.read()).unwrap_or_default();
         let mut stored: FxHashMap<_, _> = stored.into_iter().map(|row| (row.path, (row.stamp, row.words))).collect();
-        let sources: Vec<&String> = paths.iter().filter(|path| Lang::may_be_source(path)).collect();
         let looks = parallel::map(&sources, |path| {
             let full = tree.root().join(path);
             let stamp = match tree.id_outside_cone(&full) {
@@ -53,7 +77,7 @@ impl Words {
                 None => settled_stamp(&full),
             };
             let is_current = stamp.is_some() && stored.get(*path).is_some_and(|(known, _)| *known == stamp);
-            let read = || tree.read(&full).ok().and_then(|text| Some(hashes(&text, Lang::of_file(path, &text)?)));
+            let read = || tree.read(&full).ok().and_then(|text| words_in(path, &text));
             (stamp, (!is_current).then(|| read().unwrap_or_default()))
         });
         let stale = looks.iter().filter(|(stamp, fresh)| stamp.is_some() && fresh.is_some()).count();
@@ -100,8 +124,9 @@ impl Words {
     }
 }
 
-fn hashes(text: &str, lang: Lang) -> Vec<u32> {
-    let declared = lang.language().declared(text).into_iter().map(|key| hash_of_key(&key, lang));
+fn hashes(text: &str, lang: Option<Lang>) -> Vec<u32> {
+    let keys = |lang: Lang| lang.language().declared(text).into_iter().map(move |key| hash_of_key(&key, lang));
+    let declared = lang.into_iter().flat_map(keys);
     let distinct: rustc_hash::FxHashSet<u32> = identifiers(text).map(hash).chain(declared).collect();
     let mut words: Vec<u32> = distinct.into_iter().collect();
     words.sort_unstable();

@@ -551,6 +551,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// Whether the standard library is known to have a function, method or type of this name, in any module.
+    fn has_standard_word(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The quick part of `may_have_method`, asked before the project is swept.
     fn is_standard_method(&self, name: &str, from: &File, files: &dyn Files) -> bool {
         self.may_have_method(name, from, files)

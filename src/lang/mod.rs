@@ -42,6 +42,7 @@ pub use language::{
     BUNDLED, Bindings, CALL, CONSTRUCTOR, DefRef, ExprRef, File, Files, Inference, Language, Located, LookupScopes,
     LooseKeyword, Miss, Module, Policy, Receivers, ScopeRef, Shared, Source,
 };
+pub use python::installed_version;
 
 impl Lang {
     pub fn language(self) -> &'static dyn Language {

@@ -11,7 +11,7 @@ use super::{questions, reply};
 use crate::compat::{agentseed, honestcode};
 use crate::gate::{contract, policy, scan, schema, verify};
 use crate::packages::{self, ManifestKind};
-use crate::project::{Lang, Project, Text, Tree, normalize, text};
+use crate::project::{FileKind, Lang, Project, Text, Tree, normalize, text};
 use crate::report::{Draft, Fix, Place, Report, Threshold};
 use crate::{audit, plugin};
 
@@ -93,6 +93,13 @@ pub fn verify_file(call: &Call) -> Result<Value> {
     let (path, file) = (shown(&project, &given), project.root.join(&given));
     let text = text::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let lang = call.language()?.or_else(|| Lang::of_file(&path, &text));
+    if lang.is_none() && FileKind::of(&path).may_refer() {
+        let report = verify::files(&project, &project.tree(), &verify::Request::of(std::slice::from_ref(&path), None))?;
+        return Ok(reply::merged(
+            logged(&project, "verify", report, &path, &text)?,
+            json!({"ok": true, "success": true}),
+        ));
+    }
     let lang = lang.with_context(|| format!("cannot tell the language of {path}: pass `language`"))?;
     let source = Source { path, text, lang };
     let report =

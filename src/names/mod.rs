@@ -12,6 +12,7 @@ mod changed_interface;
 mod coverage;
 mod derived_types;
 mod dirty_exprs;
+mod example;
 mod excuses;
 mod extension_members;
 mod fingerprints;
@@ -46,6 +47,7 @@ use crate::report::{Draft, Excused, FileOutcome, Finding, Gap, LeftOut, Rule, Sk
 use suspects::Suspect;
 
 pub use change::check_change;
+pub use example::{check_example, may_import};
 pub use references::Resolved;
 pub use resolver::Resolver;
 pub use suggest::best as suggestions;

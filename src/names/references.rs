@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::resolver::{Lookup, Resolver, language};
 use super::value::{Exactness, Object, Value};
-use crate::lang::facts::{Extension, Name, Namespaces, Node, Parameter, Span};
+use crate::lang::facts::{DefKind, Extension, Name, Namespaces, Node, Parameter, Span};
 use crate::lang::{DefRef, ExprRef, File, Located};
 
 /// A name, member or module as written in a file.
@@ -90,8 +90,47 @@ impl<'i> Resolver<'i> {
             Some((lookup, count))
         });
         let bare = self.name(from.top(), parts[0], Namespaces::ANY, u32::MAX);
-        let (mut lookup, used) = if bare.is_found() { (bare, 1) } else { imported.unwrap_or((Lookup::UNKNOWN, 1)) };
-        for part in &parts[used..] {
+        let (lookup, used) = if bare.is_found() { (bare, 1) } else { imported.unwrap_or((Lookup::UNKNOWN, 1)) };
+        self.follow(lookup, &parts[used..])
+    }
+
+    /// `Cart.total` in the module that `from` would import as `import`.
+    pub fn resolve_imported(&self, from: &'i File, import: &str, dotted: &str) -> Resolved<'i> {
+        match language(from).locate(import, from, self.files) {
+            Located::Module(module) => {
+                self.follow(Lookup::value_only(Value::Module(module.into())), &dotted.split('.').collect::<Vec<_>>())
+            }
+            _ => Resolved::Unknown,
+        }
+    }
+
+    /// A member of a class that `file` defines, whether of the class or of its instances.
+    pub fn resolve_member(&self, file: &'i File, class: &str, member: &str) -> Resolved<'i> {
+        let mut named = file.facts.def_ids().map(|id| file.def(id)).filter(|def| def.get().name == class);
+        match named.find(|def| def.get().kind == DefKind::Class) {
+            Some(class) => {
+                let instance = Value::Object(Object::of(class));
+                let sides = [Value::type_of(instance.clone()), instance];
+                let [on_class, on_instance] = sides.map(|side| self.follow(Lookup::value_only(side), &[member]));
+                if matches!(on_instance, Resolved::Absent(_)) && !matches!(on_class, Resolved::Absent(_)) {
+                    on_class
+                } else {
+                    on_instance
+                }
+            }
+            None => Resolved::Unknown,
+        }
+    }
+
+    /// Whether the language of `from` or its standard library has this name.
+    pub fn is_standard(&self, name: &str, from: &'i File) -> bool {
+        self.name(from.top(), name, Namespaces::ANY, u32::MAX).is_found()
+            || language(from).has_standard_word(name)
+            || language(from).import_for(name, from, &[], self.files).is_some()
+    }
+
+    fn follow(&self, mut lookup: Lookup<'i>, members: &[&str]) -> Resolved<'i> {
+        for part in members {
             let owner = lookup.value();
             lookup = self.member(&owner, part, Namespaces::ANY);
             if matches!(lookup, Lookup::Missing(None)) {

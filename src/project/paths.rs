@@ -60,6 +60,35 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The folders that hold a path, from its own to the root.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> + Clone {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| folder_of(path))).skip(1)
+}
+
+/// Where `way` leads from a folder. None if that is outside the root.
+pub fn inside(folder: &str, way: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(way.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// What `inside` takes to get from a folder to a path.
+pub fn way(folder: &str, path: &str) -> String {
+    let mut starts = [folder].into_iter().chain(folders_above(folder)).enumerate();
+    let (steps, shared) = starts.find(|(_, start)| is_within(path, start)).unwrap_or_default();
+    "../".repeat(steps) + path[shared.len()..].trim_start_matches('/')
+}
+
 pub fn joined(folder: &Path, relative: &str) -> PathBuf {
     normalize(&folder.join(relative))
 }
@@ -67,6 +96,14 @@ pub fn joined(folder: &Path, relative: &str) -> PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_way_leads_from_a_folder_to_a_path() {
+        for (folder, path, expected) in [("a/b", "a/c/d", "../c/d"), ("", "a", "a"), ("a", "ab/c", "../ab/c")] {
+            assert_eq!((&*way(folder, path), inside(folder, expected).as_deref()), (expected, Some(path)));
+        }
+        assert_eq!(inside("a", "../../b"), None);
+    }
 
     #[test]
     fn any_bytes_are_spelt_and_read_back() {

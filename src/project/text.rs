@@ -172,6 +172,15 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
+/// Where `phrase` first stands with no letter, digit or `_` joined to its ends.
+pub fn find_word(text: &str, phrase: &str) -> Option<usize> {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    memchr::memmem::find_iter(text.as_bytes(), phrase).filter(|at| text.is_char_boundary(*at)).find(|at| {
+        !(phrase.starts_with(is_in_word) && text[..*at].ends_with(is_in_word))
+            && !(phrase.ends_with(is_in_word) && text[at + phrase.len()..].starts_with(is_in_word))
+    })
+}
+
 /// As `identifiers`, less the numbers.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     identifiers(text).filter(|word| !word.starts_with(char::is_numeric))

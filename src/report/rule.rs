@@ -67,6 +67,7 @@ rules! {
     ContractBroken "contract-broken" Documents Error,
     SchemaViolation "schema-violation" Documents Error,
     PluginConformance "plugin-conformance" Documents Error,
+    UnknownReference "unknown-reference" Documents Warning,
 }
 
 impl Rule {

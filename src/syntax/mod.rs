@@ -1,8 +1,9 @@
-//! The syntax of a text, whatever is then asked of it: trees, comments, components, Markdown and shell lines.
+//! The syntax of a text, whatever is then asked of it: trees, comments, components, Markdown, settings and shell lines.
 
 pub mod comments;
 pub mod component;
 pub mod cst;
+pub mod data;
 mod grammar;
 pub mod markdown;
 pub mod meaning;

@@ -67,8 +67,13 @@ impl Ending<'_> {
             .filter(|files| !files.is_empty() && shown.standings.is_empty() && !shown.is_log_lost)
             .filter(|_| !is_claimed && faults.is_empty())
             .map(|files| format!("no test or other check has run on the present {}", listed(files)));
+        // The hook on an edit reads no other file, so this is the first word of what a rename left behind.
+        let is_dangling =
+            |it: &&Finding| it.rule == Rule::UnknownReference && it.severity == Severity::Warning && !is_strict;
+        let dangling: Vec<Finding> = report.findings.iter().filter(is_dangling).cloned().collect();
         let remarks = wording::lines(&prose)
             .into_iter()
+            .chain(wording::lines(&dangling))
             .chain(rewritten_snapshots(outcome, work))
             .chain(shortcuts::rewritten_expectations(&report.findings))
             .chain(unchecked)

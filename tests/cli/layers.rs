@@ -18,7 +18,7 @@ const LAYERS: [&[&str]; 10] = [
     &["run", "audit"],
     &["project", "report", "parallel", "table"],
 ];
-const CHECKS: &[&str] = &["names", "prose", "shortcuts", "claims", "packages", "plugin", "graph"];
+const CHECKS: &[&str] = &["names", "prose", "shortcuts", "claims", "packages", "references", "plugin", "graph"];
 
 /// Each file's path below `src`, and its code less comments and unit tests.
 fn sources() -> Vec<(String, String)> {
@@ -88,7 +88,7 @@ fn each_outside_thing_has_one_home() {
     let homes: [(&str, &[&str]); 5] = [
         (r"env::(var|home_dir)", &["project/environment.rs"]),
         (r"tree_sitter::", &["syntax/grammar.rs", "project/languages.rs"]),
-        (r"pulldown_cmark", &["syntax/markdown.rs"]),
+        (r"pulldown_cmark", &["syntax/markdown/mod.rs", "syntax/markdown/page.rs"]),
         (r"Command::new\((program|policy|.git)", &["project/git/mod.rs", "run/mod.rs", "plugin/probe.rs"]),
         (r"\b(report|Report \{)[. ]ok\b ?(=[^=]|&=|:)", &[]),
     ];

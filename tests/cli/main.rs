@@ -30,6 +30,7 @@ mod policy;
 mod proof_copy;
 mod proofs;
 mod receipts;
+mod references;
 mod replay;
 mod runners;
 mod runs;

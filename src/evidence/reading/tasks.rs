@@ -8,7 +8,7 @@ use super::members::above;
 use super::observe::Observer;
 use super::runners::Launcher;
 use crate::project::text;
-use crate::syntax::shell;
+use crate::syntax::{data, shell};
 
 /// Keys of a task that name the tasks to run before it, or in its place.
 const NEEDS: [&str; 6] = ["depends", "depends-on", "depends_on", "dependencies", "composite", "sequence"];
@@ -54,14 +54,8 @@ pub fn in_turn(lines: &[impl AsRef<str>]) -> String {
     lines.iter().map(|line| format!("( {}\n)", line.as_ref())).collect::<Vec<_>>().join(" && ")
 }
 
-/// A file of settings, by its suffix: JSON with or without comments, YAML, or else TOML.
 pub fn document(path: &Path) -> Option<Value> {
-    let text = text::read(path).ok()?;
-    match path.extension().and_then(|suffix| suffix.to_str()) {
-        Some("json" | "jsonc") => jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok(),
-        Some("yaml" | "yml") => serde_saphyr::from_str(&text).ok(),
-        _ => toml::from_str(&text).ok(),
-    }
+    data::parse(path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default(), &text::read(path).ok()?)
 }
 
 impl Observer<'_, '_> {

@@ -23,6 +23,10 @@ const LITERAL_KEY: Namespaces = Namespaces::VALUE;
 pub struct Go;
 
 impl Language for Go {
+    fn has_standard_word(&self, name: &str) -> bool {
+        standard::has_word(name)
+    }
+
     fn policy(&self) -> &'static Policy {
         &Policy { class_scope_encloses: false, ..Policy::STATIC }
     }

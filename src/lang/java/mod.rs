@@ -37,6 +37,10 @@ const EVERYDAY_PACKAGES: [&str; 7] = [
 pub struct Java;
 
 impl Language for Java {
+    fn has_standard_word(&self, name: &str) -> bool {
+        packages::JDK.has_word(name)
+    }
+
     fn policy(&self) -> &'static Policy {
         &Policy { root_class: Some("java.lang.Object"), ..Policy::CLASS_BASED }
     }

@@ -12,7 +12,7 @@ use crate::lang::{BUNDLED, File, Files};
 use crate::project::Lang;
 use crate::table::Table;
 
-const JDK: Table = Table::sections(include_str!("../../../config/java/jdk.txt"));
+pub const JDK: Table = Table::sections(include_str!("../../../config/java/jdk.txt"));
 /// `iterator` lets a `for` treat arrays like collections.
 const ARRAY_STUB: &str =
     "package java.lang; class Array$<E> { int length; E[] clone(); java.util.Iterator<E> iterator(); }";

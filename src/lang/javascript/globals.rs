@@ -16,7 +16,7 @@ use crate::project::{FileKind, Lang, relative_to};
 use crate::table::Table;
 
 /// The global names of TypeScript's own declarations and of `@types/node`.
-const TYPES: Table = Table::lines(include_str!("../../../config/javascript/types.txt"));
+pub const TYPES: Table = Table::lines(include_str!("../../../config/javascript/types.txt"));
 
 /// Much used names that the DOM does not define, and that are not worth reading it for.
 const LANGUAGE_TYPES: [&str; 14] = [

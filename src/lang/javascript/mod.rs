@@ -55,6 +55,10 @@ pub struct JavaScript {
 }
 
 impl Language for JavaScript {
+    fn has_standard_word(&self, name: &str) -> bool {
+        DECLARATIONS.has_word(name) || globals::TYPES.has_word(name)
+    }
+
     fn policy(&self) -> &'static Policy {
         &POLICY
     }

@@ -18,6 +18,18 @@ pub struct Environment {
     pub standard_library: Option<PathBuf>,
 }
 
+/// The version of a package in the environment of a folder.
+pub fn installed_version(package: &str, folder: &Path, files: &dyn Files) -> Option<String> {
+    version_in(Environment::around(folder, files).site_packages.as_ref()?, package, files.tree())
+}
+
+pub fn version_in(site_packages: &Path, package: &str, tree: &Tree) -> Option<String> {
+    tree.entries(site_packages).iter().find_map(|entry| {
+        let (name, version) = entry.file_name()?.to_str()?.strip_suffix(".dist-info")?.split_once('-')?;
+        name.eq_ignore_ascii_case(package).then(|| version.to_owned())
+    })
+}
+
 impl Environment {
     pub fn of(file: &File, files: &dyn Files) -> Arc<Self> {
         if let Some((version, _)) = super::typeshed::split(&file.path) {

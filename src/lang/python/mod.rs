@@ -48,9 +48,15 @@ const NEWEST: u8 = 15;
 /// The doubt about a class that is decorated, and about a library's class that sets attributes by computed names.
 const MAY_BE_ADDED: Doubt = Doubt::WarnIfNowhere(Excuse::Decorated);
 
+pub use environment::installed_version;
+
 pub struct Python;
 
 impl Language for Python {
+    fn has_standard_word(&self, name: &str) -> bool {
+        typeshed::defines(name)
+    }
+
     fn policy(&self) -> &'static Policy {
         &Policy {
             bindings: Bindings::Merged,

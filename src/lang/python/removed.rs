@@ -68,10 +68,7 @@ fn numbers(version: &str) -> Vec<u32> {
 /// The version of a package that is installed beside `file`.
 fn version_of(package: &str, file: &Path, files: &dyn Files) -> Option<Vec<u32>> {
     let site = file.ancestors().find(|folder| folder.ends_with("site-packages"))?;
-    files.tree().entries(site).iter().find_map(|entry| {
-        let (name, version) = entry.file_name()?.to_str()?.strip_suffix(".dist-info")?.split_once('-')?;
-        name.eq_ignore_ascii_case(package).then(|| numbers(version))
-    })
+    super::environment::version_in(site, package, files.tree()).map(|version| numbers(&version))
 }
 
 impl Lowering<'_> {

@@ -39,6 +39,10 @@ const FIELD: Namespaces = Namespaces::FIELD;
 pub struct Rust;
 
 impl Language for Rust {
+    fn has_standard_word(&self, name: &str) -> bool {
+        standard::STUBS.has_word(name)
+    }
+
     fn policy(&self) -> &'static Policy {
         &Policy {
             class_scope_encloses: false,

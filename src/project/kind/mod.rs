@@ -1,5 +1,7 @@
 //! What a file is, by its path: code, a document or data; a test, an illustration or shipped; a manifest; vendored.
 
+mod referrers;
+
 use super::{Lang, state};
 
 /// How a file holds its author's words.
@@ -175,6 +177,14 @@ impl<'p> FileKind<'p> {
         self.name
     }
 
+    pub fn stem(self) -> &'p str {
+        self.stem
+    }
+
+    pub fn suffix(self) -> &'p str {
+        self.suffix
+    }
+
     /// None for data, which holds no prose of its author's. `text` gives the `#!` line of a file with no suffix.
     pub fn medium(self, text: &str) -> Option<Medium> {
         let suffix = if self.suffix.is_empty() { self.name } else { self.suffix }.to_ascii_lowercase();
@@ -248,6 +258,7 @@ impl<'p> FileKind<'p> {
         self.medium(text).is_some()
             || matches!(self.suffix, "ipynb" | "runsettings")
             || self.steers_imports()
+            || self.may_refer()
             || is_settings
     }
 
@@ -261,8 +272,7 @@ impl<'p> FileKind<'p> {
 
     /// Whether it says where imports lead.
     pub fn steers_imports(self) -> bool {
-        let is_tsconfig = self.suffix == "json" && matches!(self.name.split('.').next(), Some("tsconfig" | "jsconfig"));
-        self.is_manifest() || is_tsconfig || matches!(self.name, "go.work" | "DESCRIPTION" | "NAMESPACE")
+        self.is_manifest() || self.is_tsconfig() || matches!(self.name, "go.work" | "DESCRIPTION" | "NAMESPACE")
     }
 
     pub fn test_role(self) -> Option<TestRole> {

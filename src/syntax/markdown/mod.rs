@@ -1,9 +1,12 @@
 //! Markdown, as the parts that are its author's own words.
 
+mod page;
+
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use crate::project::Lines;
 use crate::project::text::lines_of;
+pub use page::{Page, Part, Piece, SPAN};
 
 const EXTENSIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_STRIKETHROUGH)
