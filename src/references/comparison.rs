@@ -86,7 +86,7 @@ impl Comparison<'_> {
 
     /// The references of a file that are wrong now, among those that the change writes or may have broken.
     fn faults(&self, sides: &Sides) -> Vec<Finding> {
-        let (Some(file), [before, after]) = (&sides.new, &self.surveys) else { return Vec::new() };
+        let (Some(file), [_, after]) = (&sides.new, &self.surveys) else { return Vec::new() };
         let lines = Lines::new(&file.text);
         let is_edited = sides.change.before != sides.change.after;
         let is_written = |reference: &Reference| match reference.position {
@@ -115,22 +115,33 @@ impl Comparison<'_> {
             let is_made = || {
                 namesakes[&*reference.symbol].iter().take(MOST_NAMESAKES).any(|it| stance::of(file, it) == Stance::Made)
             };
-            let is_broken =
-                |(old, earlier): (&Referrer, &Reference)| match (before.look_up(old, earlier, depth), stance) {
-                    (_, Stance::Void) => false,
-                    _ if verdict == Verdict::Elsewhere && old.folder() != file.folder() => false,
-                    (Verdict::Found, Stance::Asserted) => true,
-                    (Verdict::Found, _) => !is_written(reference) || sides.is_new() || !file.is_document(),
-                    (Verdict::Elsewhere, Stance::Asserted) => verdict != Verdict::Elsewhere && !after.is_in_site(file),
-                    _ => false,
-                };
-            (verdict == Verdict::Absent && stance == Stance::Asserted && !is_made()) || earlier.is_some_and(is_broken)
+            let is_kept = !is_written(reference) || sides.is_new() || !file.is_document();
+            (verdict == Verdict::Absent && stance == Stance::Asserted && !is_made())
+                || earlier.is_some_and(|earlier| self.is_broken(earlier, file, (verdict, stance), is_kept))
         };
         let describe = |reference: &Reference| {
             let (message, suggestions) = after.wording(file, reference, &|path| self.lost.moved(path));
             Finding { suggestions, ..finding(file, &lines, reference, message) }
         };
         file.references.iter().filter(is_wrong).map(describe).collect()
+    }
+
+    /// Whether a reference that might now be anyone's was the project's before. `is_kept` if its sentence is the same.
+    fn is_broken(
+        &self,
+        (old, earlier): (&Referrer, &Reference),
+        file: &Referrer,
+        (verdict, stance): (Verdict, Stance),
+        is_kept: bool,
+    ) -> bool {
+        let [before, after] = &self.surveys;
+        match (before.look_up(old, earlier, Depth::Definitions), stance) {
+            (_, Stance::Void) => false,
+            _ if verdict == Verdict::Elsewhere && old.folder() != file.folder() => false,
+            (Verdict::Found, _) => stance == Stance::Asserted || is_kept,
+            (Verdict::Elsewhere, Stance::Asserted) => verdict != Verdict::Elsewhere && !after.is_in_site(file),
+            _ => false,
+        }
     }
 
     /// The references with these symbols that were wrong before the change.

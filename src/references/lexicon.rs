@@ -50,6 +50,11 @@ pub fn words_of(name: &str) -> Vec<String> {
     words
 }
 
+/// One spelling for `dry-run`, `DRY_RUN` and `dryRun`.
+pub fn letters(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 /// The ways in which code may spell a name of these words.
 pub fn spellings(words: &[String]) -> Vec<String> {
     let capitalized =

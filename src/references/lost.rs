@@ -2,24 +2,19 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lexicon::{is_listed, words_of};
+use super::lexicon::{is_listed, letters, words_of};
 use super::reference::{Example, Reference, Target};
 use crate::project::text::identifiers;
 use crate::project::{Change, FileChange, FileKind, Lang};
 
 #[derive(Default)]
 pub struct Lost {
-    /// Each as `folded` gives it.
+    /// Each as `letters` gives it.
     words: FxHashSet<String>,
     /// The identifiers that a source file no longer has, or that headed a line which it lost, and the names of modules.
     names: FxHashSet<String>,
     /// The old and the new path of each file that moved.
     moves: FxHashMap<String, String>,
-}
-
-/// One spelling for `dry-run`, `DRY_RUN` and `dryRun`.
-fn folded(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The names that lines seem to define: `total` in `def total(self):`, `Cart` in `class Cart {`.
@@ -42,7 +37,7 @@ impl Lost {
             .filter(|file| file.before.is_some() && (file.after.is_none() || file.path != file.old_path));
         let unread = change.unread.iter().map(|file| &file.path);
         for path in gone.map(|file| &file.old_path).chain(unread).chain(&change.removed_folders) {
-            lost.words.extend(identifiers(path).map(folded));
+            lost.words.extend(identifiers(path).map(letters));
             lost.names.extend(path.rsplit('/').take(2).map(|part| FileKind::of(part).stem().to_owned()));
         }
         for file in change.files.iter().filter(|file| file.before.is_some()) {
@@ -61,18 +56,18 @@ impl Lost {
         }
         if kind.is_page() {
             // A link to one of its headings names it.
-            return self.words.extend(identifiers(kind.stem()).map(folded));
+            return self.words.extend(identifiers(kind.stem()).map(letters));
         }
         let (added, is_source) = (file.added_text(), Lang::of_path(&file.old_path).is_some());
         let kept: FxHashSet<&str> = identifiers(&added).filter(|_| is_source).collect();
-        self.words.extend(identifiers(&removed).filter(|word| !kept.contains(word)).map(folded));
+        self.words.extend(identifiers(&removed).filter(|word| !kept.contains(word)).map(letters));
         if is_source {
             let left: FxHashSet<&str> = identifiers(file.after.as_deref().unwrap_or_default()).collect();
             self.names.extend(identifiers(&removed).filter(|word| !left.contains(word)).map(str::to_owned));
             // A name may stay in the file, as a local's or in a comment, and be no longer defined.
             let still_defined: FxHashSet<&str> = headed(&added).collect();
             for name in headed(&removed).filter(|name| !still_defined.contains(name)) {
-                self.words.insert(folded(name));
+                self.words.insert(letters(name));
                 self.names.insert(name.to_owned());
             }
         }
@@ -89,13 +84,13 @@ impl Lost {
     }
 
     fn touches_name(&self, name: &str) -> bool {
-        self.words.contains(&folded(name)) || identifiers(name).any(|part| self.words.contains(&folded(part)))
+        self.words.contains(&letters(name)) || identifiers(name).any(|part| self.words.contains(&letters(part)))
     }
 
     pub fn touches(&self, reference: &Reference) -> bool {
         match &reference.target {
             Target::Symbol { owners, .. } => {
-                owners.iter().chain([&reference.symbol]).any(|it| self.words.contains(&folded(it)))
+                owners.iter().chain([&reference.symbol]).any(|it| self.words.contains(&letters(it)))
             }
             Target::Variable => {
                 self.touches_name(&reference.symbol)

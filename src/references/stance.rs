@@ -2,8 +2,10 @@
 
 use std::sync::LazyLock;
 
+use super::lexicon::is_listed;
 use super::read::Referrer;
 use super::reference::{Example, Position, Reference, Target};
+use crate::project::Lang;
 use crate::prose::{Phrases, fold};
 use crate::syntax::markdown::{Page, Part, Piece, SPAN};
 
@@ -28,7 +30,10 @@ struct Cues {
     plan: Phrases<'static>,
     not_meant: Phrases<'static>,
     denied: Phrases<'static>,
+    no_denial: Phrases<'static>,
     made: Phrases<'static>,
+    made_by_a_run: Phrases<'static>,
+    advice: Phrases<'static>,
     written: Phrases<'static>,
     later: Phrases<'static>,
     kinds: Phrases<'static>,
@@ -43,7 +48,10 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
         plan: of("headings of a plan"),
         not_meant: of("not meant"),
         denied: of("denied"),
+        no_denial: of("done to what is there"),
         made: of("made"),
+        made_by_a_run: of("made by a run"),
+        advice: of("advice"),
         written: of("written"),
         later: of("later"),
         kinds: of("kinds of symbol"),
@@ -84,9 +92,17 @@ fn sentence_ends(line: &str) -> impl Iterator<Item = usize> {
     line.match_indices(['.', '!', '?', '。']).filter(move |(at, mark)| is_end(*at, mark)).map(|(at, it)| at + it.len())
 }
 
-/// Whether a document is laid out as a plan is, whatever its name.
+/// A sentence from its last clause on. The commas of "`a`, `b` and `c`" end none.
+fn last_clause(sentence: &str) -> &str {
+    let has_words = |rest: &str| rest.split(|c: char| !c.is_alphabetic()).any(|it| !matches!(it, "" | "and" | "or"));
+    let starts = sentence.rmatch_indices([',', ';', '，', '；']).map(|(at, mark)| &sentence[at + mark.len()..]);
+    starts.into_iter().find(|rest| has_words(rest)).unwrap_or(sentence)
+}
+
+/// Whether a document is titled or laid out as a plan is, whatever its name.
 pub fn is_plan(page: &Page) -> bool {
-    page.headings.iter().filter(|heading| CUES.plan.is_in(&fold(&heading.text))).count() > 1
+    page.headings.first().is_some_and(|title| title.level == 1 && CUES.headings.is_in(&fold(&title.text)))
+        || page.headings.iter().filter(|heading| CUES.plan.is_in(&fold(&heading.text))).count() > 1
 }
 
 fn is_in_void_section(page: &Page, part: &Part) -> bool {
@@ -97,38 +113,46 @@ pub fn of(file: &Referrer, reference: &Reference) -> Stance {
     let least = if reference.is_optional { Stance::Hedged } else { Stance::Asserted };
     let Position::Part(part, _) = reference.position else { return least };
     let (page, next, part) = (&file.page, file.page.parts.get(part + 1), &file.page.parts[part]);
-    if is_in_void_section(page, part) {
-        return Stance::Void;
-    }
     let Context { before, after, lead_ins } = Context::of(page, part);
+    // A link is there to be followed, whatever time its sentence tells of.
     if matches!(part.piece, Piece::Link(_) | Piece::Import(_)) {
         // Rules for an agent may show how a link is to be written.
         let is_shown = CUES.not_meant.is_in(&before) || before.ends_with("example:");
-        return if is_shown && file.path.starts_with('.') { Stance::Hedged } else { least };
+        return if part.is_void || (is_shown && file.path.starts_with('.')) { Stance::Hedged } else { least };
     }
-    let is_span = matches!(part.piece, Piece::Span(_));
     let is_whole_span = matches!(&part.piece, Piece::Span(code) if !code.trim().contains(' '));
-    let made = match reference.target {
-        Target::Symbol { .. } => Some(&CUES.written),
-        Target::Path(..) if is_whole_span => Some(&CUES.made),
-        _ => None,
+    let made = match &reference.target {
+        Target::Symbol { .. } => vec![&CUES.written],
+        Target::Path(path, _) if is_whole_span && Lang::of_path(path).is_some() => vec![&CUES.made],
+        Target::Path(..) if is_whole_span => vec![&CUES.made, &CUES.made_by_a_run],
+        _ => Vec::new(),
     };
-    // A flag or a variable that is given as an example is still meant to work.
-    let may_be_example = !matches!(reference.target, Target::Flag(_) | Target::Variable);
-    let is_before = |cues: &Phrases| cues.is_in(&before) || cues.is_in(&lead_ins);
+    let (clause, is_before) = (last_clause(&before), |cues: &Phrases| cues.is_in(&before) || cues.is_in(&lead_ins));
     // A path alone above a block names the file that the block is to go in.
     let is_caption = before.is_empty()
         && after.trim_start_matches(SPAN).trim_end_matches(':').is_empty()
         && next.is_some_and(|next| matches!(next.piece, Piece::Fence { .. }) && next.lead_ins[0].contains(&part.at));
+    let is_made = |cues: &&Phrases| {
+        is_caption
+            || CUES.later.is_in(&after)
+            || lead_ins.lines().map(last_clause).chain([clause]).any(|words| cues.is_in(words))
+    };
+    let is_denied = matches!(part.piece, Piece::Span(_)) && CUES.denied.is_in(clause) && !CUES.no_denial.is_in(clause);
+    // A flag or a variable that is given as an example is still meant to work.
+    let may_be_example = !matches!(reference.target, Target::Flag(_) | Target::Variable);
     match () {
-        () if is_caption && made.is_some() => Stance::Made,
-        () if is_before(&CUES.another_time) || CUES.another_time.is_in(&after) => Stance::Void,
-        () if made.is_some_and(|cues| is_before(cues) || CUES.later.is_in(&after)) => Stance::Made,
-        () if may_be_example && (is_before(&CUES.not_meant) || (is_span && CUES.denied.is_in(&before))) => {
-            Stance::Hedged
-        }
+        () if is_in_void_section(page, part) => Stance::Void,
+        () if !is_caption && (is_before(&CUES.another_time) || CUES.another_time.is_in(&after)) => Stance::Void,
+        () if made.iter().any(is_made) => Stance::Made,
+        () if may_be_example && (is_before(&CUES.not_meant) || is_denied) => Stance::Hedged,
         () => least,
     }
+}
+
+/// Whether a sentence advises the use of a name, as in "prefer `useMemo()`".
+pub fn is_advised(file: &Referrer, reference: &Reference) -> bool {
+    let Position::Part(part, _) = reference.position else { return false };
+    CUES.advice.is_in(&Context::of(&file.page, &file.page.parts[part]).before)
 }
 
 /// Whether the words next to a code span say what it is, as in "the `open_cart` function".
@@ -146,6 +170,9 @@ pub fn is_meant(file: &Referrer, example: &Example) -> bool {
         example.lines.iter().filter_map(|(_, line)| Some(line.split_once("//").or(line.split_once("# "))?.1));
     let heading = page.headings_from(part.heading).take(1).map(|heading| &*heading.text);
     let lead_ins = Context::of(page, part).lead_ins;
-    let is_void = |words: &str| CUES.wrong.is_in(words) || CUES.another_time.is_in(words);
+    let is_label =
+        |line: &str| is_listed("labels of what is wrong", line.split([':', '(']).next().unwrap_or(line).trim());
+    let is_void =
+        |words: &str| CUES.wrong.is_in(words) || CUES.another_time.is_in(words) || words.lines().any(is_label);
     !is_in_void_section(page, part) && !is_void(&lead_ins) && !comments.chain(heading).any(|it| is_void(&fold(it)))
 }

@@ -139,6 +139,7 @@ impl<'p> Survey<'p> {
                 .any(|part| part.starts_with("doc") || matches!(part, "www" | "website" | "site" | "book"));
             (is_in_docs && has_mark(folder, "marks of a site in docs"))
                 || ((is_in_docs || is_content || is_own_folder) && has_mark(folder, "marks of a site"))
+                || ((is_content || is_own_folder) && has_mark(folder, "marks of an application"))
         };
         file.is_document()
             && !kind.is_instructions()

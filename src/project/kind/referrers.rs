@@ -30,14 +30,12 @@ const FOR_CONTRIBUTORS: [&str; 9] = [
     "conventions",
 ];
 /// Words in the name of a document, or of its folder, that tells of the past or the future.
-const CHRONICLES: [&str; 41] = [
+const CHRONICLES: [&str; 35] = [
     "changelog",
     "changelogs",
     "changes",
     "changeset",
     "changesets",
-    "history",
-    "news",
     "releases",
     "whatsnew",
     "phase",
@@ -63,16 +61,15 @@ const CHRONICLES: [&str; 41] = [
     "migration",
     "upgrade",
     "upgrading",
-    "blog",
-    "posts",
-    "archive",
     "archived",
     "versioned",
     "deprecated",
     "postmortem",
-    "reports",
     "ideas",
 ];
+/// The same where they are the whole name: `order-history.md` is a manual's page.
+const WHOLE_CHRONICLES: [&str; 9] =
+    ["history", "news", "blog", "posts", "archive", "reports", "migrations", "tasks", "releasenotes"];
 
 impl FileKind<'_> {
     pub fn may_refer(self) -> bool {
@@ -109,7 +106,11 @@ impl FileKind<'_> {
             (is_number(pair[0], 4) && is_number(pair[1], 2) || is_number(pair[0], 8)) && pair[0].starts_with("20")
         };
         let is_dated = words.windows(2).any(|pair| is_date(pair) || pair == ["release", "notes"]);
-        self.is_page() && !self.is_instructions() && (is_dated || words.iter().any(|word| CHRONICLES.contains(word)))
+        let is_version = |word: &str| word.strip_prefix('v').is_some_and(|it| it.starts_with(char::is_numeric));
+        let is_named = words.iter().any(|word| CHRONICLES.contains(word))
+            || path.split('/').any(|part| WHOLE_CHRONICLES.contains(&part))
+            || words.windows(2).any(|pair| pair[0] == "to" && is_version(pair[1]));
+        self.is_page() && !self.is_instructions() && (is_dated || is_named)
     }
 
     /// Whether it is copied to make another project, an issue or a pull request.
@@ -120,7 +121,9 @@ impl FileKind<'_> {
                     .split(['-', '_', '.'])
                     .any(|word| matches!(&*word.to_lowercase(), "template" | "templates" | "skeleton" | "boilerplate"))
         };
-        self.path.split('/').any(is_marked)
+        // `docs/templates.md` is about templates.
+        let is_named = is_marked(self.name) && !self.stem.to_lowercase().ends_with("templates");
+        !self.is_workflow() && (is_named || self.folders.split('/').any(is_marked))
     }
 
     /// Whether tests read it. A README at their top is still for people.
@@ -158,10 +161,16 @@ mod tests {
 
     #[test]
     fn a_chronicle_is_known_by_a_whole_word_or_a_date() {
-        for path in ["CHANGELOG.md", "docs/plans/cart.md", "docs/UPGRADE-2.0.md", "notes/2025-01-02-cart.md"] {
+        for path in [
+            "CHANGELOG.md",
+            "docs/plans/cart.md",
+            "docs/UPGRADE-2.0.md",
+            "docs/v1-to-v2.md",
+            "notes/2025-01-02-cart.md",
+        ] {
             assert!(FileKind::of(path).is_chronicle(), "{path}");
         }
-        for path in ["docs/planets.md", "docs/exchanges.md", "plans/AGENTS.md", "history.py"] {
+        for path in ["docs/planets.md", "docs/order-history.md", "plans/AGENTS.md", "history.py"] {
             assert!(!FileKind::of(path).is_chronicle(), "{path}");
         }
     }

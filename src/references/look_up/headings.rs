@@ -7,14 +7,17 @@ use rustc_hash::FxHashSet;
 use super::Wording;
 use crate::project::near;
 use crate::project::paths::folders_above;
-use crate::references::lexicon::{self, is_listed};
+use crate::references::lexicon::{self, is_listed, letters};
 use crate::references::read::Referrer;
 use crate::references::reference::Verdict;
 use crate::references::survey::Survey;
 use crate::syntax::markdown::Page;
 
+/// Suggestions come from no more headings than these.
+const MOST_COMPARED: usize = 200;
+
 struct Anchors {
-    /// Each as `letters` gives it.
+    /// Each as `letters` gives it: renderers differ in what they make of punctuation.
     known: FxHashSet<String>,
     /// Its headings, as GitHub spells them in a link.
     slugs: Vec<String>,
@@ -39,11 +42,6 @@ impl Anchors {
             is_open: page.prose.lines().any(is_include) || lexicon::entries("includes").any(|mark| text.contains(mark)),
         }
     }
-}
-
-/// Renderers differ in what they make of punctuation, and agree on the letters.
-fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 fn slug(title: &str) -> String {
@@ -89,7 +87,8 @@ impl Survey<'_> {
 
     pub(super) fn heading_wording(&self, file: &Referrer, page: &str, fragment: &str) -> Wording {
         let anchors = self.anchors(file, page);
-        let near = near::nearest(fragment, anchors.iter().flat_map(|it| &it.slugs).map(String::as_str));
+        let near =
+            near::nearest(fragment, anchors.iter().flat_map(|it| &it.slugs).take(MOST_COMPARED).map(String::as_str));
         let holder = if page.is_empty() { "this page".to_owned() } else { format!("`{page}`") };
         (format!("{holder} has no heading `#{fragment}`"), near.iter().map(|slug| format!("{page}#{slug}")).collect())
     }

@@ -52,7 +52,7 @@ impl Survey<'_> {
             Target::Link(path) => self.link_wording(file, path, moved),
             Target::Heading { page, fragment } => self.heading_wording(file, page, fragment),
             Target::Path(path, folder) => self.path_wording(file, path, folder, moved),
-            Target::Action(path) => self.action_wording(file, path, moved),
+            Target::Action(path) => self.action_wording(path, moved),
             Target::Task(runner, folder) => self.task_wording(file, *runner, name, folder),
             Target::ScriptOrProgram(folder) => self.task_wording(file, super::reference::Runner::Npm, name, folder),
             Target::Module { dotted, function, folder } => self.module(file, dotted, function.as_deref(), folder).1,

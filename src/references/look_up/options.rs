@@ -22,7 +22,7 @@ impl Survey<'_> {
 
     pub(super) fn flag(&self, file: &Referrer, flag: &str, command: &Command) -> Verdict {
         let words = words_of(flag);
-        if matches!(flag, "--help" | "--version") || !self.is_own(file, command) {
+        if is_listed("flags of every command", flag) || !self.is_own(file, command) {
             return Verdict::Excused;
         }
         // Parsers derive `--no-color` from `color`.

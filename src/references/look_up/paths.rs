@@ -44,7 +44,7 @@ impl Survey<'_> {
         if is_route() || self.is_excused(file, &full) || (is_of_host && kind.suffix().is_empty()) {
             return Verdict::Excused;
         }
-        let has_suffix = is_file_suffix(kind.suffix());
+        let has_suffix = is_file_suffix(kind.suffix()) || is_listed("files with no suffix", kind.name());
         let is_sure = match self.is_in_site(file) {
             // A site may look for a page from its own top, or among those in its first language.
             true => kind.is_page() && !path.starts_with('/') && self.ending_in(tail_of(path)).next().is_none(),
@@ -77,7 +77,7 @@ impl Survey<'_> {
         if places.iter().any(|place| self.has(place)) {
             return Verdict::Found;
         }
-        if places.is_empty() || places.iter().any(|place| self.is_excused(file, place) || self.has_source(place)) {
+        if places.is_empty() || places.iter().any(|place| self.is_excused(file, place) || self.lacks_suffix(place)) {
             return Verdict::Excused;
         }
         let is_exact = matches!(folder, Folder::Exactly(_));
@@ -87,7 +87,7 @@ impl Survey<'_> {
             return Verdict::Elsewhere;
         }
         let is_sure = match () {
-            () if places.iter().any(|place| self.is_built(place)) => false,
+            () if places.iter().any(|place| self.is_built(place) || self.is_compiled(place)) => false,
             () if is_exact => true,
             () if self.is_made_by_code(file, tail) => false,
             () if !file.is_document() => true,
@@ -115,16 +115,19 @@ impl Survey<'_> {
             |folder: &str| self.names_in(folder).iter().any(|name| FileKind::of(name).suffix() == suffix);
         match is_file_suffix(suffix) {
             // `docs/fix-links` may be a branch, and `app/api` a route.
-            false => starts_here && (path.ends_with('/') || tail.matches('/').count() > 1),
+            false => starts_here && suffix.is_empty() && (path.ends_with('/') || tail.matches('/').count() > 1),
             true if starts_here => true,
             true if !FileKind::of(&file.path).is_about_the_repository() => false,
-            true if first.is_some() => {
-                is_code
-                    || is_listed("suffixes of what is written", suffix)
-                    || self.ending_in(folder_of(tail)).any(has_its_like)
+            true if let Some(first) = first => {
+                let is_written = is_code || is_listed("suffixes of what is written", suffix);
+                let is_usual = is_listed("usual folders", first) || self.ending_in(first).next().is_some();
+                (is_written && is_usual) || self.ending_in(folder_of(tail)).any(has_its_like)
             }
-            // `Node.js` and `coverage.py` are no files, and `sysexits.h` is the system's.
-            true => is_code && words_of(kind.stem()).len() > 1 && suffix != "h",
+            // `PixiJS.js` and `coverage.py` are no files, and `sysexits.h` is the system's.
+            true => {
+                let is_library = suffix == "h" || (suffix == "js" && tail.starts_with(char::is_uppercase));
+                kind.is_requirements() || (is_code && words_of(kind.stem()).len() > 1 && !is_library)
+            }
         }
     }
 
@@ -139,17 +142,21 @@ impl Survey<'_> {
             || is_ignored()
     }
 
-    /// Whether a file is there with a suffix that was left out, or is made from one beside it: `app.js` from `app.ts`.
-    fn has_source(&self, path: &str) -> bool {
-        let kind = FileKind::of(path);
-        let is_compiled = matches!(kind.suffix(), "js" | "mjs" | "cjs") || kind.name().ends_with(".d.ts");
-        let stem = kind.stem().trim_end_matches(".d");
-        self.names_in(folder_of(path)).iter().any(|name| {
+    /// Whether a file is there with a suffix that was left out.
+    fn lacks_suffix(&self, path: &str) -> bool {
+        let is_meant = |name: &String| {
             let other = FileKind::of(name);
-            let is_written = Lang::of_path(name).is_some() || other.is_page();
-            (is_written && other.stem() == kind.name())
-                || (is_compiled && other.stem() == stem && other.suffix().contains("ts"))
-        })
+            (Lang::of_path(name).is_some() || other.is_page()) && other.stem() == FileKind::of(path).name()
+        };
+        self.names_in(folder_of(path)).iter().any(is_meant)
+    }
+
+    /// Whether a file may be made from one beside it: `app.js` from `app.ts`.
+    fn is_compiled(&self, path: &str) -> bool {
+        let stem = FileKind::of(path).stem().trim_end_matches(".d");
+        let is_source =
+            |name: &String| FileKind::of(name).stem() == stem && Lang::of_path(name) == Some(Lang::TypeScript);
+        may_be_emitted(path) && self.names_in(folder_of(path)).iter().any(is_source)
     }
 
     /// Whether the project's code spells a path out, as it would if it wrote that file when it runs.
@@ -160,7 +167,15 @@ impl Survey<'_> {
     }
 
     fn is_built(&self, path: &str) -> bool {
-        is_listed("built", self.first_missing(path))
+        let (folder, missing) = (self.deepest_folder(path), self.first_missing(path));
+        let is_written = Lang::of_path(path).is_some() && (missing == "bin" || !may_be_emitted(path));
+        let is_out_dir = |settings: String| {
+            let out_dir = self.data(&settings)["compilerOptions"]["outDir"].as_str().and_then(|it| inside(folder, it));
+            out_dir.is_some_and(|it| paths::is_within(path, &it))
+        };
+        is_listed("built", missing)
+            || (is_listed("built or written", missing) && !is_written)
+            || inside(folder, "tsconfig.json").is_some_and(is_out_dir)
     }
 
     pub(super) fn is_placeholder(&self, path: &str) -> bool {
@@ -171,7 +186,8 @@ impl Survey<'_> {
             !words.is_empty() && words.iter().all(|word| is_listed("generic words", word))
         };
         // `receipts/ID.json`
-        let is_in_capitals = !kind.stem().contains(char::is_lowercase) && !kind.is_page() && kind.suffix() != "txt";
+        let is_data = Lang::of_path(path).is_none() && !kind.is_page() && kind.suffix() != "txt";
+        let is_in_capitals = is_data && kind.stem().chars().all(|c| c.is_ascii() && !c.is_lowercase());
         (is_in_capitals && kind.name().find('.').is_some_and(|at| at > 0))
             || missing.split('/').any(is_generic)
             || words_of(missing).iter().any(|word| is_listed("placeholders", word))
@@ -195,7 +211,7 @@ impl Survey<'_> {
         )
     }
 
-    pub(super) fn action_wording(&self, _: &Referrer, path: &str, moved: Moved) -> Wording {
+    pub(super) fn action_wording(&self, path: &str, moved: Moved) -> Wording {
         let meant = self.meant(&inside("", path).unwrap_or_default(), moved);
         (format!("there is no action or workflow at `{path}`"), meant.iter().map(|it| format!("./{it}")).collect())
     }
@@ -233,8 +249,14 @@ impl Survey<'_> {
             names.iter().filter(|name| !suffix.is_empty() && FileKind::of(name).stem() == FileKind::of(missing).stem());
         let near = alike.chain(retyped.cloned()).filter_map(|name| inside(folder, &(name + rest)));
         let near: Vec<String> = near.filter(|place| self.has(place)).collect();
-        if (1..=MOST_NAMESAKES).contains(&namesakes.len()) { namesakes } else { near }
+        // Every folder may have a README of its own.
+        let is_telling = !FileKind::of(path).stem().eq_ignore_ascii_case("readme");
+        if is_telling && (1..=MOST_NAMESAKES).contains(&namesakes.len()) { namesakes } else { near }
     }
+}
+
+fn may_be_emitted(path: &str) -> bool {
+    matches!(FileKind::of(path).suffix(), "js" | "mjs" | "cjs") || path.ends_with(".d.ts")
 }
 
 fn is_host(part: &str) -> bool {

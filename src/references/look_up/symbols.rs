@@ -16,6 +16,8 @@ use crate::references::survey::Survey;
 
 /// Suggestions come from no more files than these.
 const MOST_READ: usize = 200;
+/// A name of so few bytes is near some other by chance.
+const SHORTEST_SLIP: usize = 6;
 
 impl Survey<'_> {
     fn loaded(&self, path: &str) -> Option<&File> {
@@ -48,7 +50,9 @@ impl Survey<'_> {
         let is_mentioned = self.mentions(name, &file.path);
         let member = owners.last().map(|_| self.member(owners, name));
         match member {
-            Some(Some(Resolved::Absent(_))) if is_mentioned && self.may_be_member(owners, name) => {
+            Some(Some(Resolved::Absent(_)))
+                if (is_mentioned && self.may_be_member(owners, name)) || self.may_be_of_a_trait(owners, name) =>
+            {
                 return Verdict::Unproved;
             }
             Some(Some(Resolved::Absent(_))) if !self.is_in_site(file) || !is_mentioned => {
@@ -69,9 +73,15 @@ impl Survey<'_> {
             // `cart.apply_coupon()` is a `Cart`'s.
             Some(owner) => {
                 let class = &spellings(&words_of(owner))[3];
-                is_call && (member.flatten().is_some() || self.classes(class).next().is_some() || self.is_module(owner))
+                let is_module = || self.is_module(owner) || self.own_names().is_project(owner);
+                is_call && (member.flatten().is_some() || self.classes(class).next().is_some() || is_module())
             }
-            None => is_call || stance::calls_it_a_symbol(file, reference),
+            None if is_call || stance::calls_it_a_symbol(file, reference) => {
+                // `O(n)`, `feat(scope)` and "use `useMemo()`" are not the project's, unless it has nearly that name.
+                let is_described = words_of(name).len() > 1 && !stance::is_advised(file, reference);
+                is_described || (name.len() > SHORTEST_SLIP && !self.near_symbol(name).is_empty())
+            }
+            None => false,
         };
         let is_sure = is_own
             && !self.is_in_site(file)
@@ -85,10 +95,11 @@ impl Survey<'_> {
     fn is_about_own_code(&self, file: &Referrer) -> bool {
         let kind = FileKind::of(&file.path);
         let is_mostly_own = || {
-            let symbols = file.references.iter().filter(|it| matches!(it.target, Target::Symbol { .. }));
+            let symbols =
+                file.references.iter().filter(|it| matches!(it.target, Target::Symbol { .. }) && !it.is_optional);
             let names: BTreeSet<&str> = symbols.map(|it| &*it.symbol).collect();
             let unknown = names.iter().filter(|name| self.index.paths_mentioning(name).is_empty()).count();
-            unknown <= 1 + names.len() / 5
+            unknown <= (names.len() / 4).max(2)
         };
         kind.is_about_the_repository() || *self.files().remember(&format!("symbols of {}", file.path), is_mostly_own)
     }
@@ -118,7 +129,9 @@ impl Survey<'_> {
                 && (self.loaded(path).is_none_or(in_facts) || self.read(path).is_some_and(|text| quotes(&text, name)))
         };
         let is_still_used = self.index.paths_mentioning(name).into_iter().any(is_used);
-        if is_still_used || !self.index.data_mentioning(name).is_empty() { Verdict::Excused } else { Verdict::Unproved }
+        // `actions/checkout` in a workflow does not vouch for a function `checkout`.
+        let is_in_data = || words_of(name).len() > 1 && !self.index.data_mentioning(name).is_empty();
+        if is_still_used || is_in_data() { Verdict::Excused } else { Verdict::Unproved }
     }
 
     fn classes<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s File> {
@@ -176,11 +189,18 @@ impl Survey<'_> {
                 .any(adds)
     }
 
+    /// `Cart.to_string()` comes with a trait that Rust implements for it.
+    fn may_be_of_a_trait(&self, owners: &[String], name: &str) -> bool {
+        let is_standard = |home: &File| home.lang == Lang::Rust && Resolver::new(&self.index).is_standard(name, home);
+        owners.last().is_some_and(|owner| self.classes(owner).any(is_standard))
+    }
+
     /// Whether a language of the project has such a name. With no code that guard reads, any name may be its.
     fn is_standard(&self, name: &str) -> bool {
         let samples = self.files().remember("a file in each language", || {
             let sources = self.index.paths().iter().filter_map(|path| Some((Lang::of_path(path)?, path.clone())));
-            sources.collect::<BTreeMap<Lang, String>>()
+            // To a shell, any name may be a program's.
+            sources.filter(|(lang, _)| *lang != Lang::Bash).collect::<BTreeMap<Lang, String>>()
         });
         let resolver = Resolver::new(&self.index);
         samples.is_empty()

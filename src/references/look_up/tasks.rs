@@ -95,7 +95,7 @@ impl Runner {
         match self {
             Self::Npm => &["package.json"],
             Self::Make => &["GNUmakefile", "makefile", "Makefile"],
-            Self::Just => &["justfile", "Justfile", ".justfile"],
+            Self::Just => &[".justfile", "Justfile", "justfile"],
         }
     }
 
@@ -181,7 +181,6 @@ impl Survey<'_> {
                 Verdict::Elsewhere
             }
             () if self.is_in_site(file) || (is_anyones && file.is_document()) => Verdict::Unproved,
-
             () if here.is_empty() && file.is_document() && !FileKind::of(&file.path).is_about_the_repository() => {
                 Verdict::Unproved
             }

@@ -79,6 +79,7 @@ impl Survey<'_> {
                 let oldest = field("Cargo.toml", "/package/rust-version")
                     .or_else(|| field("Cargo.toml", "/workspace/package/rust-version"));
                 let is_unstable = self.data(&file.path).get("cargo-features").is_some();
+                let oldest = oldest.filter(|_| toolchain.as_deref() != Some("stable"));
                 let ages = toolchain.iter().chain(&oldest).map(|version| age(version, &known));
                 return ages.chain(is_unstable.then_some(Age::Newer)).max().unwrap_or(Age::Unstated);
             }

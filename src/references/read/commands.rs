@@ -39,7 +39,8 @@ impl<'f> Shell<'f> {
         for (number, step) in steps.iter().enumerate() {
             let is_test = |step: &Step| step.words.first().is_some_and(|it| matches!(&**it, "test" | "[" | "[["));
             let follows_test = step.join != Join::Then && (self.is_guarded || is_test(&steps[number.max(1) - 1]));
-            let may_fail = steps.get(number + 1).is_some_and(|next| next.join == Join::Or);
+            let gives_up = |step: &Step| step.words.first().is_some_and(|it| it == "exit");
+            let may_fail = steps.get(number + 1).is_some_and(|next| next.join == Join::Or && !gives_up(next));
             self.is_guarded = was_guarded || step.is_compound || follows_test || may_fail;
             let folder = self.folder.clone();
             self.steps(&step.inner, position);
@@ -56,7 +57,10 @@ impl<'f> Shell<'f> {
         let program = written.rsplit('/').next().unwrap_or(written);
         let program = if program.starts_with("python") || program == "py" { "python" } else { program };
         let operands = || arguments.iter().filter(|word| !word.starts_with('-'));
-        if written.starts_with("./") || (written.contains('/') && !self.may_be_prose) {
+        if written.strip_prefix("./").is_some_and(|name| !name.contains(['.', '/']) && name != "gradlew") {
+            // `./shop` is most often what a build has just made.
+            self.file.add_optional(written, Target::Path(written.clone(), self.folder.clone()), position);
+        } else if written.starts_with("./") || (written.contains('/') && !self.may_be_prose) {
             self.path(written, position);
         }
         self.note_products(program, arguments);
@@ -79,6 +83,11 @@ impl<'f> Shell<'f> {
             {
                 self.module(&arguments[at + 1..], position)
             }
+            "concurrently" => operands().filter(|it| it.contains(' ')).for_each(|line| self.line(line, position)),
+            "go" if operands().next().is_some_and(|verb| matches!(&**verb, "build" | "run" | "install")) => {
+                let packages = arguments.windows(2).filter(|pair| pair[0] != "-o" && pair[1].starts_with("./"));
+                packages.take(1).for_each(|pair| self.path(&pair[1], position));
+            }
             "cargo" if operands().next().is_some_and(|verb| verb == "run") => {
                 let passed = arguments.iter().position(|word| word == "--").map_or(&[][..], |at| &arguments[at + 1..]);
                 self.flags(Command::CargoBinary, passed, position);
@@ -87,7 +96,8 @@ impl<'f> Shell<'f> {
                 let is_inline = |word: &String| matches!(&**word, "-c" | "-e" | "-p" | "--eval" | "-Command");
                 let is_script = |word: &String| is_plain_path(word) && is_file_suffix(FileKind::of(word).suffix());
                 let own = arguments.iter().take_while(|word| !is_inline(word) && !word.starts_with(['$', '/', '~']));
-                if let Some(at) = own.into_iter().position(is_script) {
+                let is_value = |at: usize| at > 0 && is_listed("options that name no script", &arguments[at - 1]);
+                if let Some(at) = own.enumerate().position(|(at, word)| is_script(word) && !is_value(at)) {
                     self.path(&arguments[at], position);
                     let script = Command::Script(arguments[at].clone(), self.folder.clone());
                     self.flags(script, &arguments[at + 1..], position);
@@ -118,7 +128,8 @@ impl<'f> Shell<'f> {
         let Some(options) = row("options that name an input", program) else { return };
         for (number, word) in arguments.iter().enumerate() {
             let before = number.checked_sub(1).map_or("", |before| &arguments[before]);
-            let is_operand = options.clone().any(|it| it == "PATH") && !before.starts_with("--") && word.contains('/');
+            let follows_option = before.starts_with("--") || matches!(before, "-k" | "-m" | "-o");
+            let is_operand = options.clone().any(|it| it == "PATH") && !follows_option && word.contains('/');
             // After `docker compose logs`, `-f` means "follow".
             let is_value = options.clone().any(|it| it == before) && FileKind::of(word).name().contains(['.', 'D']);
             if is_operand || is_value {
@@ -131,7 +142,13 @@ impl<'f> Shell<'f> {
         let verb = arguments.first().map_or("", String::as_str);
         // A document's clone is most often of this project, and the `cd` after it says which.
         let is_clone = (program, verb) == ("git", "clone") && !self.file.is_document();
-        self.has_fetched |= is_clone || is_listed("programs that unpack", program);
+        let unpacks = match program {
+            "tar" => arguments.iter().any(|word| word == "--extract" || (word.len() < 8 && word.contains('x'))),
+            "gh" => arguments.iter().any(|word| matches!(&**word, "download" | "clone" | "checkout")),
+            _ => is_listed("programs that unpack", program),
+        };
+        self.has_fetched |= is_clone || unpacks;
+        let scaffolds = program.starts_with("create-") || matches!(verb, "new" | "create" | "init");
         let is_output = |option: &str| matches!(option, "-o" | "-O") || option.starts_with("--out");
         for (number, word) in arguments.iter().enumerate() {
             let is_copy = matches!(program, "cp" | "mv" | "ln" | "install" | "rsync")
@@ -139,6 +156,7 @@ impl<'f> Shell<'f> {
                     || !FileKind::of(&arguments[arguments.len() - 1]).name().contains('.'));
             let is_value = is_output(word) || number.checked_sub(1).is_some_and(|before| is_output(&arguments[before]));
             if is_copy
+                || scaffolds
                 || is_value
                 || is_listed("programs that make files", program)
                 || arguments.contains(&"venv".into())

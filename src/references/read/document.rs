@@ -1,13 +1,15 @@
 //! The links, code spans and fenced blocks of a Markdown document.
 
 use super::commands::Shell;
-use super::{Referrer, is_plain_path};
+use super::{Referrer, here_document_end, is_plain_path};
 use crate::project::text::identifiers;
 use crate::project::{FileKind, Lang};
 use crate::references::lexicon::{self, is_listed};
 use crate::references::reference::{Example, Folder, Position, Target};
 use crate::references::stance;
 use crate::syntax::markdown::{Page, Piece};
+
+const LONGEST_VARIABLE: usize = 100;
 
 pub fn read(file: &mut Referrer) {
     let page = Page::parse(&file.text);
@@ -62,21 +64,37 @@ fn span(file: &mut Referrer, code: &str, position: &Position) {
         && !tail.contains(' ')
         && (has_suffix(head) || (head.contains('/') && tail.is_empty()));
     let variable = code.trim_start_matches(['$', '{']).split(['=', '}']).next().unwrap_or(code);
+    // `app/[id]/page.tsx` may be a route's file, or a pattern.
+    let may_be_path = is_listed("files with no suffix", code)
+        || (code.contains('/') && has_suffix(code) && is_plain_path(&code.replace(['[', ']', '(', ')'], "")));
     if is_path {
         file.add(head, Target::Path(head.to_owned(), Folder::AROUND), position);
+    } else if may_be_path {
+        file.add_optional(code, Target::Path(code.to_owned(), Folder::AROUND), position);
     } else if is_variable(variable) {
         file.add(variable, Target::Variable, position);
     } else if let Some((mut owners, is_call)) = symbol(code) {
         let name = owners.pop().unwrap_or_default();
+        if let Some(class) = owners.last().filter(|owner| is_capitalized(owner)) {
+            file.add_optional(class, Target::Symbol { owners: Vec::new(), is_call: false }, position);
+        }
         file.add(&name, Target::Symbol { owners, is_call }, position);
+    } else if is_capitalized(code) {
+        file.add_optional(code, Target::Symbol { owners: Vec::new(), is_call: false }, position);
     } else if code.contains(' ') {
         Shell::in_document(file, true).line(code.strip_prefix("$ ").unwrap_or(code), position);
     }
 }
 
+/// `Cart`
+fn is_capitalized(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase) && word.chars().all(char::is_alphanumeric)
+}
+
 /// `SHOP_PORT`
 fn is_variable(word: &str) -> bool {
-    word.starts_with(|c: char| c.is_ascii_uppercase())
+    word.len() <= LONGEST_VARIABLE
+        && word.starts_with(|c: char| c.is_ascii_uppercase())
         && word.trim_end_matches('_').contains('_')
         && !word.ends_with('_')
         && word.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
@@ -98,7 +116,14 @@ fn fence(file: &mut Referrer, part: usize, info: &str, lines: &[(usize, String)]
     let language = attributes.next().unwrap_or_default().to_ascii_lowercase();
     // `ts title="src/app.ts"` shows a file that the reader is to write.
     file.made.extend(info.split(['"', '\'', ' ', '=', '/', ':']).skip(1).map(str::to_owned));
-    if language.is_empty() || is_listed("shells", &language) {
+    let is_shell = language.is_empty() || is_listed("shells", &language);
+    // So does `# scripts/hello.py` on its first line.
+    if let Some((_, line)) = lines.first().filter(|_| !is_shell)
+        && let ["#" | "//" | "--", path] = line.split_whitespace().collect::<Vec<_>>()[..]
+    {
+        file.made.insert(FileKind::of(path).name().to_owned());
+    }
+    if is_shell {
         commands(file, part, lines, language.is_empty());
     } else if let Some(lang) = Lang::named(if language == "pycon" { "python" } else { &language }) {
         if !attributes.any(|word| is_listed("examples that are not meant to work", word)) {
@@ -106,7 +131,7 @@ fn fence(file: &mut Referrer, part: usize, info: &str, lines: &[(usize, String)]
         }
         return;
     }
-    if language.is_empty() || is_listed("shells", &language) || is_listed("files of variables", &language) {
+    if is_shell || is_listed("files of variables", &language) {
         for (offset, line) in lines {
             let words = line.split([' ', '"', '\'']).filter_map(|word| word.split_once(['=', ':']));
             for (name, _) in words.filter(|(name, _)| is_variable(name)) {
@@ -122,12 +147,23 @@ fn commands(file: &mut Referrer, part: usize, lines: &[(usize, String)], may_be_
         |line: &'_ str| ["$ ", "% ", "❯ "].iter().find_map(|it| line.strip_prefix(it).map(str::to_owned));
     let has_prompts = lines.iter().any(|(_, line)| after_prompt(line).is_some());
     let mut shell = Shell::in_document(file, may_be_prose && !has_prompts);
-    for command in lines.chunk_by(|(_, line), _| line.ends_with('\\')) {
+    let mut commands = lines.chunk_by(|(_, line), _| line.ends_with('\\'));
+    while let Some(command) = commands.next() {
         let line = command.iter().map(|(_, line)| &**line).collect::<Vec<_>>().join("\n");
+        if let Some(end) = here_document_end(&line) {
+            commands.find(|body| body[0].1.trim() == end);
+        }
         if let Some(line) = if has_prompts { after_prompt(&line) } else { Some(line) } {
-            shell.line(&line, &Position::Part(part, command[0].0));
+            shell.line(&without_placeholders(&line), &Position::Part(part, command[0].0));
         }
     }
+}
+
+/// `<file>` as a variable, since a shell would take it for redirections.
+fn without_placeholders(line: &str) -> String {
+    let word =
+        |word: &'_ str| if word.starts_with('<') && word.ends_with('>') { "$value".into() } else { word.to_owned() };
+    line.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

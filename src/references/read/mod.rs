@@ -115,10 +115,22 @@ impl Referrer {
         let (symbol, position) = (symbol.to_owned(), position.clone());
         self.references.push(Reference { symbol, target, position, is_optional: false });
     }
+
+    /// For a name that may be anyone's, and is reported only if a change takes it away.
+    fn add_optional(&mut self, symbol: &str, target: Target, position: &Position) {
+        let (symbol, position) = (symbol.to_owned(), position.clone());
+        self.references.push(Reference { symbol, target, position, is_optional: true });
+    }
 }
 
 fn trail(texts: &[&str]) -> Position {
     Position::Trail(texts.iter().map(|text| (*text).to_owned()).collect())
+}
+
+/// `EOF` of `cat > a <<'EOF'`.
+fn here_document_end(line: &str) -> Option<&str> {
+    let word = line.split_once("<<")?.1.split_whitespace().next()?.trim_matches(['-', '"', '\'']);
+    word.starts_with(char::is_alphabetic).then_some(word)
 }
 
 /// Whether a word can be one path of a repository: no address, pattern, variable or placeholder.

@@ -48,13 +48,13 @@ pub fn called<'w>(program: &str, arguments: &'w [String], folder: &Folder) -> Op
         ("make" | "gmake", names) => (names, task(Runner::Make)),
         ("just", [name, ..]) => (std::slice::from_ref(name), task(Runner::Just)),
         ("run-s" | "run-p" | "npm-run-all", names) => (names, task(Runner::Npm)),
+        ("npm" | "yarn", ["run", "env", ..]) => return Some(Vec::new()),
         ("npm" | "pnpm", ["run" | "run-script", name, ..]) | ("npm", [name @ ("test" | "start"), ..]) => {
             (std::slice::from_ref(name), task(Runner::Npm))
         }
         ("yarn" | "bun", ["run", name, ..]) if name.contains(['/', '.']) => {
-            return Some(
-                vec![(*name, Target::Path((*name).to_owned(), folder.clone()))].into_iter().filter(is_file).collect(),
-            );
+            let file = super::is_plain_path(name).then(|| (*name, Target::Path((*name).to_owned(), folder.clone())));
+            return Some(Vec::from_iter(file));
         }
         ("yarn" | "bun", ["run", name, ..]) => (std::slice::from_ref(name), either),
         ("bun", ["test" | "build", ..]) => return Some(Vec::new()),
@@ -70,10 +70,6 @@ pub fn called<'w>(program: &str, arguments: &'w [String], folder: &Folder) -> Op
             && name.chars().all(|c| c.is_alphanumeric() || "-_:./".contains(c))
     };
     Some(names.iter().filter(is_name).map(|name| (*name, target.clone())).collect())
-}
-
-fn is_file((path, _): &(&str, Target)) -> bool {
-    super::is_plain_path(path)
 }
 
 /// The package that a filter picks. A pattern, or a second filter, may pick any.

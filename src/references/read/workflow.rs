@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::commands::{Shell, entered};
 use super::{Referrer, is_plain_path, trail};
+use crate::project::FileKind;
 use crate::project::workspace::manifests::entries;
-use crate::references::reference::{Folder, Position, Reference, Target};
+use crate::references::reference::{Folder, Reference, Target};
 
 const FOLDER: &str = "working-directory";
 
@@ -50,10 +51,16 @@ impl Job<'_> {
         let name = action.split('@').next().unwrap_or(action).rsplit('/').next().unwrap_or(action);
         match (name, place) {
             ("upload-artifact" | "upload-pages-artifact", _) => {}
+            // A cache of `web/node_modules` does not bring `web`.
+            ("cache" | "restore", Some(places)) => {
+                self.file.made.extend(places.lines().map(|it| FileKind::of(it.trim()).name().to_owned()))
+            }
             (_, Some(places)) => self.file.made.extend(places.split(['/', '\n']).map(|part| part.trim().to_owned())),
             ("checkout", None) => {
                 // Another repository or branch holds other files.
-                let is_own = |key: &str| with[key].as_str().is_none_or(|value| value.contains("${{"));
+                let is_own = |key: &str| {
+                    with[key].as_str().is_none_or(|it| it.contains("${{") || matches!(it, "main" | "master"))
+                };
                 self.is_at_root = is_own("repository") && is_own("ref");
             }
             (_, None) => self.has_other_files |= name.contains("download"),
@@ -83,10 +90,14 @@ impl Job<'_> {
         }
         let shell = step["shell"].as_str().or(self.shell.as_deref()).unwrap_or("bash");
         if ["bash", "sh", "pwsh", "powershell"].contains(&shell.split(' ').next().unwrap_or(shell)) {
-            let position: Position = trail(&[&self.id, script.lines().next().unwrap_or_default().trim()]);
+            let first = self.file.references.len();
             let mut shell = Shell::at(self.file, folder);
-            shell.line(&without_expressions(script), &position);
+            shell.line(&without_expressions(script), &trail(&[]));
             self.has_other_files |= shell.has_fetched;
+            for reference in &mut self.file.references[first..] {
+                let line = script.lines().find(|line| line.contains(&reference.symbol));
+                reference.position = trail(&[&self.id, line.unwrap_or_default().trim()]);
+            }
         }
         self.file.references[first..].iter_mut().for_each(|it: &mut Reference| it.is_optional |= is_optional);
     }

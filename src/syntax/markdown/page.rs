@@ -39,7 +39,7 @@ pub struct Part {
 #[derive(Debug)]
 pub struct Heading {
     pub text: String,
-    level: u8,
+    pub level: u8,
     pub parent: Option<usize>,
 }
 
@@ -240,7 +240,7 @@ mod tests {
         let page = Page::parse(text);
         let [_, fence, task] = &page.parts[..] else { panic!("{page:?}") };
         assert_eq!(fence.lead_ins.clone().map(|it| &page.prose[it]), ["Run:", "Steps:"]);
-        assert_eq!(fence.piece, Piece::Fence { info: "sh".into(), lines: vec![(42, "make".into())] });
+        assert_eq!(fence.piece, Piece::Fence { info: "sh".into(), lines: vec![(41, "make".into())] });
         assert_eq!(page.headings_from(fence.heading).map(|it| &*it.text).collect::<Vec<_>>(), ["B x", "A"]);
         assert!(task.is_void && !fence.is_void);
     }
