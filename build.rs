@@ -1,12 +1,34 @@
-//! Lays typeshed's standard library out as tables that guard searches in place.
+//! Lays typeshed's standard library out as tables, and compresses the largest tables of `config/`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use flate2::Compression;
+use flate2::bufread::DeflateEncoder;
+
+const PACKED: [&str; 3] = ["config/csharp/dotnet.txt", "config/java/jdk.txt", "config/kotlin/stdlib.txt"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    for table in PACKED.map(Path::new) {
+        println!("cargo::rerun-if-changed={}", table.display());
+        let name = table.with_extension("deflate");
+        std::fs::write(out.join(name.file_name().ok_or("no name")?), packed(&std::fs::read_to_string(table)?)?)?;
+    }
+    lay_out_typeshed(&out)
+}
+
+fn packed(text: &str) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    DeflateEncoder::new(text.as_bytes(), Compression::default()).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn lay_out_typeshed(out: &Path) -> Result<(), Box<dyn Error>> {
     let typeshed = ty_vendored::file_system();
     let mut stubs = BTreeMap::new();
     let mut folders = vec!["stdlib".to_owned()];
@@ -23,17 +45,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
 
-    let (mut all, mut index) = (String::new(), "path, start and end\n".to_owned());
+    let (mut all, mut index) = (Vec::new(), "path, start and end\n".to_owned());
     let mut members = BTreeSet::new();
     for (path, text) in &stubs {
-        writeln!(index, "{path}\t{} {}", all.len(), all.len() + text.len())?;
-        all.push_str(text);
+        let start = all.len();
+        all.extend(packed(text)?);
+        writeln!(index, "{path}\t{start} {}", all.len())?;
         members.extend(text.lines().filter_map(defined_name));
     }
     let members: Vec<&str> = ["every name that a stub defines"].into_iter().chain(members).collect();
 
-    let out = PathBuf::from(std::env::var("OUT_DIR")?);
-    std::fs::write(out.join("typeshed-stubs.txt"), &all)?;
+    std::fs::write(out.join("typeshed-stubs.deflate"), &all)?;
     std::fs::write(out.join("typeshed-index.txt"), index)?;
     std::fs::write(out.join("typeshed-names.txt"), members.join("\n"))?;
     Ok(())

@@ -1,6 +1,6 @@
 //! Threads whose stacks are deep enough for any file that is not refused.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -17,22 +17,19 @@ pub fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
 
 /// `work` on each item, in order. One item starts no thread, which keeps the hook quick.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    map_with(items, || (), |(), item| work(item))
+    let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::new(None)).collect();
+    for_each_index(items.len(), &|at| {
+        *results[at].lock().unwrap_or_else(PoisonError::into_inner) = Some(work(&items[at]))
+    });
+    results.into_iter().filter_map(|result| result.into_inner().ok()?).collect()
 }
 
-/// As `map`, with state that neighbouring items share.
-pub fn map_with<T: Sync, S, R: Send>(
-    items: &[T],
-    start: impl Fn() -> S + Sync + Send,
-    work: impl Fn(&mut S, &T) -> R + Sync + Send,
-) -> Vec<R> {
+/// Not generic, so that rayon is compiled once and not for each caller.
+fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
     // A worker that waited on the pool could be handed a job that needs a lock it already holds.
-    let is_worth_it = items.len() > 1 && rayon::current_thread_index().is_none();
+    let is_worth_it = count > 1 && rayon::current_thread_index().is_none();
     match is_worth_it.then(|| POOL.as_ref()).flatten() {
-        Some(pool) => pool.install(|| items.par_iter().map_init(start, work).collect()),
-        None => {
-            let mut state = start();
-            items.iter().map(|item| work(&mut state, item)).collect()
-        }
+        Some(pool) => pool.install(|| (0..count).into_par_iter().for_each(work)),
+        None => (0..count).for_each(work),
     }
 }

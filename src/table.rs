@@ -3,31 +3,60 @@
 use std::sync::LazyLock;
 
 use elsa::sync::FrozenMap;
+use flate2::bufread::DeflateDecoder;
 use memchr::memmem;
 
 /// A key and its value.
 type Record = (&'static str, &'static str);
 
+#[derive(Clone, Copy)]
+enum Source {
+    Plain(&'static str),
+    /// As `build.rs` has compressed it.
+    Packed(&'static [u8]),
+}
+
+/// The text that `build.rs` has compressed to these bytes. It is kept once it has been asked for.
+pub fn unpacked(bytes: &'static [u8]) -> &'static str {
+    static TEXTS: LazyLock<FrozenMap<usize, Box<str>>> = LazyLock::new(FrozenMap::new);
+    TEXTS.get(&bytes.as_ptr().addr()).unwrap_or_else(|| {
+        let text = std::io::read_to_string(DeflateDecoder::new(bytes)).expect("build.rs packs text");
+        TEXTS.insert(bytes.as_ptr().addr(), text.into())
+    })
+}
+
 /// Records sorted by the bytes of their keys. A record's key runs to its first tab or line end; the rest is its value.
 #[derive(Clone, Copy)]
 pub struct Table {
-    text: &'static str,
+    source: Source,
     separator: &'static str,
 }
 
 impl Table {
     /// One record a line, after a first line that says where the table is from.
     pub const fn lines(text: &'static str) -> Self {
-        Self { text, separator: "\n" }
+        Self { source: Source::Plain(text), separator: "\n" }
     }
 
     /// Records of many lines, each headed by a line `== KEY`, after a heading that says where the table is from.
     pub const fn sections(text: &'static str) -> Self {
-        Self { text, separator: "\n== " }
+        Self { source: Source::Plain(text), separator: "\n== " }
+    }
+
+    /// As `sections`, for a table that is large enough to be compressed.
+    pub const fn packed_sections(bytes: &'static [u8]) -> Self {
+        Self { source: Source::Packed(bytes), separator: "\n== " }
+    }
+
+    fn text(self) -> &'static str {
+        match self.source {
+            Source::Plain(text) => text,
+            Source::Packed(bytes) => unpacked(bytes),
+        }
     }
 
     pub fn heading(self) -> &'static str {
-        self.text.split(self.separator).next().unwrap_or_default()
+        self.text().split(self.separator).next().unwrap_or_default()
     }
 
     pub fn get(self, key: &str) -> Option<&'static str> {
@@ -40,7 +69,7 @@ impl Table {
 
     /// Whether any key or value holds this word.
     pub fn has_word(self, word: &str) -> bool {
-        crate::project::text::find_word(self.text, word).is_some()
+        crate::project::text::find_word(self.text(), word).is_some()
     }
 
     /// The keys that start with `prefix`, and their values, in order.
@@ -52,11 +81,12 @@ impl Table {
 
     fn records(self) -> &'static [Record] {
         static SPLIT: LazyLock<FrozenMap<(usize, usize), Vec<Record>>> = LazyLock::new(FrozenMap::new);
-        let identity = (self.text.as_ptr().addr(), self.text.len());
+        let all = self.text();
+        let identity = (all.as_ptr().addr(), all.len());
         SPLIT.get(&identity).unwrap_or_else(|| {
-            let places: Vec<usize> = memmem::find_iter(self.text.as_bytes(), self.separator).collect();
-            let ends = places.iter().copied().skip(1).chain([self.text.len()]);
-            let texts = places.iter().zip(ends).map(|(place, end)| &self.text[place + self.separator.len()..end]);
+            let places: Vec<usize> = memmem::find_iter(all.as_bytes(), self.separator).collect();
+            let ends = places.iter().copied().skip(1).chain([all.len()]);
+            let texts = places.iter().zip(ends).map(|(place, end)| &all[place + self.separator.len()..end]);
             let split = |text: &'static str| text.split_once(['\t', '\n']).unwrap_or((text, ""));
             SPLIT.insert(identity, texts.filter(|text| !text.is_empty()).map(split).collect())
         })

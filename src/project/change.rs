@@ -1,9 +1,10 @@
 //! A change: some files, before and after. It may come from git, from an agent's turn, or from one proposed edit.
 
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
+use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use rustc_hash::FxHashMap;
 
 use super::text::Unreadable;
@@ -44,7 +45,8 @@ impl FileChange {
     }
 
     pub fn hunks(&self) -> &[Hunk] {
-        self.hunks.get_or_init(|| diff(self.before.as_deref().unwrap_or(""), self.after.as_deref().unwrap_or("")))
+        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default().lines());
+        self.hunks.get_or_init(|| hunks_between(before, after))
     }
 
     /// The lines that the change adds or alters, joined.
@@ -72,20 +74,15 @@ impl FileChange {
     }
 }
 
-fn diff(before: &str, after: &str) -> Vec<Hunk> {
-    let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
-    let deadline = Instant::now() + Duration::from_secs(1);
-    let steps = similar::capture_diff_slices_deadline(similar::Algorithm::Myers, &old, &new, Some(deadline));
-    let mut hunks = Vec::new();
-    let (mut old_line, mut new_line) = (0, 0);
-    for step in steps {
-        let hunk = (old_line..old_line + step.old_range().len(), new_line..new_line + step.new_range().len());
-        (old_line, new_line) = (hunk.0.end, hunk.1.end);
-        if step.tag() != similar::DiffTag::Equal {
-            hunks.push(hunk);
-        }
-    }
-    hunks
+/// The runs in which two sequences differ.
+pub fn hunks_between<T: Hash + Eq>(before: impl Iterator<Item = T>, after: impl Iterator<Item = T>) -> Vec<Hunk> {
+    let mut input = InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(0) };
+    input.update_before(before);
+    input.update_after(after);
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_no_heuristic(&input);
+    let wide = |run: Range<u32>| run.start as usize..run.end as usize;
+    diff.hunks().map(|hunk| (wide(hunk.before), wide(hunk.after))).collect()
 }
 
 fn pick_lines<'r>(text: Option<&str>, runs: impl Iterator<Item = &'r Range<usize>>) -> String {

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::time::{Duration, Instant};
-
-use similar::{Algorithm, DiffTag};
 
 use super::doctests;
 use crate::project::Lang;
+use crate::project::change::hunks_between;
 use crate::project::paths::is_within;
 use crate::shortcuts::{self, Source};
 
@@ -43,20 +41,18 @@ pub fn on_base(path: &str, before: &str, now: &str, kept: &BTreeSet<String>) -> 
 
 fn merged(path: &str, before: &str, now: &str, kept: &BTreeSet<String>) -> Option<String> {
     let (old, new) = (pieces(path, before)?, pieces(path, now)?);
-    let deadline = Instant::now() + Duration::from_secs(1);
-    let (mut merged, mut appended) = (String::new(), String::new());
-    let (mut old_from, mut new_from) = (0, 0);
-    for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
-        let (gone, come) = (&old[old_from..][..step.old_range().len()], &new[new_from..][..step.new_range().len()]);
-        (old_from, new_from) = (old_from + gone.len(), new_from + come.len());
-        let is_same = step.tag() == DiffTag::Equal;
-        merged.extend(gone.iter().filter(|piece| is_same || !piece.is_test).map(|piece| piece.text));
-        for piece in come.iter().filter(|piece| !is_same && (piece.is_test || declares_any(path, piece, kept))) {
+    let (mut merged, mut appended, mut old_from) = (String::new(), String::new(), 0);
+    for (gone, come) in hunks_between(old.iter(), new.iter()) {
+        let left = old[old_from..gone.start].iter().chain(old[gone.clone()].iter().filter(|piece| !piece.is_test));
+        merged.extend(left.map(|piece| piece.text));
+        old_from = gone.end;
+        for piece in new[come].iter().filter(|piece| piece.is_test || declares_any(path, piece, kept)) {
             // The diff may have paired other braces, so the end is the one place sure to be outside all code.
             let must_stay = piece.text.starts_with(char::is_whitespace) || piece.text.contains("macro_");
             if must_stay { &mut merged } else { &mut appended }.push_str(piece.text);
         }
     }
+    merged.extend(old[old_from..].iter().map(|piece| piece.text));
     merged += &appended;
     let is_code = |piece: &&Piece| !piece.is_test && !piece.text.trim().is_empty();
     match () {

@@ -12,8 +12,10 @@ use crate::project::Lang;
 use crate::project::text::words;
 use crate::table::Table;
 
-pub const STANDARD: Standard =
-    Standard { lang: Lang::CSharp, table: Table::sections(include_str!("../../../config/csharp/dotnet.txt")) };
+pub const STANDARD: Standard = Standard {
+    lang: Lang::CSharp,
+    table: Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/dotnet.deflate"))),
+};
 /// Before a namespace's name, it says that the name is whole.
 pub const GLOBAL: &str = "global::";
 /// The key under which a file with a `global using` is declared.

@@ -10,8 +10,10 @@ use crate::project::Lang;
 use crate::project::text::words;
 use crate::table::Table;
 
-pub const STANDARD: Standard =
-    Standard { lang: Lang::Kotlin, table: Table::sections(include_str!("../../../config/kotlin/stdlib.txt")) };
+pub const STANDARD: Standard = Standard {
+    lang: Lang::Kotlin,
+    table: Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/stdlib.deflate"))),
+};
 pub const DEFAULT_IMPORTS: [&str; 9] = [
     "kotlin",
     "kotlin.annotation",

@@ -5,9 +5,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::lang::BUNDLED;
-use crate::table::Table;
+use crate::table::{Table, unpacked};
 
-const STUBS: &str = include_str!(concat!(env!("OUT_DIR"), "/typeshed-stubs.txt"));
+/// Each is compressed by itself, since a run reads few of them.
+static STUBS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/typeshed-stubs.deflate"));
 const INDEX: Table = Table::lines(include_str!(concat!(env!("OUT_DIR"), "/typeshed-index.txt")));
 const NAMES: Table = Table::lines(include_str!(concat!(env!("OUT_DIR"), "/typeshed-names.txt")));
 
@@ -27,7 +28,7 @@ pub fn split(path: &Path) -> Option<(Version, String)> {
 
 pub fn text(path: &str) -> Option<&'static str> {
     let (start, end) = INDEX.get(path)?.split_once(' ')?;
-    STUBS.get(start.parse().ok()?..end.parse().ok()?)
+    STUBS.get(start.parse().ok()?..end.parse().ok()?).map(unpacked)
 }
 
 pub fn has_file(path: &str) -> bool {
