@@ -10,6 +10,7 @@ use super::reading::program::{Invocation, Program, classify, destination, progra
 use super::reading::runners::{Operands, Runners, TABLE};
 use crate::project::{Lang, Project, normalize};
 use crate::report::ClaimKind;
+use crate::syntax::powershell;
 use crate::syntax::shell::{self, Sink, Step};
 
 /// Of a line's other words, this many are looked at as paths.
@@ -25,7 +26,8 @@ pub struct CommandLine {
 
 impl CommandLine {
     pub fn parse(project: &Project, text: &str) -> Self {
-        Self { text: text.to_owned(), steps: shell::parse(text), runners: Runners::of(&project.config) }
+        let steps = shell::parse(powershell::recognised(text).as_deref().unwrap_or(text));
+        Self { text: text.to_owned(), steps, runners: Runners::of(&project.config) }
     }
 
     fn calls(&self) -> Vec<(&Step, Invocation<'_>)> {

@@ -37,8 +37,6 @@ fn in_folder(folder: &Path) -> Vec<PathBuf> {
 
 /// The transcripts in the user's home of conversations that began in this project.
 pub fn of_project(root: &Path) -> impl Iterator<Item = PathBuf> {
-    let home =
-        |variable: &str, name: &str| environment::path(variable).or_else(|| Some(environment::home()?.join(name)));
     let inside = |folder: Option<PathBuf>| {
         folder.and_then(|it| it.read_dir().ok()).into_iter().flatten().flatten().map(|it| it.path())
     };
@@ -46,13 +44,11 @@ pub fn of_project(root: &Path) -> impl Iterator<Item = PathBuf> {
     // Claude Code names a folder for the path, with a dash for each other character.
     let slug: String =
         root.to_string_lossy().chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
-    let claude = inside(home("CLAUDE_CONFIG_DIR", ".claude").map(|it| it.join("projects")))
+    let claude = inside(environment::in_home(".claude/projects"))
         .filter(move |folder| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&slug)));
-    let codex =
-        home("CODEX_HOME", ".codex").into_iter().flat_map(|it| [it.join("sessions"), it.join("archived_sessions")]);
+    let codex = [".codex/sessions", ".codex/archived_sessions"].into_iter().filter_map(environment::in_home);
     let hash = audit::sha256(root.as_os_str().as_encoded_bytes());
-    let gemini_home = environment::path("GEMINI_CLI_HOME").or_else(environment::home);
-    let gemini = inside(gemini_home.map(|it| it.join(".gemini/tmp")))
+    let gemini = inside(environment::in_home(".gemini/tmp"))
         .filter(move |folder| folder.ends_with(&hash) || gemini_root(folder).is_some_and(|it| it == root))
         .flat_map(|folder| in_folder(&folder.join("chats")));
     let began_here = move |file: &PathBuf| first_folder(file).is_some_and(|folder| folder.starts_with(root));

@@ -31,7 +31,8 @@ pub fn run(suffix: &str, code: &str, mut limits: Request) -> Result<Ran> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join(format!("main.{suffix}")), code)?;
     limits.folder = folder.path().to_path_buf();
-    limits.memory_bytes = limits.memory_bytes.or(cfg!(unix).then_some(MEMORY_BYTES));
+    // macOS refuses to set the limit, and Windows has none of that kind.
+    limits.memory_bytes = limits.memory_bytes.or(cfg!(target_os = "linux").then_some(MEMORY_BYTES));
     let mut ran = Ran::default();
     for command in steps {
         limits.command = command;

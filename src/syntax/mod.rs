@@ -7,6 +7,7 @@ pub mod data;
 mod grammar;
 pub mod markdown;
 pub mod meaning;
+pub mod powershell;
 pub mod recovery;
 pub mod shell;
 pub mod suppressions;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::members::Picked;
 use super::runners::{Launcher, Operands, Runner, Runners, TABLE, Wrapper};
 use crate::project::environment;
+use crate::syntax::powershell;
 use crate::syntax::shell::is_assignment;
 
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "ksh"];
@@ -97,7 +98,13 @@ pub fn destination(word: &str) -> Option<PathBuf> {
         .iter()
         .find_map(|home| word.strip_prefix(home))
         .filter(|it| it.is_empty() || it.starts_with('/'));
+    // Git Bash spells `C:/app` as `/c/app`.
+    let on_drive = word
+        .strip_prefix('/')
+        .and_then(|rest| rest.split_once('/'))
+        .filter(|(drive, _)| cfg!(windows) && drive.len() == 1);
     match below_home {
+        _ if let Some((drive, rest)) = on_drive => Some(format!("{drive}:/{rest}").into()),
         Some(rest) => Some(environment::home()?.join(rest.trim_start_matches('/'))),
         None => (!word.contains('$') || OWN_FOLDERS.iter().any(|own| word.contains(own))).then(|| word.into()),
     }
@@ -341,6 +348,13 @@ fn unlisted<'r>(words: &[String], input: &str) -> Program<'r> {
         "echo" | "printf" => Program::Echo,
         "cd" | "pushd" => Program::ChangeFolder(script.unwrap_or_default()),
         "eval" => Program::Line(words[1..].join(" ")),
+        "pwsh" | "powershell" | "cmd" => {
+            let is_switch = |word: &String| ["-c", "-command", "/c"].iter().any(|it| word.eq_ignore_ascii_case(it));
+            match words.iter().position(is_switch) {
+                Some(place) => Program::Line(powershell::as_posix(&words[place + 1..].join(" "))),
+                None => Program::Opaque(words.iter().find(|word| word.ends_with(".ps1")).cloned().unwrap_or_default()),
+            }
+        }
         _ if SHELLS.contains(&name) => match script {
             Some(_) if has_option(|word| word == "-n") => Program::Reads,
             Some(line) if has_option(|word| !word.starts_with("--") && word.ends_with('c')) => Program::Line(line),
