@@ -10,37 +10,59 @@ inputs:
       "required" fails the job unless they do.
     default: "false"
   source:
-    description: The git URL of guard's source. By default this action's own checkout is built.
+    description: >-
+      Where guard comes from: the URL or path of its wheel, npm package, release archive or binary; pip:REQUIREMENT or
+      npm:SPEC; or a git URL. By default this action's own checkout is built.
+    default: ""
+  sha256:
+    description: The SHA-256 of a `source` that is downloaded
     default: ""
   rev:
-    description: The commit of `source` to build
+    description: The commit to build, where `source` is a git URL
     default: ""
   root:
     description: The project's folder
     default: .
   policy-from:
     description: The revision whose config and baseline count
-    default: ${{ github.event.pull_request.base.sha }}
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
   strict:
     description: Fail on warnings too
     default: "false"
 runs:
   using: composite
   steps:
-    - name: Install guard
-      id: install
+    - name: Name the build
+      id: build
+      if: inputs.source == '' || inputs.rev != ''
       shell: bash
-      working-directory: ${{ runner.temp }}
       env:
         SOURCE: ${{ inputs.source }}
         REV: ${{ inputs.rev }}
       run: |
-        if [ -n "$SOURCE" ]; then
-          cargo install --locked --root "$RUNNER_TEMP/guard" --git "$SOURCE" ${REV:+--rev "$REV"} guard-gate
+        cd "$GITHUB_ACTION_PATH"
+        key=$({ echo "$SOURCE $REV"; find Cargo.* build.rs config skills src -type f -exec cksum {} + | sort; } | shasum -a 256)
+        echo "key=${key%% *}" >> "$GITHUB_OUTPUT"
+    - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      id: cache
+      if: steps.build.outputs.key != ''
+      with:
+        path: ${{ runner.temp }}/guard
+        key: guard-${{ runner.os }}-${{ runner.arch }}-${{ steps.build.outputs.key }}
+    - name: Install guard
+      id: install
+      shell: bash
+      env:
+        GUARD_SOURCE: ${{ inputs.source || github.action_path }}
+        GUARD_SHA256: ${{ inputs.sha256 }}
+        GUARD_REV: ${{ inputs.rev }}
+        IS_CACHED: ${{ steps.cache.outputs.cache-hit }}
+      run: |
+        if [ "$IS_CACHED" = true ]; then
+          echo "$RUNNER_TEMP/guard/bin" >> "$GITHUB_PATH"
         else
-          cargo install --locked --root "$RUNNER_TEMP/guard" --path "$GITHUB_ACTION_PATH"
+          bash "$GITHUB_ACTION_PATH/config/install-in-ci.sh"
         fi
-        echo "$RUNNER_TEMP/guard/bin" >> "$GITHUB_PATH"
     - name: Run the tests
       if: inputs.test-command != ''
       shell: bash
