@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Checks guard for other systems, as far as an x86-64 Debian machine can. Needs root or sudo, and micromamba.
+#
+#   macos    clippy, with zig as the C compiler; nothing is linked or run
+#   windows  clippy; then tests/cli/platforms.rs under Wine, with a git that is built for Windows here
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools=${PLATFORM_TOOLS:-$PWD/target/platforms}
+as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+mkdir -p "$tools"
+
+need() {
+  command -v "$1" >/dev/null || $as_root apt-get install -y -qq --no-install-recommends "${@:2}" >/dev/null
+}
+
+# conda-forge has no standard library for MinGW, so Cargo builds it from rust-src.
+cargo_for() {
+  [ -x "$tools/rust/bin/cargo" ] || micromamba create --yes --quiet --prefix "$tools/rust" --channel conda-forge \
+    rust=1.96 rust-src rust-std-aarch64-apple-darwin
+  PATH=$tools/rust/bin:$PATH CARGO_TARGET_DIR=$tools/target CARGO_INCREMENTAL=0 RUSTC_BOOTSTRAP=1 \
+    cargo "$2" --locked --target "$1" "${@:3}"
+}
+
+macos() {
+  [ -d "$tools/python" ] || { python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet ziglang; }
+  # zig has its own spelling of the target.
+  cat > "$tools/cc-macos" <<END
+#!/bin/sh
+exec "$tools/python/bin/python" -m ziglang cc "\$@" -target aarch64-macos
+END
+  chmod +x "$tools/cc-macos"
+  CC_aarch64_apple_darwin=$tools/cc-macos CRATE_CC_NO_DEFAULTS=1 AR_aarch64_apple_darwin=ar \
+    cargo_for aarch64-apple-darwin clippy --all-targets -- --deny warnings
+}
+
+# No registry has Git for Windows, but git's own source builds for it.
+build_git() {
+  mkdir -p "$tools/git/lists/partial" && cd "$tools/git"
+  if ! compgen -G 'git_*.orig.tar.xz' >/dev/null; then
+    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' | sort -u > sources.list
+    apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$PWD/lists")
+    "${apt[@]}" update && "${apt[@]}" source --download-only git
+  fi
+  tar -xf git_*.orig.tar.xz --strip-components 1
+  make --silent -j"$(nproc)" git.exe uname_S=MINGW uname_R=2 uname_M=x86_64 MSYSTEM=MINGW64 CFLAGS='-O0 -w' \
+    CC=x86_64-w64-mingw32-gcc AR=x86_64-w64-mingw32-ar RC='x86_64-w64-mingw32-windres -O coff' \
+    NO_CURL=1 NO_EXPAT=1 NO_GETTEXT=1 NO_ICONV=1 NO_OPENSSL=1 USE_LIBPCRE= USE_NED_ALLOCATOR= LDFLAGS=-static
+  mkdir -p bin && cp git.exe bin
+}
+
+windows() {
+  need x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64 libz-mingw-w64-dev
+  need wine wine wine64
+  [ -f "$tools/git/bin/git.exe" ] || (build_git)
+  cargo_for x86_64-pc-windows-gnu clippy -Zbuild-std --all-targets -- --deny warnings
+  WINEPREFIX=$tools/wine WINEDEBUG=-all WINEPATH=Z:$tools/git/bin CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine \
+    cargo_for x86_64-pc-windows-gnu test -Zbuild-std --test cli -- platforms
+}
+
+for platform in "${@:-macos windows}"; do
+  for check in $platform; do
+    case $check in
+      macos | windows) "$check" ;;
+      *) echo "usage: $0 [macos] [windows]" >&2 && exit 2 ;;
+    esac
+  done
+done
