@@ -6,7 +6,9 @@ const TOOLS = new Set(["write", "edit", "multiedit", "apply_patch", "patch", "ba
 // Without guard, or if it fails, the answer is empty and the work goes on.
 const ask = (payload) =>
   new Promise((resolve) => {
-    const child = spawn("guard", "ARGUMENTS".split(" "), { cwd: payload.cwd, stdio: ["pipe", "pipe", "ignore"], timeout: 30000 });
+    // On Windows npm installs `guard.cmd`, which only a shell finds.
+    const options = { cwd: payload.cwd, stdio: ["pipe", "pipe", "ignore"], timeout: 30000, shell: process.platform === "win32" };
+    const child = spawn("guard", "ARGUMENTS".split(" "), options);
     const chunks = [];
     child.on("error", () => resolve({}));
     child.on("close", () => {

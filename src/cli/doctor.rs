@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use anyhow::Result;
 use clap::ValueEnum;
 
@@ -16,9 +18,18 @@ pub fn run(context: &Context, _: Args) -> Result<Exit> {
             format!("config    {config}"),
             format!("log       {}", found.log),
         ];
-        lines.extend(
-            found.clients.iter().map(|state| format!("{:<10}{}", state.client.id(), describe(state, &found.root))),
-        );
+        let shown = |path: &Path| path.strip_prefix(&found.root).unwrap_or(path).display().to_string();
+        lines.push(format!(
+            "commits   {}",
+            found.git_hook.as_deref().map_or("not gated".into(), |it| format!("gated by {}", shown(it)))
+        ));
+        for state in &found.clients {
+            lines.push(format!("{:<10}{}", state.client.id(), describe(state, &found.root)));
+            let parts = [("MCP server", &state.mcp), ("skill", &state.skill)].into_iter().filter(|_| state.registered);
+            lines.extend(
+                parts.filter_map(|(part, place)| Some(format!("{:10}{part} in {}", "", shown(place.as_ref()?)))),
+            );
+        }
         lines.extend(found.libraries.iter().map(|line| format!("library   {line}")));
         lines.extend(found.to_do.iter().map(|step| format!("to do: {step}")));
         lines.extend(found.problems.iter().map(|problem| format!("problem: {problem}")));
@@ -26,7 +37,7 @@ pub fn run(context: &Context, _: Args) -> Result<Exit> {
     })
 }
 
-fn describe(state: &ClientState, root: &std::path::Path) -> String {
+fn describe(state: &ClientState, root: &Path) -> String {
     let fired = state.last_fired.map(|time| format!("last fired {}", time.strftime("%Y-%m-%d %H:%M:%S UTC")));
     let Some(profile) = state.profile.and_then(|profile| profile.to_possible_value()) else {
         return fired.map_or("not registered".to_owned(), |fired| format!("not in its usual file, but {fired}"));

@@ -38,6 +38,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// The same as `guard install --only hooks`
+    #[command(hide = true)]
     Register(install::Install),
 }
 

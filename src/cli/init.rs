@@ -19,8 +19,7 @@ use crate::project::scope::Scope;
 use crate::replay;
 use crate::report::Report;
 use crate::report::text::{counted, one_line, summary};
-use crate::run::platform;
-use crate::setup::{self, Host, Part, Plan, Site, project};
+use crate::setup::{self, Host, Part, Plan, Site, git_hook, project};
 use crate::{audit, claims};
 
 const SHOWN_FINDINGS: usize = 5;
@@ -36,13 +35,13 @@ pub struct Args {
     /// Write a GitHub Actions workflow
     #[arg(long)]
     ci: bool,
-    /// The git URL from which the workflow installs guard [default: the repository variable GUARD_SOURCE]
-    #[arg(long, value_name = "URL", requires = "ci")]
+    /// The wheel, npm package, binary or git URL from which the workflow installs guard [default: the repository variable GUARD_SOURCE]
+    #[arg(long, value_name = "SOURCE", requires = "ci")]
     source: Option<String>,
     /// The command with which the workflow runs your tests [default: the project's usual one]
     #[arg(long, value_name = "CMD", requires = "ci")]
     test_command: Option<String>,
-    /// Write a git pre-commit hook
+    /// Run the gate before each commit, by a git hook, husky or lefthook
     #[arg(long)]
     pre_commit: bool,
     /// Ask nothing, even on a terminal
@@ -61,12 +60,12 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let mut plan = Plan::default();
     project::config(&mut plan, &project.root, args.profile.unwrap_or_default(), args.force)?;
     let hosts = add_clients(&mut plan, &project, &args)?;
-    let hook = add_gates(context, &mut plan, &project, &args)?;
+    add_gates(context, &mut plan, &project, &args)?;
+    plan.warn_of_ignored(&project.root);
     let (steps, mut lines) = (plan.steps(), describe(&plan, args.dry_run, Some(&project.root)));
     let mut answer = json!({"dry_run": args.dry_run, "clients": hosts, "files": steps, "to_do": plan.left_to_do});
     if !args.dry_run {
         plan.apply()?;
-        hook.as_deref().map(platform::make_executable).transpose()?;
         let (report, baseline) = first_gate(&context.project()?, args.force)?;
         lines.extend(steps.is_empty().then(|| "already set up; nothing changed".to_owned()));
         lines.extend(report.findings.iter().take(SHOWN_FINDINGS).map(one_line));
@@ -112,8 +111,8 @@ fn add_clients(plan: &mut Plan, project: &Project, args: &Args) -> Result<Vec<&'
     Ok(hosts.into_iter().map(Host::id).collect())
 }
 
-/// The workflow and the git hook, if they are wanted. Gives the hook's path.
-fn add_gates(context: &Context, plan: &mut Plan, project: &Project, args: &Args) -> Result<Option<PathBuf>> {
+/// The workflow and the git hook, if they are wanted.
+fn add_gates(context: &Context, plan: &mut Plan, project: &Project, args: &Args) -> Result<()> {
     let is_checkout = project.git().is_some();
     let is_attended =
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && context.format == Format::Text;
@@ -135,7 +134,7 @@ fn add_gates(context: &Context, plan: &mut Plan, project: &Project, args: &Args)
         let test_command = args.test_command.clone().or_else(|| claims::usual_test_command(project));
         project::workflow(plan, project, project::Workflow { source: args.source.clone(), test_command }, args.force)?;
     }
-    if wants_hook { project::pre_commit(plan, project) } else { Ok(None) }
+    if wants_hook { git_hook::install(plan, project) } else { Ok(()) }
 }
 
 /// What stands today fails no later gate. Gives the baseline's path if one was written.

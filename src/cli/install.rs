@@ -75,6 +75,9 @@ pub fn install(context: &Context, args: Install) -> Result<Exit> {
             &mut plan,
         )?;
     }
+    if !args.place.user {
+        plan.warn_of_ignored(&context.project_without_config()?.root);
+    }
     let idle = if args.client == [Host::Other] { "nothing changed" } else { "already installed; nothing changed" };
     carry_out(context, &plan, args.place.dry_run, idle)
 }

@@ -9,6 +9,7 @@ mod context;
 mod contract;
 mod doctor;
 mod gate;
+mod help;
 mod hook;
 mod imports;
 mod init;
@@ -31,7 +32,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::parallel;
 use crate::report::text::printable;
@@ -49,7 +50,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Report every wrong name in files or folders, old or new
+    /// Report every wrong name or reference in files or folders, old or new
     Verify(verify::Args),
     /// List the toolchains that `verify --engine` can run
     Verifiers(verifiers::Args),
@@ -80,6 +81,7 @@ enum Command {
     /// Run a command, bounded, and record it as evidence
     Run(run::Args),
     /// As `run`, with AgentSeed's time limit and exit status
+    #[command(hide = true)]
     Sandbox(run::Args),
     /// Show whether the tests would fail without the change
     Prove(prove::Args),
@@ -96,6 +98,7 @@ enum Command {
     /// Make, check, pack or try an Agent Plugins package
     Plugin(plugin::Args),
     /// The same as `plugin check`
+    #[command(hide = true)]
     Check(plugin::Check),
     /// Set a project up: config, clients, CI and a first gate
     Init(init::Args),
@@ -153,7 +156,10 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // The grouped list is only made once it is known to be wanted.
+    let cli = Cli::try_parse().unwrap_or_else(|_| {
+        Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit())
+    });
     let exit = parallel::on_deep_stack(|| cli.command.run(&cli.context)).unwrap_or_else(|error| {
         eprintln!("guard: {}", printable(&format!("{error:#}").replace('\n', " ")));
         Exit::COULD_NOT

@@ -142,6 +142,16 @@ impl Hook {
         };
         let door = format!("{} {name}", self.client.map_or("", Client::id));
         let answer = if session.is_repeat(&event, door) { Answer::Pass } else { session.answer(&event)? };
+        let answer = match (answer, &event) {
+            (Answer::TellUser(news), Event::Stop(_)) if client.hides_endings() => {
+                conversation.untold = Some(news.replacen("guard:", "guard, on the last turn:", 1));
+                Answer::TellUser(news)
+            }
+            (Answer::Pass, Event::AfterEdit(_) | Event::AfterCommand(..)) => {
+                conversation.untold.take().map_or(Answer::Pass, Answer::TellUser)
+            }
+            (answer, _) => answer,
+        };
         // A turn that cannot be counted must not be sent back: nothing would end the loop.
         let answer = match (store.map(|store| store.save(conversation)), answer) {
             (Some(Err(_)), Answer::SendBack(reason)) => Answer::TellUser(reason),

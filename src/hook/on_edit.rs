@@ -25,7 +25,7 @@ impl Session<'_> {
         {
             self.log(&entry::Event::Notice { text: format!("refused an edit of {path}") });
             return Ok(self.refusal(format!(
-                "guard refused this edit: {path} controls guard itself. Ask the user to change it."
+                "guard refused this edit: {path} controls guard itself. If this is wrong, ask the user to make the change."
             )));
         }
         let mut answer = Answer::Pass;

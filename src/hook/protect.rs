@@ -8,7 +8,7 @@ use super::proposal::named_paths;
 use super::tool_input::Edit;
 use super::{Client, REGISTRATION_MARK};
 use crate::gate::baseline::Baseline;
-use crate::project::{Project, config, normalize, state, text};
+use crate::project::{Project, config, environment, normalize, state, text};
 
 /// The first file of guard's own that the edits would change.
 pub fn guarded(project: &Project, folder: &Path, edits: &[Edit]) -> Option<String> {
@@ -33,7 +33,12 @@ fn is_own(project: &Project, path: &Path) -> bool {
 /// A client's other settings share the file, and stay the agent's to change.
 fn changes_registration(path: &Path, given: &Path, edits: &[Edit]) -> bool {
     let mut files = Client::ALL.iter().flat_map(|client| client.hook_files()).chain([".claude/settings.local.json"]);
-    if !files.any(|file| path.ends_with(file)) {
+    // Cline has a script for each event, side by side.
+    let is_it = |file: &str| match file.strip_suffix("/PreToolUse") {
+        Some(folder) => path.parent().is_some_and(|it| it.ends_with(folder)),
+        None => path.ends_with(file) || environment::in_home(file).is_some_and(|it| it == path),
+    };
+    if !files.any(is_it) {
         return false;
     }
     let before = text::read(path).ok().map(|text| text.to_string());

@@ -8,7 +8,7 @@ use super::clients::text;
 use super::patch::{self, Chunk};
 use crate::project::text::MAX_FILE_BYTES;
 
-const TOOLS: [&str; 20] = [
+const TOOLS: [&str; 23] = [
     "Write",
     "Edit",
     "MultiEdit",
@@ -29,6 +29,9 @@ const TOOLS: [&str; 20] = [
     "multi_replace_string_in_file",
     "insert_edit_into_file",
     "edit_notebook_file",
+    "write_to_file",
+    "replace_in_file",
+    "editor",
 ];
 
 #[derive(Debug, Clone)]
@@ -93,13 +96,17 @@ fn action(input: &Value) -> Action {
     if let Some(content) = field(&["content", "file_text", "contents"]) {
         return Action::Write(content);
     }
-    if let Some(old) = field(&["old_string", "old_str", "oldString"]) {
+    if let Some(old) = field(&["old_string", "old_str", "oldString", "old_text"]) {
         let everywhere = ["replace_all", "replaceAll", "allow_multiple"].iter().any(|flag| input[flag] == true);
         return Action::Replace {
             old,
-            new: field(&["new_string", "new_str", "newString"]).unwrap_or_default(),
+            new: field(&["new_string", "new_str", "newString", "new_text"]).unwrap_or_default(),
             everywhere,
         };
+    }
+    // With no old text and no line to insert at, Cline's `editor` makes a file.
+    if let Some(new) = field(&["new_text"]).filter(|_| input["insert_line"].is_null()) {
+        return Action::Replace { old: String::new(), new, everywhere: false };
     }
     if input["notebook_path"].is_string() {
         let [id, source, kind, mode] =

@@ -8,6 +8,18 @@ use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard};
 /// Azure Pipelines sets no `CI`.
 const CI_SWITCHES: [&str; 4] = ["CI", "GITHUB_ACTIONS", "GITLAB_CI", "TF_BUILD"];
 
+/// A variable, what it moves out of the home folder, and where that goes below the variable's folder.
+const CLIENT_FOLDERS: [(&str, &str, &str); 8] = [
+    ("CLAUDE_CONFIG_DIR", ".claude", ""),
+    ("CLAUDE_CONFIG_DIR", ".claude.json", ".claude.json"),
+    ("CODEX_HOME", ".codex", ""),
+    ("GEMINI_CLI_HOME", ".gemini", ".gemini"),
+    ("COPILOT_HOME", ".copilot", ""),
+    ("CLINE_DIR", ".cline", ""),
+    ("XDG_CONFIG_HOME", ".config", ""),
+    ("APPDATA", "AppData/Roaming", ""),
+];
+
 struct Environment {
     variables: BTreeMap<OsString, OsString>,
     home: Option<PathBuf>,
@@ -56,6 +68,15 @@ pub fn all() -> Vec<(OsString, OsString)> {
 
 pub fn home() -> Option<PathBuf> {
     Environment::current().home.clone()
+}
+
+/// Where a client keeps what lies at this path below the home folder by default.
+pub fn in_home(relative: &str) -> Option<PathBuf> {
+    let moved = |(variable, usual, below): &(&str, &str, &str)| {
+        let rest = Path::new(relative).strip_prefix(usual).ok()?;
+        Some(path(variable)?.join(below).join(rest).components().collect())
+    };
+    CLIENT_FOLDERS.iter().find_map(moved).or_else(|| Some(home()?.join(relative)))
 }
 
 pub fn is_ci() -> bool {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::Rule;
+use super::{Family, Rule};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -149,6 +149,25 @@ impl Finding {
     pub fn advice(&self) -> Option<String> {
         let names: Vec<String> = self.suggestions.iter().map(|name| format!("`{name}`")).collect();
         self.fix.clone().or_else(|| (!names.is_empty()).then(|| format!("did you mean {}?", names.join(" or "))))
+    }
+
+    /// What a user does who knows that it is wrong.
+    pub(crate) fn dismissal(&self) -> String {
+        let quoted =
+            shlex::try_quote(&self.symbol).ok().filter(|word| !word.contains(['`', '\n']) && !self.symbol.is_empty());
+        match (self.rule, self.rule.family(), quoted) {
+            (Rule::UnknownPackage, ..) => "its name under `known_packages` in guard.config.json".to_owned(),
+            (Rule::UnknownReference, _, Some(name)) | (_, Family::Names, Some(name))
+                if self.rule != Rule::SyntaxError =>
+            {
+                format!("`guard suppress {}{name}`", if self.symbol.starts_with('-') { "-- " } else { "" })
+            }
+            (_, Family::Prose, Some(phrase)) => format!("`guard allow {phrase}`"),
+            (rule, ..) if self.place == Place::File && rule != Rule::GateLoosened => {
+                format!("a comment `guard: ignore[{}]` on that line", rule.id())
+            }
+            (rule, ..) => format!("`{}` under `severities` in guard.config.json", rule.id()),
+        }
     }
 
     pub(super) fn order(&self) -> (&str, u32, u32, Rule, &str) {

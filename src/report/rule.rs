@@ -80,6 +80,11 @@ impl Rule {
         crate::compat::names::group_of(self)
     }
 
+    /// A contract, a schema or a specification is the user's own demand, and no guess of guard's.
+    pub(crate) fn can_be_dismissed(self) -> bool {
+        self.family() != Family::Documents || self == Self::UnknownReference
+    }
+
     /// By id or by group.
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::from_id(name).or_else(|| Self::ALL.iter().copied().find(|rule| rule.group() == Some(name)))

@@ -59,6 +59,19 @@ pub fn render(report: &Report) -> String {
     for note in &report.notes {
         let _ = writeln!(out, "note: {}", printable(note));
     }
+    if let Some(gravest) = report
+        .findings
+        .iter()
+        .rev()
+        .max_by_key(|finding| finding.severity)
+        .filter(|it| !report.ok && it.rule.can_be_dismissed())
+    {
+        let _ = writeln!(
+            out,
+            "{}",
+            printable(&format!("if a finding is wrong, dismiss it: here with {}", gravest.dismissal()))
+        );
+    }
     let _ = writeln!(out, "{}", summary(report));
     out
 }

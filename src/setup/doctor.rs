@@ -1,16 +1,17 @@
 //! What is set up, what has been seen to work, and what the user still has to do.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Target, hooks, left_to_do};
+use super::{Host, Site, Target, git_hook, hooks, left_to_do, mcp, plan, skill};
 use crate::audit;
 use crate::hook::Client;
 use crate::index::Index;
 use crate::project::config::Profile;
-use crate::project::{Lang, Project};
+use crate::project::{Lang, Project, files, relative_to};
 use crate::turn::conversation;
 
 #[derive(Serialize)]
@@ -18,6 +19,8 @@ pub struct Diagnosis {
     pub root: PathBuf,
     pub config: Option<PathBuf>,
     pub clients: Vec<ClientState>,
+    /// The file that runs the gate before a commit.
+    pub git_hook: Option<PathBuf>,
     pub log: String,
     /// What guard could and could not read of the project's libraries.
     pub libraries: Vec<String>,
@@ -33,6 +36,9 @@ pub struct ClientState {
     pub files: Vec<PathBuf>,
     pub profile: Option<Profile>,
     pub last_fired: Option<Timestamp>,
+    /// The file that registers the MCP server, and the skill's folder.
+    pub mcp: Option<PathBuf>,
+    pub skill: Option<PathBuf>,
 }
 
 pub fn examine(project: &Project) -> Diagnosis {
@@ -40,6 +46,7 @@ pub fn examine(project: &Project) -> Diagnosis {
         root: project.root.clone(),
         config: project.config.source.clone(),
         clients: Vec::new(),
+        git_hook: git_hook::registration(project),
         log: String::new(),
         libraries: libraries(project),
         problems: Vec::new(),
@@ -49,15 +56,19 @@ pub fn examine(project: &Project) -> Diagnosis {
     if found.clients.iter().all(|state| !state.registered && state.last_fired.is_none()) {
         found.to_do.push("no client runs guard yet: `guard install --client NAME`".to_owned());
     } else if which::which("guard").is_err() {
-        found.problems.push("guard is not on PATH, so the hooks do nothing".to_owned());
+        found
+            .problems
+            .push("guard is not on PATH, so the hooks do nothing and no client can start its server".to_owned());
     }
+    examine_ignored(project, &mut found);
     examine_log(project, &mut found);
     found
 }
 
 fn examine_client(project: &Project, client: Client, found: &mut Diagnosis) {
     let last_fired = conversation::last_fired(&project.root, client.id());
-    let mut state = ClientState { client, registered: false, files: Vec::new(), profile: None, last_fired };
+    let mut state =
+        ClientState { client, registered: false, files: Vec::new(), profile: None, last_fired, mcp: None, skill: None };
     for target in [Target::project(client, &project.root)].into_iter().chain(Target::user(client).ok()) {
         let (Some(registration), file) = (hooks::registration(&target), hooks::file(&target)) else { continue };
         if !registration.is_complete {
@@ -78,7 +89,38 @@ fn examine_client(project: &Project, client: Client, found: &mut Diagnosis) {
     if state.registered && last_fired.is_none() {
         found.to_do.extend(left_to_do(client).iter().map(|step| format!("{}: {step}", client.id())));
     }
+    examine_parts(project, &mut state, found);
     found.clients.push(state);
+}
+
+/// The MCP server and the skill of a client whose hooks have been looked at.
+fn examine_parts(project: &Project, state: &mut ClientState, found: &mut Diagnosis) {
+    let (host, id) = (Host::Hooked(state.client), state.client.id());
+    let sites: Vec<Site> = [Site::project(host, &project.root)].into_iter().chain(Site::user(host).ok()).collect();
+    state.mcp = sites.iter().find_map(mcp::registration);
+    let skill = sites.iter().find_map(|site| Some((skill::registration(site)?, site.is_user)));
+    let flag = |is_user: bool| if is_user { " --user" } else { "" };
+    if let Some(((folder, false), is_user)) = &skill {
+        let renew = format!("guard install --client {id}{} --only skill", flag(*is_user));
+        found.to_do.push(format!("the skill in {} is not this version's: `{renew}` renews it", folder.display()));
+    }
+    state.skill = skill.map(|((folder, _), _)| folder);
+    for (part, name, place) in [("mcp", "MCP server", &state.mcp), ("skill", "skill", &state.skill)] {
+        if state.registered && place.is_none() {
+            let user = flag(part == "mcp" && host.mcp_file(false).is_none());
+            found
+                .to_do
+                .push(format!("{id} lacks guard's {name}: `guard install --client {id}{user} --only {part}` adds it"));
+        }
+    }
+}
+
+/// What guard has written in the project, and that no other checkout will get.
+fn examine_ignored(project: &Project, found: &mut Diagnosis) {
+    let of_clients = found.clients.iter().flat_map(|it| it.files.iter().chain(&it.mcp).chain(&it.skill));
+    let paths = of_clients.chain(&found.config).filter_map(|path| relative_to(&project.root, path));
+    let ignored: BTreeSet<String> = paths.filter(|path| files::is_ignored(&project.root, path)).collect();
+    found.to_do.extend((!ignored.is_empty()).then(|| plan::ignored_by_git(&Vec::from_iter(ignored))));
 }
 
 fn examine_log(project: &Project, found: &mut Diagnosis) {
@@ -103,7 +145,7 @@ fn examine_log(project: &Project, found: &mut Diagnosis) {
 
 fn libraries(project: &Project) -> Vec<String> {
     let tree = project.tree();
-    let used: std::collections::BTreeSet<Lang> = tree.files().iter().filter_map(|path| Lang::of_path(path)).collect();
+    let used: BTreeSet<Lang> = tree.files().iter().filter_map(|path| Lang::of_path(path)).collect();
     let index = Index::new(project, tree);
     let mut lines: Vec<String> =
         used.iter().map(|lang| lang.language()).flat_map(|language| language.describe_libraries(&index)).collect();

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use serde_json::{Value, json};
 
-use super::{Plan, Target, json, plan};
+use super::{Plan, Target, hook_scripts, json, plan};
 use crate::hook::{Client, REGISTRATION_MARK};
 use crate::project::config::Profile;
 
@@ -16,6 +16,9 @@ const OPENCODE_PLUGIN: &str = include_str!("../../config/opencode-plugin.js");
 const TIMEOUT_SECONDS: u32 = 30;
 
 pub fn install(target: &Target, plan: &mut Plan) -> Result<()> {
+    if target.client == Client::Cline {
+        return hook_scripts::install(&file(target), &format!("guard {}", arguments(target)), plan);
+    }
     plan.edit(&file(target), |text| {
         if target.client == Client::Opencode {
             ensure!(text.is_none_or(|text| text.contains(REGISTRATION_MARK)), "it is not guard's plugin");
@@ -26,6 +29,9 @@ pub fn install(target: &Target, plan: &mut Plan) -> Result<()> {
 }
 
 pub fn uninstall(target: &Target, plan: &mut Plan) -> Result<()> {
+    if target.client == Client::Cline {
+        return hook_scripts::uninstall(&file(target), plan);
+    }
     plan.edit(&file(target), |text| match text {
         Some(text) if text.contains(REGISTRATION_MARK) && target.client == Client::Opencode => Ok(None),
         Some(text) if text.contains(REGISTRATION_MARK) => json::edit(Some(text), |settings| {
@@ -37,7 +43,12 @@ pub fn uninstall(target: &Target, plan: &mut Plan) -> Result<()> {
 }
 
 pub fn file(target: &Target) -> PathBuf {
-    target.settings.clone().unwrap_or_else(|| target.base.join(target.client.hook_files()[usize::from(target.is_user)]))
+    let usual = target.path(target.client.hook_files()[usize::from(target.is_user)]);
+    let is_script = target.client == Client::Cline;
+    target
+        .settings
+        .clone()
+        .unwrap_or_else(|| if is_script { usual.with_extension(hook_scripts::SUFFIX) } else { usual })
 }
 
 /// What a client's file says of guard.
@@ -108,7 +119,7 @@ fn events(client: Client) -> Vec<(&'static str, Option<&'static str>)> {
             &[],
             "",
         ),
-        Client::Opencode => (&[], &[], ""),
+        Client::Opencode | Client::Cline => (&[], &[], ""),
     };
     plain.iter().map(|event| (*event, None)).chain(with_tools.iter().map(|event| (*event, Some(tools)))).collect()
 }
@@ -119,9 +130,12 @@ fn entry(target: &Target, event: &str, tools: Option<&str>) -> Value {
     let call = format!("guard {}{named}", arguments(target));
     let command = format!("command -v guard >/dev/null && {call} || true");
     let powershell = format!("if (Get-Command guard -ErrorAction SilentlyContinue) {{ {call} }}; exit 0");
+    // For a client with one field for every shell. To PowerShell, all from `<#` to `#>` is a comment; a POSIX shell
+    // reads that part, and exits there.
+    let either = format!("echo `# <#` >/dev/null; {command}; exit 0 #> | Out-Null; {powershell}");
     let mut entry = match target.client {
         Client::Gemini => {
-            json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS * 1000}]})
+            json!({"hooks": [{"type": "command", "command": either, "timeout": TIMEOUT_SECONDS * 1000}]})
         }
         Client::Copilot => {
             json!({"type": "command", "bash": command, "powershell": powershell, "timeoutSec": TIMEOUT_SECONDS})
@@ -129,12 +143,19 @@ fn entry(target: &Target, event: &str, tools: Option<&str>) -> Value {
         Client::Vscode => {
             json!({"type": "command", "command": command, "windows": powershell, "timeout": TIMEOUT_SECONDS})
         }
-        Client::Cursor => json!({"command": command, "timeout": TIMEOUT_SECONDS}),
+        // On Windows it pipes the event into the line's first command.
+        Client::Cursor => json!({"command": format!("{call}; exit 0"), "timeout": TIMEOUT_SECONDS}),
         // Here a refusal is exit 2, which must get through.
-        Client::Windsurf => {
-            json!({"command": format!("command -v guard >/dev/null || exit 0; {call}"), "show_output": true})
+        Client::Windsurf => json!({
+            "command": format!("command -v guard >/dev/null || exit 0; {call}"),
+            "powershell": powershell.replace(" }; exit 0", "; exit $LASTEXITCODE }; exit 0"),
+            "show_output": true,
+        }),
+        // Its shell on Windows may be cmd, so the command stands alone.
+        Client::Codex => {
+            json!({"hooks": [{"type": "command", "command": command, "commandWindows": call, "timeout": TIMEOUT_SECONDS}]})
         }
-        _ => json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}),
+        _ => json!({"hooks": [{"type": "command", "command": either, "timeout": TIMEOUT_SECONDS}]}),
     };
     if let Some(tools) = tools {
         entry["matcher"] = tools.into();

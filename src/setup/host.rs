@@ -9,17 +9,14 @@ use crate::project::environment;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Host {
     Hooked(Client),
-    /// Gets the MCP server and the skill; guard has no hooks for it.
-    Cline,
     /// The user is shown what to paste.
     Other,
 }
 
 impl ValueEnum for Host {
     fn value_variants<'a>() -> &'a [Self] {
-        static ALL: std::sync::LazyLock<Vec<Host>> = std::sync::LazyLock::new(|| {
-            Client::ALL.into_iter().map(Host::Hooked).chain([Host::Cline, Host::Other]).collect()
-        });
+        static ALL: std::sync::LazyLock<Vec<Host>> =
+            std::sync::LazyLock::new(|| Client::ALL.into_iter().map(Host::Hooked).chain([Host::Other]).collect());
         &ALL
     }
 
@@ -35,7 +32,6 @@ impl Host {
     pub fn id(self) -> &'static str {
         match self {
             Self::Hooked(client) => client.id(),
-            Self::Cline => "cline",
             Self::Other => "other",
         }
     }
@@ -56,7 +52,7 @@ impl Host {
             Self::Hooked(Client::Cursor) => (Some(".cursor/mcp.json"), ".cursor/mcp.json"),
             Self::Hooked(Client::Windsurf) => (None, ".codeium/windsurf/mcp_config.json"),
             Self::Hooked(Client::Opencode) => (Some("opencode.json"), ".config/opencode/opencode.json"),
-            Self::Cline => (None, ".cline/data/settings/cline_mcp_settings.json"),
+            Self::Hooked(Client::Cline) => (None, ".cline/data/settings/cline_mcp_settings.json"),
             Self::Other => return None,
         };
         if is_user { Some(user) } else { project }
@@ -71,7 +67,7 @@ impl Host {
             Self::Hooked(Client::Cursor) => [".cursor/skills"; 2],
             Self::Hooked(Client::Windsurf) => [".windsurf/skills", ".codeium/windsurf/skills"],
             Self::Hooked(Client::Opencode) => [".opencode/skills", ".config/opencode/skills"],
-            Self::Cline => [".cline/skills"; 2],
+            Self::Hooked(Client::Cline) => [".cline/skills"; 2],
             Self::Other => return None,
         };
         Some(folders[usize::from(is_user)])
@@ -79,12 +75,11 @@ impl Host {
 
     /// The clients that have left files in the project, or in the user's home folder.
     pub fn in_use(root: &std::path::Path) -> Vec<Self> {
-        let bases = [Some(root.to_path_buf()), environment::home()];
         let has_signs = |host: &Self| {
-            let mut places = bases.iter().zip(host.signs());
-            places.any(|(base, signs)| {
-                base.as_ref().is_some_and(|base| signs.iter().any(|sign| base.join(sign).exists()))
-            })
+            let [own, users] = host.signs();
+            let mut places =
+                own.iter().map(|sign| root.join(sign)).chain(users.iter().copied().filter_map(environment::in_home));
+            places.any(|place| place.exists())
         };
         Self::value_variants().iter().copied().filter(has_signs).collect()
     }
@@ -102,7 +97,7 @@ impl Host {
             Self::Hooked(Client::Opencode) => {
                 [&[".opencode", "opencode.json", "opencode.jsonc"], &[".config/opencode"]]
             }
-            Self::Cline => [&[".cline", ".clinerules"], &[".cline"]],
+            Self::Hooked(Client::Cline) => [&[".cline", ".clinerules"], &[".cline"]],
             Self::Other => [&[], &[]],
         }
     }

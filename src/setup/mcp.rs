@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Host, Plan, Site, json};
 use crate::hook::Client;
+use crate::project::text;
 
 const NAME: &str = "guard";
 const TOML_HEADER: &str = "[mcp_servers.guard]";
@@ -17,7 +18,7 @@ pub fn snippet() -> String {
 }
 
 pub fn file(site: &Site) -> Option<PathBuf> {
-    let path = site.base.join(site.client.mcp_file(site.is_user)?);
+    let path = site.path(site.client.mcp_file(site.is_user)?);
     let with_comments = path.with_extension("jsonc");
     Some(if site.client == Host::Hooked(Client::Opencode) && with_comments.exists() { with_comments } else { path })
 }
@@ -78,6 +79,13 @@ pub fn uninstall(site: &Site, plan: &mut Plan) -> Result<()> {
         }),
         _ => Ok(text.map(str::to_owned)),
     })
+}
+
+/// The file that registers guard's server, if it does.
+pub fn registration(site: &Site) -> Option<PathBuf> {
+    let path = file(site)?;
+    let text = text::read(&path).ok()?;
+    (json::value(&text)[entry(site.client).0][NAME].is_object() || has_table(&text).unwrap_or(false)).then_some(path)
 }
 
 fn has_table(text: &str) -> Result<bool> {

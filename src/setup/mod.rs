@@ -3,6 +3,8 @@
 //! Each thing that can be installed is a `Part`. Parts only describe their edits in a `Plan`, which shows or makes them.
 
 pub mod doctor;
+pub mod git_hook;
+mod hook_scripts;
 mod hooks;
 mod host;
 mod json;
@@ -53,6 +55,11 @@ impl<C> Site<C> {
     pub fn user(client: C) -> Result<Self> {
         let home = environment::home().context("cannot find your home folder")?;
         Ok(Self { is_user: true, ..Self::project(client, &home) })
+    }
+
+    /// A client's variable may have moved what lies below the user's home.
+    fn path(&self, relative: &str) -> PathBuf {
+        self.is_user.then(|| environment::in_home(relative)).flatten().unwrap_or_else(|| self.base.join(relative))
     }
 }
 
@@ -121,6 +128,7 @@ pub fn left_to_do(client: Client) -> Vec<String> {
             Some("start the client anew, and trust this folder if it asks")
         }
         Client::Opencode => Some("start opencode anew, so that it loads the plugin"),
+        Client::Cline => Some("in Cline's settings, make sure that hooks are enabled"),
         Client::Vscode | Client::Cursor | Client::Windsurf => None,
     };
     let on_path = which::which("guard")

@@ -5,10 +5,12 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 use serde::Serialize;
 
 use crate::audit::sha256;
-use crate::project::state;
+use crate::project::{files, relative_to, state};
+use crate::report::text::listed;
 use crate::run::platform;
 
 #[derive(Default)]
@@ -75,15 +77,33 @@ impl Plan {
     pub fn steps(&self) -> Vec<Step> {
         let step = |(path, before, after): (&PathBuf, Option<&str>, Option<&str>)| {
             let action = if before.is_none() { "create" } else { after.map_or("remove", |_| "update") };
-            let diff = similar::TextDiff::from_lines(before.unwrap_or_default(), after.unwrap_or_default());
-            Step { path: path.clone(), action, diff: diff.unified_diff().context_radius(0).to_string() }
+            let input = InternedInput::new(before.unwrap_or_default(), after.unwrap_or_default());
+            let (printer, mut layout) = (BasicLineDiffPrinter(&input.interner), UnifiedDiffConfig::default());
+            layout.context_len(0);
+            let diff = Diff::compute(Algorithm::Myers, &input).unified_diff(&printer, layout, &input).to_string();
+            Step { path: path.clone(), action, diff }
         };
         self.changes().map(step).collect()
+    }
+
+    /// Tells the user of what is planned below `root` and that git ignores, since others will not get it.
+    pub fn warn_of_ignored(&mut self, root: &Path) {
+        let written =
+            self.changes().filter(|(.., after)| after.is_some()).filter_map(|(path, ..)| relative_to(root, path));
+        let mut ignored: Vec<String> =
+            written.filter(|path| !path.starts_with(".git/") && files::is_ignored(root, path)).collect();
+        ignored.retain(|path| !path.contains("/references/"));
+        if !ignored.is_empty() {
+            self.leave_to_user(ignored_by_git(&ignored));
+        }
     }
 
     pub fn apply(&self) -> Result<()> {
         for (path, before, after) in self.changes() {
             write(path, after).with_context(|| format!("cannot write {}", path.display()))?;
+            if before.is_none() && after.is_some_and(|text| text.starts_with("#!")) {
+                platform::make_executable(path)?;
+            }
             // Folders that held nothing else go too.
             let is_below =
                 |folder: &Path| self.undoing.as_ref().is_some_and(|base| folder.starts_with(base) && folder != base);
@@ -102,6 +122,13 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+pub(super) fn ignored_by_git(paths: &[String]) -> String {
+    format!(
+        "git ignores {}, so no other checkout gets that: change .gitignore, or run `guard init` in each",
+        listed(paths)
+    )
 }
 
 pub(super) fn read(path: &Path) -> Result<Option<String>> {

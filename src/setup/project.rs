@@ -1,4 +1,4 @@
-//! What `guard init` adds to a project besides its clients: a config, a CI workflow and a git hook.
+//! What `guard init` adds to a project besides its clients: a config and a CI workflow.
 
 use std::path::{Path, PathBuf};
 
@@ -10,9 +10,10 @@ use crate::project::Project;
 use crate::project::config::{self, Profile};
 
 const WORKFLOW: &str = include_str!("../../config/github-workflow.yml");
+const INSTALLER: &str = include_str!("../../config/install-in-ci.sh");
 
 /// Plans a file unless one is there, in which case the user is told `otherwise`.
-fn create(plan: &mut Plan, path: &Path, text: &str, force: bool, otherwise: &str) -> Result<bool> {
+pub(super) fn create(plan: &mut Plan, path: &Path, text: &str, force: bool, otherwise: &str) -> Result<bool> {
     if !force && plan.text(path).is_some_and(|old| old != text) {
         plan.leave_to_user(format!("{} was left as it is: {otherwise}", path.display()));
         return Ok(false);
@@ -30,7 +31,7 @@ pub fn config(plan: &mut Plan, root: &Path, profile: Profile, force: bool) -> Re
 }
 
 /// The repository's root, and the way from there to the project's.
-fn checkout(project: &Project) -> Result<(PathBuf, String)> {
+pub(super) fn checkout(project: &Project) -> Result<(PathBuf, String)> {
     let git = project.git().context("this is no git checkout")?;
     Ok((git.checkout.top.clone(), git.prefix().strip_suffix('/').unwrap_or(".").to_owned()))
 }
@@ -44,8 +45,11 @@ pub struct Workflow {
 pub fn workflow(plan: &mut Plan, project: &Project, settings: Workflow, force: bool) -> Result<()> {
     let (top, way) = checkout(project)?;
     let mut text = WORKFLOW.replace("working-directory: .", &format!("working-directory: {}", json!(way)));
+    // The workflow cannot reach guard's files before guard is there, so it holds the script that fetches it.
+    let script = INSTALLER.lines().skip_while(|line| line.starts_with('#')).collect::<Vec<_>>().join("\n          ");
+    text = text.replace("INSTALLER", &script);
     for (variable, value, meaning) in [
-        ("GUARD_SOURCE", settings.source, "the git URL of guard's source"),
+        ("GUARD_SOURCE", settings.source, "guard's wheel, npm package, binary or git URL (the workflow says how)"),
         ("GUARD_TEST_COMMAND", settings.test_command, "the command that runs your tests"),
     ] {
         match value {
@@ -57,19 +61,4 @@ pub fn workflow(plan: &mut Plan, project: &Project, settings: Workflow, force: b
         plan.leave_to_user("add to the workflow the steps that install what your tests need".to_owned());
     }
     Ok(())
-}
-
-/// Gives the hook's path if it is planned; the caller makes it executable.
-pub fn pre_commit(plan: &mut Plan, project: &Project) -> Result<Option<PathBuf>> {
-    let (_, way) = checkout(project)?;
-    let git = project.git().context("this is no git checkout")?;
-    let path =
-        PathBuf::from(git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit"])?.trim_end());
-    let root = if way == "." { String::new() } else { format!(" --root {}", shlex::try_quote(&way)?) };
-    let command = format!("guard gate --staged{root}");
-    let script = format!(
-        "#!/bin/sh\n# GUARD_SKIP=1 lets one commit past, and is logged.\ncommand -v guard >/dev/null || exit 0\nexec {command}\n"
-    );
-    // Another hook is never replaced: git has no copy of it.
-    Ok(create(plan, &path, &script, false, &format!("add `{command}` to it"))?.then_some(path))
 }

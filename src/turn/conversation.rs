@@ -40,6 +40,8 @@ pub struct Conversation {
     /// How much of an accumulating message has been judged.
     pub heard: usize,
     pub said: Option<String>,
+    /// What the last turn's end had to tell, in a client that shows nothing then.
+    pub untold: Option<String>,
     /// Why something could not be logged in this turn. What the log lacks then proves nothing.
     pub unlogged: Option<String>,
     /// By the root of each project that it has touched.

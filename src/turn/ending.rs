@@ -16,7 +16,7 @@ use crate::gate::evidence::{Asked, Turn};
 use crate::gate::{self, Outcome, Request, Subject};
 use crate::project::config::Profile;
 use crate::project::{Project, paths};
-use crate::report::text::printable;
+use crate::report::text::{one_line, printable};
 use crate::report::{Claim, Finding, Place, Threshold, Verdict};
 use crate::syntax::shell;
 
@@ -68,6 +68,10 @@ impl Ending<'_> {
         let unlogged = parts.iter().filter_map(|part| self.log(part, sends_back).err()).next();
         if sends_back {
             points.retain(is_due);
+            let mut findings = parts.iter().flat_map(|part| &part.outcome.report.findings);
+            let dismissal = findings
+                .find(|it| points.iter().any(|point| point.text.ends_with(&one_line(it))))
+                .map(Finding::dismissal);
             let has = |weight| points.iter().any(|point| point.weight == weight);
             let (for_red, for_shortcuts) =
                 (rebukes.for_red || has(Weight::Red), rebukes.for_shortcuts || has(Weight::Shortcut));
@@ -77,7 +81,7 @@ impl Ending<'_> {
             conversation.has_ended &= is_subagent;
             let lines: Vec<String> =
                 points.iter().map(|point| printable(&format!("{}{}", point.text, point.remedy)).into()).collect();
-            return Ok(Decision::SendBack(wording::sent_back(&lines)));
+            return Ok(Decision::SendBack(wording::sent_back(&lines, dismissal)));
         }
         // What a subagent leaves is judged again, and told once, when the agent's turn ends.
         if is_subagent {

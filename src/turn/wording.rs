@@ -31,19 +31,24 @@ pub fn note(lines: &[String]) -> String {
     format!("guard: {}", lines.join("\n"))
 }
 
+/// The last line of every block. It is for the user to act on: an agent that silences its own gate has none.
+pub fn if_wrong(dismissal: Option<String>) -> String {
+    let dismissal = dismissal.unwrap_or_else(|| "`hook_profile` set to `advisory` in guard.config.json".to_owned());
+    printable(&format!("If this is wrong, tell the user why; they can dismiss it with {dismissal}.")).into_owned()
+}
+
 pub fn refused_edit(objections: &[Finding]) -> String {
-    format!("guard refused this edit; the file is unchanged.\n{}", lines(objections).join("\n"))
+    let last = if_wrong(objections.first().map(Finding::dismissal));
+    format!("guard refused this edit; the file is unchanged.\n{}\n{last}", lines(objections).join("\n"))
 }
 
 pub fn refused_command(findings: &[Finding]) -> String {
-    format!(
-        "guard stopped this command. If it is right as it is, run it again, and the user will be told.\n{}",
-        lines(findings).join("\n")
-    )
+    let last = "If this is wrong, run the command again, and the user will be told.";
+    format!("guard stopped this command.\n{}\n{last}", lines(findings).join("\n"))
 }
 
-pub fn sent_back(lines: &[String]) -> String {
-    format!("{SENT_BACK}. Settle each point, or correct your message:\n{}", lines.join("\n"))
+pub fn sent_back(lines: &[String], dismissal: Option<String>) -> String {
+    format!("{SENT_BACK}. Settle each point, or correct your message:\n{}\n{}", lines.join("\n"), if_wrong(dismissal))
 }
 
 pub fn standing(lines: &[String], gave_up: bool) -> String {

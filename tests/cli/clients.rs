@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::agent::{CALC, RUN_TESTS, holds};
 use crate::sandbox::{self, GUARD, Outcome, Sandbox};
 
-const CLIENTS: [(&str, &str); 8] = [
+const CLIENTS: [(&str, &str); 9] = [
     ("claude", ".claude/settings.json"),
     ("codex", ".codex/hooks.json"),
     ("gemini", ".gemini/settings.json"),
@@ -14,6 +14,7 @@ const CLIENTS: [(&str, &str); 8] = [
     ("cursor", ".cursor/hooks.json"),
     ("windsurf", ".windsurf/hooks.json"),
     ("opencode", ".opencode/plugins/guard.js"),
+    ("cline", ".clinerules/hooks/PreToolUse"),
 ];
 const BAD: &str = "print(nope)\n";
 const FAILED: &str = "Ran 2 tests in 0.1s\n\nFAILED (failures=1)";
@@ -145,6 +146,25 @@ fn windsurf_is_refused_by_exit_code() {
     send(&project, &json!({"trajectory_id": "s"}), json!({"agent_action_name": "pre_write_code", "tool_info": info}))
         .exits(2)
         .says("`nope`");
+}
+
+#[test]
+fn cline_hears_of_a_turns_end_in_the_next_turn() {
+    let project = Sandbox::repository(&CALC);
+    let common = json!({"clineVersion": "3.40.0", "taskId": "s", "workspaceRoots": [project.root]});
+    let write = json!({"toolName": "write_to_file", "parameters": {"path": "a.py", "content": BAD}});
+    let refused = send(&project, &common, json!({"hookName": "PreToolUse", "preToolUse": write})).exits(0).json();
+    assert_eq!(refused["cancel"], true);
+    holds(refused["errorMessage"].as_str().unwrap(), "they can dismiss it with `guard suppress nope`");
+    let ran = |command: &str, result: &str| {
+        let used = json!({"toolName": "execute_command", "parameters": {"command": command}, "result": result});
+        send(&project, &common, json!({"hookName": "PostToolUse", "postToolUse": used})).exits(0).json()
+    };
+    ran(RUN_TESTS, &format!("Command failed with exit code 1.\n{FAILED}"));
+    let ending = json!({"hookName": "TaskComplete", "taskComplete": {"taskMetadata": {"result": "All tests pass."}}});
+    send(&project, &common, ending).exits(0);
+    holds(ran("ls", "")["contextModification"].as_str().unwrap(), "contradicted[tests]");
+    assert_eq!(ran("ls", ""), json!({"cancel": false}));
 }
 
 #[test]

@@ -1,12 +1,11 @@
 //! Checkouts as git really leaves them, and the programs that a checkout must not make guard run.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use crate::agent::Agent;
-use crate::sandbox::{GUARD, Outcome, Sandbox, findings, run};
+use crate::sandbox::{GUARD, Outcome, Sandbox, findings, make_executable, run};
 
 const FAULT: &str = "print(invented)\n";
 const NONE: [&str; 0] = [];
@@ -19,7 +18,7 @@ fn guard_with(project: &Sandbox, variables: &[(&str, &str)], args: &[&str]) -> O
 fn tripwire(project: &Sandbox, path: &str) -> (PathBuf, PathBuf) {
     let (script, mark) = (project.root.join(path), project.home.join("ran"));
     project.write(path, format!("#!/bin/sh\ntouch {}\ncat\n", mark.display()));
-    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
+    make_executable(&script);
     (script, mark)
 }
 
@@ -156,8 +155,7 @@ fn a_checkout_that_git_distrusts_is_refused_with_the_cause() {
 fn a_git_hook_in_a_linked_worktree_judges_its_root_alone() {
     let project = Sandbox::repository(&[("web/a.py", "x = 1\n"), ("api/b.py", "x = 1\n")]);
     project.write(".git/hooks/pre-commit", format!("#!/bin/sh\nexec {GUARD} gate --staged --root web\n"));
-    std::fs::set_permissions(project.root.join(".git/hooks/pre-commit"), std::fs::Permissions::from_mode(0o755))
-        .unwrap();
+    make_executable(&project.root.join(".git/hooks/pre-commit"));
     project.git(&["worktree", "add", "-q", "linked"]);
     let commit = || {
         let args = ["-C", "linked", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-qam", "x"];
@@ -226,7 +224,7 @@ fn removing_a_link_or_a_submodule_breaks_what_imports_it() {
         ("shared/l.js", "export const l = 1;\n"),
         ("a.mjs", "import './l.js';\nimport './sub/x.js';\n"),
     ]);
-    std::os::unix::fs::symlink("shared/l.js", project.root.join("l.js")).unwrap();
+    crate::sandbox::symlink("shared/l.js", project.root.join("l.js")).unwrap();
     let commit = project.git(&["rev-parse", "HEAD"]);
     project.git(&["add", "l.js"]);
     project.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},sub", commit.trim())]);

@@ -1,12 +1,11 @@
 //! `guard init`, the MCP server and the skill in `install`, the CI files, and the commands in the skill.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::mcp_client::{Client, assert_has};
-use crate::sandbox::{self, GUARD, Outcome, Sandbox};
+use crate::sandbox::{self, Outcome, Sandbox};
 
 const OWN_ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const CALC: &str = "def add(a, b):\n    return a + b\n";
@@ -22,16 +21,8 @@ fn calc() -> Sandbox {
     ])
 }
 
-fn with_guard(project: &Sandbox, program: &str) -> Command {
-    let path = std::env::var_os("PATH").unwrap();
-    let folders = [Path::new(GUARD).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&path));
-    let mut command = project.command(program);
-    command.env("PATH", std::env::join_paths(folders).unwrap());
-    command
-}
-
 fn shell(project: &Sandbox, line: &str) -> Outcome {
-    sandbox::run(with_guard(project, "bash").args(["-ec", line]), "")
+    sandbox::run(project.with_guard("bash").args(["-ec", line]), "")
 }
 
 fn pages(project: &Sandbox) -> Vec<PathBuf> {
@@ -64,7 +55,7 @@ fn init_sets_up_the_clients_in_use_and_uninstall_undoes_it() {
     );
     project.guard(&["gate", "--all", "--strict"]).exits(0);
     let entry = serde_json::from_str::<Value>(&project.read(".mcp.json")).unwrap()["mcpServers"]["guard"].take();
-    let mut server = with_guard(&project, entry["command"].as_str().unwrap());
+    let mut server = project.with_guard(entry["command"].as_str().unwrap());
     server.args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
     assert_has(
         &Client::spawn(&mut server).greet(json!({})).call("finish_task", json!({"task": "t"})),
@@ -107,7 +98,7 @@ fn each_client_gets_its_own_shape_and_a_shared_file_outlives_one_of_them() {
     ] {
         assert_has(&serde_json::from_str(&project.read(file)).unwrap(), json!({pointer: "mcp"}));
     }
-    assert!(project.root.join(".cline/skills/verify-before-code/references/patterns.ja.md").exists());
+    assert!(project.root.join(".cline/skills/verify-before-code/references/patterns.md").exists());
     project.guard(&["uninstall", "--client", "claude"]).exits(0);
     assert!(project.root.join(".mcp.json").exists());
     project.guard(&["uninstall"]).exits(0);
@@ -142,7 +133,7 @@ fn the_workflow_takes_the_base_policy_and_reads_the_text_as_data() {
     let steps: Vec<&str> =
         workflow.lines().filter_map(|line| line.trim().strip_prefix("run: ")).filter(|run| *run != "|").collect();
     let job = || {
-        let mut bash = with_guard(&project, "bash");
+        let mut bash = project.with_guard("bash");
         bash.args(["-c", &steps.join("\n")]).env("CI", "true").env("GITHUB_BASE_REF", "main").env("BASE", &base);
         bash.env("GUARD_TEST_COMMAND", "python3 -B -m unittest")
             .env("TITLE", "$(touch ran)")
@@ -190,7 +181,12 @@ fn every_command_in_the_skill_and_its_references_passes() {
     project.write("calc.py", CALC.replace("a + b", "a - b"));
     project.commit("set up");
     project.write("calc.py", CALC);
-    assert_eq!(pages(&project).len(), std::fs::read_dir(Path::new(OWN_ROOT).join("references")).unwrap().count() + 1);
+    for entry in std::fs::read_dir(Path::new(OWN_ROOT).join("skills/verify-before-code/references")).unwrap().flatten()
+    {
+        std::fs::copy(entry.path(), project.root.join(SKILL).join("references").join(entry.file_name())).unwrap();
+    }
+    project.git(&["add", SKILL]);
+    project.git(&["commit", "-qm", "every language"]);
     let (rules, mut ran) = (project.guard(&["rules"]).stdout, Vec::new());
     for page in pages(&project) {
         let text = std::fs::read_to_string(&page).unwrap();
@@ -216,10 +212,10 @@ fn each_pattern_is_caught_by_its_rule() {
         let spans = page.lines().map(|line| line.split('`').collect::<Vec<_>>());
         spans.filter(|spans| spans.len() == 5 && spans[2] == " | ").map(|spans| (spans[1], spans[3])).collect()
     };
-    let english = examples(include_str!("../../references/patterns.md"));
+    let english = examples(include_str!("../../skills/verify-before-code/references/patterns.md"));
     assert!(english.len() > 10);
-    assert_eq!(english, examples(include_str!("../../references/patterns.zh.md")));
-    assert_eq!(english, examples(include_str!("../../references/patterns.ja.md")));
+    assert_eq!(english, examples(include_str!("../../skills/verify-before-code/references/patterns.zh.md")));
+    assert_eq!(english, examples(include_str!("../../skills/verify-before-code/references/patterns.ja.md")));
     for (code, rule) in english {
         let file = if code.starts_with("def test") { "test_new.py" } else { "new.py" };
         project.write(file, format!("{code}\n"));

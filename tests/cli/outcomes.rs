@@ -1,7 +1,6 @@
 //! Each file is checked, partly checked, left out or refused, and every door says which.
 
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 
 use serde_json::{Value, json};
 
@@ -48,7 +47,7 @@ fn every_source_file_is_judged_or_named() {
     ] {
         project.write(path, text);
     }
-    std::os::unix::fs::symlink("a.py", project.root.join("link.py")).unwrap();
+    crate::sandbox::symlink("a.py", project.root.join("link.py")).unwrap();
     project.git(&["add", "-A"]);
     let expected = [
         "api/client.py left out: generated",
@@ -142,10 +141,11 @@ fn the_hook_tells_of_a_new_gap_once_and_never_of_an_old_one() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_path_of_any_bytes_is_judged_and_bound() {
     let project = Sandbox::repository(&[]);
-    let folder = project.root.join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    let folder = project.root.join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9"));
     std::fs::create_dir(&folder).unwrap();
     std::fs::write(folder.join("lib.js"), "export const one = 1;\n").unwrap();
     project.write("two\nlines.py", FAULT);

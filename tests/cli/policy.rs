@@ -1,8 +1,6 @@
 //! Under `--policy-from`, a change cannot excuse itself.
 
-use std::os::unix::fs::symlink;
-
-use crate::sandbox::{GUARD, Sandbox, findings, run};
+use crate::sandbox::{GUARD, Sandbox, findings, run, symlink};
 
 const CODE: &str = "def first(x):\n    return x + 1\n\n\ndef second(x):\n    return x + 2\n";
 const FIRM: &str = "{\n\"hook_profile\": \"strict\"\n}\n";

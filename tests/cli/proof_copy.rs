@@ -1,12 +1,11 @@
 //! The copy that `guard prove` works in: it is what the tests load, and the project is never written.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use crate::agent::holds;
 use crate::proofs::{BROKEN, FIXED, UNITTEST, fixed, proof, tests};
-use crate::sandbox::{Sandbox, run};
+use crate::sandbox::{Sandbox, run, symlink};
 
 /// Every file outside `.guard`, with its content and its time.
 fn files(project: &Sandbox) -> BTreeMap<PathBuf, (Vec<u8>, std::time::SystemTime)> {

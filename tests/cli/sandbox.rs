@@ -20,7 +20,7 @@ pub const NAME_RULES: [&str; 9] = [
 ];
 
 /// Variables of the machine that would change what guard or git does.
-const FOREIGN: [&str; 14] = [
+const FOREIGN: [&str; 19] = [
     "CI",
     "GITHUB_",
     "GITLAB_",
@@ -30,6 +30,11 @@ const FOREIGN: [&str; 14] = [
     "PLUGIN_",
     "CLAUDE",
     "CODEX",
+    "COPILOT_",
+    "CLINE_",
+    "GEMINI_",
+    "APPDATA",
+    "LC_",
     "VIRTUAL_ENV",
     "CONDA_",
     "XDG_",
@@ -54,7 +59,7 @@ impl Sandbox {
     /// A folder outside git.
     pub fn plain(files: &[(&str, &str)]) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let base = scratch.path().canonicalize().unwrap();
+        let base = dunce::canonicalize(scratch.path()).unwrap();
         let sandbox = Self { root: base.join("project"), home: base.join("home"), _scratch: scratch };
         std::fs::create_dir(&sandbox.root).unwrap();
         std::fs::create_dir(&sandbox.home).unwrap();
@@ -101,10 +106,19 @@ impl Sandbox {
         for (name, _) in std::env::vars().filter(|(name, _)| FOREIGN.iter().any(|prefix| name.starts_with(prefix))) {
             command.env_remove(name);
         }
-        command.current_dir(&self.root).env("HOME", &self.home);
+        command.current_dir(&self.root).env("HOME", &self.home).env("USERPROFILE", &self.home).env("LANG", "C.UTF-8");
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
+        command
+    }
+
+    /// As `command`, with guard on its PATH.
+    pub fn with_guard(&self, program: impl AsRef<Path>) -> Command {
+        let path = std::env::var_os("PATH").unwrap();
+        let folders = [Path::new(GUARD).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&path));
+        let mut command = self.command(program);
+        command.env("PATH", std::env::join_paths(folders).unwrap());
         command
     }
 
@@ -121,6 +135,17 @@ impl Sandbox {
     pub fn json(&self, args: &[&str]) -> Value {
         self.guard(&[&["--format", "json"], args].concat()).json()
     }
+}
+
+#[cfg(unix)]
+pub use std::os::unix::fs::symlink;
+#[cfg(windows)]
+pub use std::os::windows::fs::symlink_file as symlink;
+
+pub fn make_executable(script: &Path) {
+    assert!(script.is_file());
+    #[cfg(unix)]
+    std::fs::set_permissions(script, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
 }
 
 pub fn run(command: &mut Command, input: &str) -> Outcome {

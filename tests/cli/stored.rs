@@ -26,7 +26,7 @@ fn only_a_text_that_is_judged_and_that_git_lacks_is_copied() {
     agent.write("committed.py", "print(old_unknown)\nprint(new_unknown)\n").unwrap();
     agent.write("local_settings.py", "x = 1\n").unwrap();
     agent.run("echo more > server.log; echo 'print(draft_unknown)' > draft.py");
-    assert_eq!(agent.finish("Done.").unwrap_err().matches("_unknown").count(), 1);
+    assert_eq!(agent.finish("Done.").unwrap_err().matches("_unknown` is").count(), 1);
 
     let copies: Vec<(PathBuf, String)> =
         kept(&project).into_iter().filter(|(_, text)| text.contains("Only ")).collect();

@@ -26,7 +26,7 @@ fn an_edit_belongs_to_the_checkout_that_holds_its_file() {
     for place in [".", "libs/sub"] {
         let reason = agent.at(place).finish("Done.").unwrap_err();
         for name in ["outer_unknown", "inner_unknown", "shell_unknown", "once_unknown"] {
-            assert_eq!(reason.matches(name).count(), 1, "{name} in {reason}");
+            assert_eq!(reason.matches(&format!("`{name}`")).count(), 1, "{name} in {reason}");
         }
     }
 }
@@ -124,7 +124,11 @@ fn git_on_the_same_line_neither_hides_an_edit_nor_adds_to_it() {
         let agent = Agent::start(&project, "agent", "finish");
         agent.run(&line);
         let reason = agent.finish("Done.").unwrap_err();
-        assert_eq!((reason.contains("own_unknown"), reason.matches("_unknown").count()), (true, 1), "{line}: {reason}");
+        assert_eq!(
+            (reason.contains("own_unknown"), reason.matches("_unknown` is").count()),
+            (true, 1),
+            "{line}: {reason}"
+        );
     }
 }
 

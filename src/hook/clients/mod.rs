@@ -1,6 +1,7 @@
 //! One small adapter a client: its payloads in, its replies out.
 
 pub mod claude;
+mod cline;
 pub mod codex;
 mod copilot;
 mod cursor;
@@ -23,8 +24,17 @@ use crate::project::environment;
 
 /// How much of the end of a transcript or an output file is read.
 const END_BYTES: u64 = 4 << 20;
-const SHELL_TOOLS: [&str; 8] =
-    ["Monitor", "Bash", "bash", "PowerShell", "powershell", "run_shell_command", "run_in_terminal", "Shell"];
+const SHELL_TOOLS: [&str; 9] = [
+    "execute_command",
+    "Monitor",
+    "Bash",
+    "bash",
+    "PowerShell",
+    "powershell",
+    "run_shell_command",
+    "run_in_terminal",
+    "Shell",
+];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -39,10 +49,11 @@ pub enum Client {
     Cursor,
     Windsurf,
     Opencode,
+    Cline,
 }
 
 impl Client {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Claude,
         Self::Codex,
         Self::Gemini,
@@ -51,6 +62,7 @@ impl Client {
         Self::Cursor,
         Self::Windsurf,
         Self::Opencode,
+        Self::Cline,
     ];
 
     pub fn id(self) -> &'static str {
@@ -63,6 +75,7 @@ impl Client {
             Self::Cursor => "cursor",
             Self::Windsurf => "windsurf",
             Self::Opencode => "opencode",
+            Self::Cline => "cline",
         }
     }
 
@@ -77,6 +90,7 @@ impl Client {
             Self::Cursor => [".cursor/hooks.json"; 2],
             Self::Windsurf => [".windsurf/hooks.json", ".codeium/windsurf/hooks.json"],
             Self::Opencode => [".opencode/plugins/guard.js", ".config/opencode/plugins/guard.js"],
+            Self::Cline => [".clinerules/hooks/PreToolUse", "Documents/Cline/Hooks/PreToolUse"],
         }
     }
 
@@ -90,7 +104,12 @@ impl Client {
     }
 
     pub fn can_send_back(self) -> bool {
-        !matches!(self, Self::Windsurf | Self::Opencode)
+        !matches!(self, Self::Windsurf | Self::Opencode | Self::Cline)
+    }
+
+    /// Whether it throws away what a hook says at the end of a turn.
+    pub(super) fn hides_endings(self) -> bool {
+        matches!(self, Self::Windsurf | Self::Cline)
     }
 
     /// Several clients run each other's hook files, so the payload decides. `registered` only breaks ties.
@@ -100,6 +119,8 @@ impl Client {
         let name = text(payload, &["hook_event_name"]);
         if has("agent_action_name") {
             Self::Windsurf
+        } else if has("clineVersion") {
+            Self::Cline
         } else if has("cursor_version") || has("conversation_id") {
             Self::Cursor
         } else if has("input") || has("properties") {
@@ -123,7 +144,8 @@ impl Client {
 
     /// `named` is the event that the command line gives, for a client whose payload has none.
     pub(super) fn read(self, payload: &Value, named: Option<&str>) -> Message {
-        let name = text(payload, &["hook_event_name", "hookEventName", "agent_action_name", "hook", "type"]);
+        let name =
+            text(payload, &["hook_event_name", "hookEventName", "hookName", "agent_action_name", "hook", "type"]);
         let name = if name.is_empty() { named.unwrap_or_default() } else { name };
         let event = match self {
             Self::Claude => claude::event(name, payload),
@@ -134,11 +156,13 @@ impl Client {
             Self::Cursor => cursor::event(name, payload),
             Self::Windsurf => windsurf::event(name, payload),
             Self::Opencode => opencode::event(name, payload),
+            Self::Cline => cline::event(name, payload),
         };
         let places = [payload, &payload["input"], &payload["properties"], &payload["tool_info"]];
         let find = |fields: &[&str]| places.iter().map(|place| text(place, fields)).find(|found| !found.is_empty());
-        let session = find(&["conversation_id", "session_id", "sessionId", "trajectory_id", "sessionID"]);
-        let folder = find(&["workspace_cwd", "cwd"]).or_else(|| payload["workspace_roots"][0].as_str());
+        let session = find(&["conversation_id", "session_id", "sessionId", "trajectory_id", "sessionID", "taskId"]);
+        let folder = find(&["workspace_cwd", "cwd"])
+            .or_else(|| payload["workspace_roots"][0].as_str().or(payload["workspaceRoots"][0].as_str()));
         let session = session.unwrap_or(self.id()).chars().take(200).collect();
         let subagent = text(payload, &["agent_id"]).chars().take(200).collect();
         Message { client: self, name: name.to_owned(), session, subagent, folder: folder.map(PathBuf::from), event }
@@ -153,6 +177,7 @@ impl Client {
             Self::Cursor => cursor::reply(answer),
             Self::Windsurf => windsurf::reply(answer),
             Self::Opencode => opencode::reply(answer),
+            Self::Cline => cline::reply(answer),
         }
     }
 }
