@@ -41,8 +41,8 @@ runs:
         REV: ${{ inputs.rev }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        key=$({ echo "$SOURCE $REV"; find Cargo.* build.rs config skills src -type f -exec cksum {} + | sort; } | shasum -a 256)
-        echo "key=${key%% *}" >> "$GITHUB_OUTPUT"
+        key=$({ echo "$SOURCE $REV"; find Cargo.* build.rs config skills src -type f -exec cksum {} + | sort; } | git hash-object --stdin)
+        echo "key=$key" >> "$GITHUB_OUTPUT"
     - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       id: cache
       if: steps.build.outputs.key != ''

@@ -13,7 +13,7 @@ case $source in
   *)
     if [ -f "$source" ]; then
       cp "$source" .
-    elif [ -n "${GUARD_SHA256:-}" ] || [[ $source =~ \.(whl|tgz|tar\.gz)$ ]]; then
+    elif [[ $source =~ \.(whl|tgz|tar\.gz|exe)$ || (-n ${GUARD_SHA256:-} && -z ${GUARD_REV:-} && $source != *.git) ]]; then
       : "${GUARD_SHA256:?set GUARD_SHA256, so that the download is pinned}"
       curl --fail --silent --show-error --location --remote-name "$source"
     elif [ -z "${GUARD_REV:-}" ] || [ ! -d "$home/bin" ]; then
@@ -29,7 +29,10 @@ case $source in
 esac
 for file in *; do
   [ -f "$file" ] || continue
-  if [ -n "${GUARD_SHA256:-}" ]; then echo "$GUARD_SHA256  $file" | shasum -a 256 --check --quiet; fi
+  if [ -n "${GUARD_SHA256:-}" ]; then
+    digest=$(python3 -c 'import hashlib, sys; print(hashlib.sha256(sys.stdin.buffer.read()).hexdigest())' < "$file")
+    [ "$digest" = "$GUARD_SHA256" ] || { echo "$file has the SHA-256 $digest, and not GUARD_SHA256" >&2; exit 1; }
+  fi
   case $file in
     *.whl) python3 -m zipfile --extract "$file" unpacked ;;
     *.tgz | *.tar.gz) mkdir unpacked && tar -xzf "$file" -C unpacked ;;

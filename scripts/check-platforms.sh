@@ -3,6 +3,7 @@
 #
 #   macos    clippy, with zig as the C compiler; nothing is linked or run
 #   windows  clippy; then tests/cli/platforms.rs under Wine, with a git that is built for Windows here
+#   musl     the same tests, with a binary that is linked statically
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools=${PLATFORM_TOOLS:-$PWD/target/platforms}
@@ -13,7 +14,7 @@ need() {
   command -v "$1" >/dev/null || $as_root apt-get install -y -qq --no-install-recommends "${@:2}" >/dev/null
 }
 
-# conda-forge has no standard library for MinGW, so Cargo builds it from rust-src.
+# conda-forge has no standard library for MinGW or musl, so Cargo builds those from rust-src.
 cargo_for() {
   [ -x "$tools/rust/bin/cargo" ] || micromamba create --yes --quiet --prefix "$tools/rust" --channel conda-forge \
     rust=1.96 rust-src rust-std-aarch64-apple-darwin
@@ -21,15 +22,15 @@ cargo_for() {
     cargo "$2" --locked --target "$1" "${@:3}"
 }
 
-macos() {
+# Prints the path of a C compiler and linker for a target, in zig's spelling.
+zig_cc() {
   [ -d "$tools/python" ] || { python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet ziglang; }
-  # zig has its own spelling of the target.
-  cat > "$tools/cc-macos" <<END
-#!/bin/sh
-exec "$tools/python/bin/python" -m ziglang cc "\$@" -target aarch64-macos
-END
-  chmod +x "$tools/cc-macos"
-  CC_aarch64_apple_darwin=$tools/cc-macos CRATE_CC_NO_DEFAULTS=1 AR_aarch64_apple_darwin=ar \
+  printf '#!/bin/sh\nexec "%s" -m ziglang cc -fno-sanitize=undefined "$@" -target %s\n' "$tools/python/bin/python" "$1" > "$tools/cc-$1"
+  chmod +x "$tools/cc-$1" && echo "$tools/cc-$1"
+}
+
+macos() {
+  CC_aarch64_apple_darwin=$(zig_cc aarch64-macos) CRATE_CC_NO_DEFAULTS=1 AR_aarch64_apple_darwin=ar \
     cargo_for aarch64-apple-darwin clippy --all-targets -- --deny warnings
 }
 
@@ -42,26 +43,44 @@ build_git() {
     "${apt[@]}" update && "${apt[@]}" source --download-only git
   fi
   tar -xf git_*.orig.tar.xz --strip-components 1
+  # Windows ignores the case of a header's name.
+  for header in NTSecAPI.h Psapi.h tlHelp32.h; do echo "#include <${header,,}>" > "compat/$header"; done
   make --silent -j"$(nproc)" git.exe uname_S=MINGW uname_R=2 uname_M=x86_64 MSYSTEM=MINGW64 CFLAGS='-O0 -w' \
     CC=x86_64-w64-mingw32-gcc AR=x86_64-w64-mingw32-ar RC='x86_64-w64-mingw32-windres -O coff' \
     NO_CURL=1 NO_EXPAT=1 NO_GETTEXT=1 NO_ICONV=1 NO_OPENSSL=1 USE_LIBPCRE= USE_NED_ALLOCATOR= LDFLAGS=-static
   mkdir -p bin && cp git.exe bin
 }
 
+# Rust's standard library takes its random bytes from a library that Wine 8 lacks.
+build_random_library() {
+  x86_64-w64-mingw32-gcc -shared -o "$tools/git/bin/bcryptprimitives.dll" -x c - <<END
+#include <windows.h>
+#include <ntsecapi.h>
+__declspec(dllexport) BOOL ProcessPrng(PBYTE bytes, SIZE_T count) { return RtlGenRandom(bytes, count); }
+END
+}
+
 windows() {
   need x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64 libz-mingw-w64-dev
   need wine wine wine64
   [ -f "$tools/git/bin/git.exe" ] || (build_git)
+  build_random_library
   cargo_for x86_64-pc-windows-gnu clippy -Zbuild-std --all-targets -- --deny warnings
   WINEPREFIX=$tools/wine WINEDEBUG=-all WINEPATH=Z:$tools/git/bin CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine \
     cargo_for x86_64-pc-windows-gnu test -Zbuild-std --test cli -- platforms
 }
 
-for platform in "${@:-macos windows}"; do
-  for check in $platform; do
-    case $check in
-      macos | windows) "$check" ;;
-      *) echo "usage: $0 [macos] [windows]" >&2 && exit 2 ;;
-    esac
-  done
+musl() {
+  need musl-gcc musl-tools
+  CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_LINKER=$(zig_cc x86_64-linux-musl) \
+    CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUSTFLAGS="-C link-self-contained=no" \
+    cargo_for x86_64-unknown-linux-musl test -Zbuild-std --test cli -- platforms
+}
+
+[ $# -gt 0 ] || set -- macos windows musl
+for platform in "$@"; do
+  case $platform in
+    macos | windows | musl) "$platform" ;;
+    *) echo "usage: $0 [macos] [windows] [musl]" >&2 && exit 2 ;;
+  esac
 done

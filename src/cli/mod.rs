@@ -48,7 +48,9 @@ struct Cli {
     command: Command,
 }
 
+// Only the arguments of the command that is run are set up.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Report every wrong name or reference in files or folders, old or new
     Verify(verify::Args),

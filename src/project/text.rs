@@ -176,8 +176,9 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 pub fn find_word(text: &str, phrase: &str) -> Option<usize> {
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
     memchr::memmem::find_iter(text.as_bytes(), phrase).filter(|at| text.is_char_boundary(*at)).find(|at| {
-        !(phrase.starts_with(is_in_word) && text[..*at].ends_with(is_in_word))
-            && !(phrase.ends_with(is_in_word) && text[at + phrase.len()..].starts_with(is_in_word))
+        let joins_before = phrase.starts_with(is_in_word) && text[..*at].ends_with(is_in_word);
+        let joins_after = phrase.ends_with(is_in_word) && text[at + phrase.len()..].starts_with(is_in_word);
+        !joins_before && !joins_after
     })
 }
 

@@ -163,7 +163,7 @@ impl Finding {
                 format!("`guard suppress {}{name}`", if self.symbol.starts_with('-') { "-- " } else { "" })
             }
             (_, Family::Prose, Some(phrase)) => format!("`guard allow {phrase}`"),
-            (rule, ..) if self.place == Place::File && rule != Rule::GateLoosened => {
+            (rule, ..) if self.place == Place::File && !matches!(rule, Rule::GateLoosened | Rule::TestRemoved) => {
                 format!("a comment `guard: ignore[{}]` on that line", rule.id())
             }
             (rule, ..) => format!("`{}` under `severities` in guard.config.json", rule.id()),

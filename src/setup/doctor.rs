@@ -74,9 +74,9 @@ fn examine_client(project: &Project, client: Client, found: &mut Diagnosis) {
         if !registration.is_complete {
             let user = if target.is_user { " --user" } else { "" };
             found.to_do.push(format!(
-                "guard's hooks in {} are not the usual ones: `guard install --client {}{user}` renews them",
+                "guard's hooks in {} are not the usual ones: `guard install {}{user}` renews them",
                 file.display(),
-                client.id()
+                hooks::options(&Target { profile: registration.profile, ..target.clone() })
             ));
         }
         found

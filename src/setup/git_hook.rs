@@ -27,8 +27,7 @@ impl Place {
     fn of(project: &Project) -> Result<Self> {
         let git = project.git().context("this is no git checkout")?;
         let top = &git.checkout.top;
-        let folder = git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?;
-        let folder = normalize(Path::new(folder.trim_end()));
+        let folder = hooks_folder(project)?;
         let existing = |names: &[&str]| names.iter().map(|name| top.join(name)).find(|path| path.is_file());
         // husky writes `_` anew on each install, and calls the script one folder up.
         let husky = folder.ancestors().take(2).find(|it| it.ends_with(".husky")).map(Path::to_path_buf);
@@ -46,6 +45,15 @@ impl Place {
         })
     }
 
+    /// The command by which a manager puts its own hook in place.
+    fn installer(&self) -> Option<&'static str> {
+        match self {
+            Self::Husky(_) => Some("npx husky"),
+            Self::Lefthook(_) => Some("lefthook install"),
+            _ => None,
+        }
+    }
+
     fn file(&self) -> &Path {
         let (Self::Git(file) | Self::Husky(file) | Self::Lefthook(file) | Self::PreCommit(file) | Self::Shared(file)) =
             self;
@@ -53,24 +61,53 @@ impl Place {
     }
 }
 
-/// The file that has the gate run before a commit, if one does.
+/// Where git itself looks for hooks.
+fn hooks_folder(project: &Project) -> Result<PathBuf> {
+    let git = project.git().context("this is no git checkout")?;
+    let folder = git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?;
+    Ok(normalize(Path::new(folder.trim_end())))
+}
+
+/// The option that names a project below its repository's top. Empty for one at the top.
+fn root_option(project: &Project) -> Result<String> {
+    let (_, way) = checkout(project)?;
+    Ok(if way == "." { String::new() } else { format!(" --root {}", shlex::try_quote(&way)?) })
+}
+
+fn runs_gate(file: &Path, root_option: &str) -> bool {
+    let is_of_project = |line: &str| match root_option {
+        "" => !line.contains("--root"),
+        option => format!("{line} ").contains(&format!("{option} ")),
+    };
+    let is_gate = |line: &str| {
+        (line.contains("guard gate") && is_of_project(line)) || matches!(line, "- id: guard" | "- id: guard-system")
+    };
+    text::read(file).is_ok_and(|text| text.lines().map(str::trim).any(|line| !line.starts_with('#') && is_gate(line)))
+}
+
+/// The file that has the gate run before a commit, if one does. A manager's counts once git has a hook to start it.
 pub fn registration(project: &Project) -> Option<PathBuf> {
-    let place = Place::of(project).ok()?;
-    let runs_gate =
-        |line: &str| line.contains("guard gate") || matches!(line.trim(), "- id: guard" | "- id: guard-system");
-    let text = text::read(place.file()).ok()?;
-    text.lines().any(|line| !line.trim_start().starts_with('#') && runs_gate(line)).then(|| place.file().to_owned())
+    let (hook, root_option) = (hooks_folder(project).ok()?.join("pre-commit"), root_option(project).ok()?);
+    let managed = Place::of(project).ok().filter(|_| hook.exists()).map(|place| place.file().to_owned());
+    [hook].into_iter().chain(managed).find(|file| runs_gate(file, &root_option))
 }
 
 pub fn install(plan: &mut Plan, project: &Project) -> Result<()> {
     if registration(project).is_some() {
         return Ok(());
     }
-    let (_, way) = checkout(project)?;
-    let command = if way == "." { COMMAND.to_owned() } else { format!("{COMMAND} --root {}", shlex::try_quote(&way)?) };
+    let (place, root_option) = (Place::of(project)?, root_option(project)?);
+    let command = format!("{COMMAND}{root_option}");
+    if let Some(step) =
+        place.installer().filter(|_| hooks_folder(project).is_ok_and(|it| !it.join("pre-commit").exists()))
+    {
+        plan.leave_to_user(format!("run `{step}`, since git has no pre-commit hook yet"));
+    }
+    if runs_gate(place.file(), &root_option) {
+        return Ok(());
+    }
     // A colleague who has no guard can still commit.
     let line = format!("if command -v guard >/dev/null; then {command} || exit 1; fi");
-    let place = Place::of(project)?;
     let (file, shown) = (place.file(), place.file().display());
     match &place {
         Place::Git(_) => {
@@ -80,10 +117,7 @@ pub fn install(plan: &mut Plan, project: &Project) -> Result<()> {
         }
         Place::Husky(_) => plan.edit(file, |script| Ok(Some(with_line(script.unwrap_or("#!/bin/sh\n"), &line))))?,
         Place::Lefthook(_) => match plan.text(file).and_then(|config| with_lefthook_command(&config, &line)) {
-            Some(config) => {
-                plan.edit(file, |_| Ok(Some(config)))?;
-                plan.leave_to_user("run `lefthook install`, if it has no pre-commit hook yet".to_owned());
-            }
+            Some(config) => plan.edit(file, |_| Ok(Some(config)))?,
             None => plan.leave_to_user(format!("add `{command}` to the pre-commit commands in {shown}")),
         },
         Place::PreCommit(_) => plan.leave_to_user(format!(
@@ -99,9 +133,9 @@ pub fn install(plan: &mut Plan, project: &Project) -> Result<()> {
 /// At the end, so that a formatter has had its turn, but before a line that would never return.
 fn with_line(script: &str, line: &str) -> String {
     let mut lines: Vec<&str> = script.trim_end().lines().collect();
-    let leaves = |last: &&str| matches!(last.split(' ').next(), Some("exec" | "exit"));
+    let leaves = |line: &&str| matches!(line.split(' ').next(), Some("exec" | "exit"));
     // husky runs it with `sh -e`, so an earlier failure still counts.
-    lines.insert(lines.len() - usize::from(lines.last().is_some_and(leaves)), line);
+    lines.insert(lines.iter().position(leaves).unwrap_or(lines.len()), line);
     lines.join("\n") + "\n"
 }
 

@@ -72,9 +72,14 @@ pub fn registration(target: &Target) -> Option<Registration> {
 }
 
 fn arguments(target: &Target) -> String {
+    format!("hook {}", options(target))
+}
+
+/// As both `guard hook` and `guard install` take them.
+pub fn options(target: &Target) -> String {
     let profile = target.profile.and_then(|profile| profile.to_possible_value());
     format!(
-        "hook --client {}{}",
+        "--client {}{}",
         target.client.id(),
         profile.map(|name| format!(" --profile {}", name.get_name())).unwrap_or_default()
     )

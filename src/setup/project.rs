@@ -48,6 +48,10 @@ pub fn workflow(plan: &mut Plan, project: &Project, settings: Workflow, force: b
     // The workflow cannot reach guard's files before guard is there, so it holds the script that fetches it.
     let script = INSTALLER.lines().skip_while(|line| line.starts_with('#')).collect::<Vec<_>>().join("\n          ");
     text = text.replace("INSTALLER", &script);
+    if settings.source.as_ref().is_some_and(|source| source.contains("://")) {
+        let step = "pin guard with a repository variable: GUARD_SHA256 for a download, or GUARD_REV for a git URL";
+        plan.leave_to_user(step.to_owned());
+    }
     for (variable, value, meaning) in [
         ("GUARD_SOURCE", settings.source, "guard's wheel, npm package, binary or git URL (the workflow says how)"),
         ("GUARD_TEST_COMMAND", settings.test_command, "the command that runs your tests"),

@@ -39,7 +39,8 @@ enum Token {
 
 /// None for a line with nothing in it that only PowerShell would write.
 pub fn recognised(line: &str) -> Option<String> {
-    let has_sign = line.contains(['\\', '-', '$', '&']) && !line.contains("<<");
+    let is_posix = ["<<", "\\\n", "\\\r\n", "\\\""].iter().any(|mark| line.contains(mark));
+    let has_sign = line.contains(['\\', '-', '$', '&']) && !is_posix;
     let tokens = has_sign.then(|| tokens(line))?;
     let is_own = |(number, token): (usize, &Token)| {
         let Token::Word(word, false) = token else { return number == 0 && *token == Token::Mark("&") };
@@ -59,7 +60,8 @@ pub fn as_posix(line: &str) -> String {
 /// `tests\unit` or `.\app`, which no one would write for a POSIX shell.
 fn is_windows_path(word: &str) -> bool {
     let is_name = |part: &str| part.starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '.');
-    word.contains('\\')
+    // In `my\ app` and `a\|b`, a backslash ends the word that PowerShell would see.
+    word.trim_end_matches('\\').contains('\\')
         && word.trim_end_matches('\\').split('\\').all(is_name)
         && (word.starts_with('.') || !word.contains("\\.") || word.contains("\\.venv"))
 }
@@ -235,6 +237,9 @@ mod tests {
 
     #[test]
     fn a_posix_line_is_left_alone() {
+        for line in [r"cd my\ app", r"grep a\|b c", "pytest tests\\\n -k one", r#"ls a\b; echo "\" ; pytest""#] {
+            assert_eq!(recognised(line), None, "{line}");
+        }
         for line in [r"grep -r a\.b src", r"printf 'a\nb' | sort-imports", r"find . -exec rm {} \;", "pytest -q &"] {
             assert_eq!(recognised(line), None, "{line}");
         }

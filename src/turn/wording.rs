@@ -33,7 +33,9 @@ pub fn note(lines: &[String]) -> String {
 
 /// The last line of every block. It is for the user to act on: an agent that silences its own gate has none.
 pub fn if_wrong(dismissal: Option<String>) -> String {
-    let dismissal = dismissal.unwrap_or_else(|| "`hook_profile` set to `advisory` in guard.config.json".to_owned());
+    let dismissal = dismissal.unwrap_or_else(|| {
+        "the profile `advisory`, as the hook's `--profile` or else `hook_profile` in the config".to_owned()
+    });
     printable(&format!("If this is wrong, tell the user why; they can dismiss it with {dismissal}.")).into_owned()
 }
 

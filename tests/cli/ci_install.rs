@@ -30,7 +30,7 @@ fn a_wheel_an_npm_package_or_a_binary_is_installed_and_a_download_is_pinned() {
         let address = format!("file://{}/{name}", job.root.display());
         let digest = sandbox::run(job.command("sha256sum").arg(&name), "").stdout;
         install(&job, &address, &digest[..64]).exits(0).says("coreutils");
-        install(&job, &address, &"0".repeat(64)).exits(1).says("did NOT match");
+        install(&job, &address, &"0".repeat(64)).exits(1).says("and not GUARD_SHA256");
     }
     install(&job, "file:///guard.whl", "").exits(1).says("set GUARD_SHA256");
     assert_eq!(std::fs::read_to_string(job.home.join("path")).unwrap().lines().count(), 6);

@@ -87,7 +87,8 @@ fn a_powershell_line_is_evidence() {
 fn a_run_is_ended_at_its_time_limit_and_a_receipt_verifies() {
     let project = checkout();
     // A server that waits for its first client, and so never ends by itself.
-    let report = project.json(&["run", "--timeout", "1", "--", GUARD, "mcp", "--http", "0"]);
+    let server = dunce::canonicalize(GUARD).unwrap();
+    let report = project.json(&["run", "--timeout", "1", "--", server.to_str().unwrap(), "mcp", "--http", "0"]);
     assert_eq!(report["timed_out"], true, "{report}");
     project.write("my shop/cart.py", project.read("my shop/cart.py").replace("sum", "max"));
     project.guard(&["run", "--", "git", "status"]).exits(0);

@@ -107,6 +107,11 @@ impl Sandbox {
             command.env_remove(name);
         }
         command.current_dir(&self.root).env("HOME", &self.home).env("USERPROFILE", &self.home).env("LANG", "C.UTF-8");
+        if cfg!(windows) {
+            command
+                .env("APPDATA", self.home.join("AppData/Roaming"))
+                .env("LOCALAPPDATA", self.home.join("AppData/Local"));
+        }
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }

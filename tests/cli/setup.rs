@@ -76,6 +76,40 @@ fn the_git_hook_goes_where_core_hooks_path_says_unless_others_share_it() {
 }
 
 #[test]
+fn doctor_calls_commits_gated_only_if_git_would_gate_this_project() {
+    let project = Sandbox::repository(&[("p/a.py", ""), ("q/a.py", "")]);
+    project.guard(&["init", "--root", "p", "--pre-commit"]).exits(0);
+    project.guard(&["doctor", "--root", "p"]).says("gated by");
+    project.guard(&["init", "--root", "q", "--pre-commit"]).exits(0).says("add `guard gate --staged --root q`");
+    project.guard(&["doctor", "--root", "q"]).says("not gated");
+
+    let project = Sandbox::repository(&[(".husky/pre-commit", "exec npm test \\\n  --silent\n")]);
+    project.guard(&["init", "--pre-commit"]).exits(0).says("run `npx husky`");
+    assert!(project.read(".husky/pre-commit").starts_with("if command -v guard"));
+    project.guard(&["doctor"]).says("not gated");
+}
+
+#[test]
+fn doctors_advice_keeps_the_profile() {
+    let older = r#"{"hooks": {"Stop": [{"hooks": [{"command": "guard hook --client claude --profile strict"}]}]}}"#;
+    let project = Sandbox::repository(&[(".claude/settings.json", older)]);
+    project.guard(&["doctor"]).says("`guard install --client claude --profile strict` renews");
+}
+
+#[test]
+fn a_cline_script_that_does_more_than_call_guard_is_kept() {
+    let own = [
+        (".clinerules/hooks/PreToolUse", "#!/bin/sh\n./audit.sh; guard hook --client cline\n"),
+        (".clinerules/hooks/TaskStart", ""),
+    ];
+    let project = Sandbox::repository(&own);
+    for command in ["install", "uninstall"] {
+        project.guard(&[command, "--client", "cline"]).exits(0);
+        own.iter().for_each(|(path, text)| assert_eq!(project.read(path), *text));
+    }
+}
+
+#[test]
 #[ignore = "needs husky"]
 fn husky_runs_the_gate_after_its_own_commands() {
     let project = Sandbox::repository(&[(".husky/pre-commit", "touch ../linted\n")]);

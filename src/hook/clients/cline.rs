@@ -38,12 +38,12 @@ fn one_line(parameters: &Value) -> String {
     }
 }
 
-/// `run_commands` gives a list of results. Otherwise there is only text, which names the exit code of a failure.
+/// `run_commands` gives a list of results. Otherwise there is only text, whose first line names the exit code of a failure.
 fn ending(result: &str) -> Ended {
     let code = |said: &str| number_after(said, "exited with code ").or_else(|| number_after(said, "exit code "));
     let Ok(results) = serde_json::from_str::<Vec<Value>>(result) else {
         // The extension turns that list into `[object Object]`.
-        return Ended { is_cut: result.starts_with("[object"), ..ended(code(result), result) };
+        return Ended { is_cut: result.starts_with("[object"), ..ended(result.lines().next().and_then(code), result) };
     };
     let exit = |last: &Value| if last["success"] == true { Some(0) } else { code(text(last, &["error"])) };
     ended(results.last().and_then(exit), &results.iter().map(|it| text(it, &["result"])).collect::<Vec<_>>().join("\n"))

@@ -30,7 +30,7 @@ const FOR_CONTRIBUTORS: [&str; 9] = [
     "conventions",
 ];
 /// Words in the name of a document, or of its folder, that tells of the past or the future.
-const CHRONICLES: [&str; 35] = [
+const CHRONICLES: [&str; 37] = [
     "changelog",
     "changelogs",
     "changes",
@@ -56,6 +56,8 @@ const CHRONICLES: [&str; 35] = [
     "prd",
     "spec",
     "specs",
+    "specification",
+    "specifications",
     "migrate",
     "migrating",
     "migration",
@@ -97,6 +99,11 @@ impl FileKind<'_> {
         self.is_instructions() || (self.is_page() && FOR_CONTRIBUTORS.contains(&&*first) && !is_index)
     }
 
+    /// Whether it is part of a skill for the project's users, which may as well teach a sister package.
+    pub fn is_shipped_skill(self) -> bool {
+        !self.path.starts_with('.') && self.folders.split('/').any(|folder| folder == "skills")
+    }
+
     /// Whether a page is a plan, a changelog, an upgrade guide or a dated note.
     pub fn is_chronicle(self) -> bool {
         let path = format!("{}/{}", self.folders, self.stem).to_lowercase();
@@ -129,7 +136,8 @@ impl FileKind<'_> {
     /// Whether tests read it. A README at their top is still for people.
     pub fn is_test_input(self) -> bool {
         let is_near_top = self.folders.split('/').count() <= 2;
-        self.test_role().is_some_and(|role| role == TestRole::Input || !self.is_about_the_repository() || !is_near_top)
+        let is_input = |role| role == TestRole::Input || !self.is_about_the_repository() || !is_near_top;
+        self.test_role().is_some_and(is_input) || self.folders.contains("/evals/")
     }
 
     pub fn is_workflow(self) -> bool {

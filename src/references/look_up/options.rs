@@ -34,6 +34,7 @@ impl Survey<'_> {
                 Verdict::Found
             }
             () if words.iter().any(|word| is_listed("placeholders in symbols", word)) => Verdict::Unproved,
+            () if FileKind::of(&file.path).is_shipped_skill() => Verdict::Unproved,
             () => Verdict::Absent,
         }
     }
@@ -81,7 +82,7 @@ impl Survey<'_> {
         let is_placeholder = words[prefix..].iter().any(|word| is_listed("placeholders in symbols", word));
         match () {
             () if self.may_be_composed(file, name, &words, prefix) => Verdict::Excused,
-            () if is_local || is_placeholder => Verdict::Unproved,
+            () if is_local || is_placeholder || FileKind::of(&file.path).is_shipped_skill() => Verdict::Unproved,
             () => Verdict::Absent,
         }
     }
@@ -114,7 +115,11 @@ impl Survey<'_> {
         };
         // A section and its key stand in one file.
         let is_nested = |split: usize| !files_with(&rest[..split]).is_disjoint(&files_with(&rest[split..]));
-        (has_library() || starts.iter().any(joins)) && (self.mentions_any(rest, file) || (1..rest.len()).any(is_nested))
+        // `f"SHOP_MAX_{mode}_MS"` says enough by itself.
+        let is_telling = |start: &&&str| words_of(start).len() > prefix;
+        starts.iter().filter(is_telling).any(joins)
+            || ((has_library() || starts.iter().any(joins))
+                && (self.mentions_any(rest, file) || (1..rest.len()).any(is_nested)))
     }
 
     /// The flags or variables that the project's code does write, and that are nearly this one.

@@ -85,6 +85,7 @@ impl Survey<'_> {
         };
         let is_sure = is_own
             && !self.is_in_site(file)
+            && !FileKind::of(&file.path).is_shipped_skill()
             && (!owners.is_empty() || self.is_about_own_code(file))
             && !self.is_standard(name);
         if is_sure { self.unless_imagined(file, name) } else { Verdict::Unproved }
