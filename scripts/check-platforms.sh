@@ -25,12 +25,18 @@ cargo_for() {
 # Prints the path of a C compiler and linker for a target, in zig's spelling.
 zig_cc() {
   [ -d "$tools/python" ] || { python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet ziglang; }
-  printf '#!/bin/sh\nexec "%s" -m ziglang cc -fno-sanitize=undefined "$@" -target %s\n' "$tools/python/bin/python" "$1" > "$tools/cc-$1"
+  cat > "$tools/cc-$1" <<END
+#!/usr/bin/env bash
+for word in "\$@"; do [[ \$word == -march=* ]] || words+=("\$word"); done
+exec "$tools/python/bin/python" -m ziglang cc -fno-sanitize=undefined "\${words[@]}" -target $1
+END
   chmod +x "$tools/cc-$1" && echo "$tools/cc-$1"
 }
 
 macos() {
-  CC_aarch64_apple_darwin=$(zig_cc aarch64-macos) CRATE_CC_NO_DEFAULTS=1 AR_aarch64_apple_darwin=ar \
+  # zig lacks Apple's CommonCrypto, which mimalloc asks for from macOS 10.15 on.
+  CFLAGS_aarch64_apple_darwin=-DMAC_OS_X_VERSION_MIN_REQUIRED=101400 \
+    CC_aarch64_apple_darwin=$(zig_cc aarch64-macos) CRATE_CC_NO_DEFAULTS=1 AR_aarch64_apple_darwin=ar \
     cargo_for aarch64-apple-darwin clippy --all-targets -- --deny warnings
 }
 
