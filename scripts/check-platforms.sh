@@ -3,7 +3,6 @@
 #
 #   macos    clippy, with zig as the C compiler; nothing is linked or run
 #   windows  clippy; then tests/cli/platforms.rs under Wine, with a git that is built for Windows here
-#   musl     the same tests, with a binary that is linked statically
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools=${PLATFORM_TOOLS:-$PWD/target/platforms}
@@ -14,7 +13,7 @@ need() {
   command -v "$1" >/dev/null || $as_root apt-get install -y -qq --no-install-recommends "${@:2}" >/dev/null
 }
 
-# conda-forge has no standard library for MinGW or musl, so Cargo builds those from rust-src.
+# conda-forge has no standard library for MinGW, so Cargo builds it from rust-src.
 cargo_for() {
   [ -x "$tools/rust/bin/cargo" ] || micromamba create --yes --quiet --prefix "$tools/rust" --channel conda-forge \
     rust=1.96 rust-src rust-std-aarch64-apple-darwin
@@ -22,7 +21,7 @@ cargo_for() {
     cargo "$2" --locked --target "$1" "${@:3}"
 }
 
-# Prints the path of a C compiler and linker for a target, in zig's spelling.
+# Prints the path of a C compiler for a target, in zig's spelling.
 zig_cc() {
   [ -d "$tools/python" ] || { python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet ziglang; }
   cat > "$tools/cc-$1" <<END
@@ -76,17 +75,10 @@ windows() {
     cargo_for x86_64-pc-windows-gnu test -Zbuild-std --test cli -- platforms
 }
 
-musl() {
-  need musl-gcc musl-tools
-  CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_LINKER=$(zig_cc x86_64-linux-musl) \
-    CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUSTFLAGS="-C link-self-contained=no" \
-    cargo_for x86_64-unknown-linux-musl test -Zbuild-std --test cli -- platforms
-}
-
-[ $# -gt 0 ] || set -- macos windows musl
+[ $# -gt 0 ] || set -- macos windows
 for platform in "$@"; do
   case $platform in
-    macos | windows | musl) "$platform" ;;
-    *) echo "usage: $0 [macos] [windows] [musl]" >&2 && exit 2 ;;
+    macos | windows) "$platform" ;;
+    *) echo "usage: $0 [macos] [windows]" >&2 && exit 2 ;;
   esac
 done

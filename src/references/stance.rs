@@ -33,6 +33,7 @@ struct Cues {
     no_denial: Phrases<'static>,
     made: Phrases<'static>,
     made_by_a_run: Phrases<'static>,
+    source: Phrases<'static>,
     advice: Phrases<'static>,
     written: Phrases<'static>,
     later: Phrases<'static>,
@@ -51,6 +52,7 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
         no_denial: of("done to what is there"),
         made: of("made"),
         made_by_a_run: of("made by a run"),
+        source: of("source of what is made"),
         advice: of("advice"),
         written: of("written"),
         later: of("later"),
@@ -135,7 +137,7 @@ pub fn of(file: &Referrer, reference: &Reference) -> Stance {
     let is_made = |cues: &&Phrases| {
         is_caption
             || CUES.later.is_in(&after)
-            || lead_ins.lines().map(last_clause).chain([clause]).any(|words| cues.is_in(words))
+            || lead_ins.lines().map(last_clause).chain([clause]).any(|it| cues.is_in(it) && !CUES.source.is_in(it))
     };
     let is_denied = matches!(part.piece, Piece::Span(_)) && CUES.denied.is_in(clause) && !CUES.no_denial.is_in(clause);
     // A flag or a variable that is given as an example is still meant to work.

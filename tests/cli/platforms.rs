@@ -105,12 +105,13 @@ fn the_registered_commands_work_under_powershell() {
     let project = checkout();
     project.guard(&["install", "--client", "claude,copilot", "--profile", "diff", "--only", "hooks"]).exits(0);
     let input = json!({"file_path": "a.py", "content": "print(nope)\n"});
-    let edit = json!({"session_id": "s", "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input});
     let pwsh = which::which("pwsh").unwrap();
     for (file, pointer) in [
         (".claude/settings.json", "/hooks/PreToolUse/0/hooks/0/command"),
         (".github/hooks/guard.json", "/hooks/preToolUse/0/powershell"),
     ] {
+        let edit =
+            json!({"session_id": file, "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input});
         let settings: Value = serde_json::from_str(&project.read(file)).unwrap();
         let words = ["-NoProfile", "-Command", settings.pointer(pointer).unwrap().as_str().unwrap()];
         sandbox::run(project.with_guard(&pwsh).args(words), &edit.to_string()).exits(0).says("`nope`");

@@ -80,11 +80,11 @@ impl Survey<'_> {
         let is_local = file.text.contains(&format!("{name}="))
             && ["$", "${"].iter().any(|it| file.text.contains(&format!("{it}{name}")));
         let is_placeholder = words[prefix..].iter().any(|word| is_listed("placeholders in symbols", word));
-        match () {
-            () if self.may_be_composed(file, name, &words, prefix) => Verdict::Excused,
-            () if is_local || is_placeholder || FileKind::of(&file.path).is_shipped_skill() => Verdict::Unproved,
-            () => Verdict::Absent,
-        }
+        let is_doubtful = is_local
+            || is_placeholder
+            || FileKind::of(&file.path).is_shipped_skill()
+            || self.may_be_composed(file, name, &words, prefix);
+        if is_doubtful { Verdict::Unproved } else { Verdict::Absent }
     }
 
     /// Whether code may put the name together, from a prefix and the name of a setting: `SHOP_` and `db.pool_size`.
