@@ -80,6 +80,9 @@ pub fn of_input(input: &Value) -> Option<Vec<Edit>> {
         return Some(patch::parse(patch));
     }
     let path_of = |part| text(part, &["file_path", "filePath", "path", "notebook_path"]);
+    if let Some(actions) = replacements(text(input, &["diff"])).filter(|_| !path_of(input).is_empty()) {
+        return Some(actions.into_iter().map(|action| Edit { path: path_of(input).into(), action }).collect());
+    }
     let parts = input["edits"]
         .as_array()
         .or(input["replacements"].as_array())
@@ -114,6 +117,32 @@ fn action(input: &Value) -> Action {
         return Action::Cell { id, source, kind, mode };
     }
     Action::Unforeseeable
+}
+
+/// Cline's blocks: `------- SEARCH`, the old lines, `=======`, the new lines, `+++++++ REPLACE`.
+///
+/// None if there is none, or one is out of shape.
+fn replacements(diff: &str) -> Option<Vec<Action>> {
+    let is_marker = |line: &str, signs: &[char], word: &str| {
+        line.trim_end().strip_suffix(word).is_some_and(|rule| rule.len() >= 3 && rule.trim_matches(signs).is_empty())
+    };
+    let diff = with_plain_line_ends(diff);
+    let mut lines = diff.split_inclusive('\n');
+    let mut until = |signs: &[char], word: &str| {
+        let mut text = String::new();
+        loop {
+            match lines.next()? {
+                line if is_marker(line, signs, word) => return Some(text),
+                line => text.push_str(line),
+            }
+        }
+    };
+    let mut actions = Vec::new();
+    while until(&['-', '<'], " SEARCH").is_some() {
+        let (old, new) = (until(&['='], "")?, until(&['+', '>'], " REPLACE")?);
+        actions.push(Action::Replace { old, new, everywhere: false });
+    }
+    (!actions.is_empty()).then_some(actions)
 }
 
 fn with_plain_line_ends(text: &str) -> String {

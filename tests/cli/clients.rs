@@ -168,6 +168,23 @@ fn cline_hears_of_a_turns_end_in_the_next_turn() {
 }
 
 #[test]
+fn clines_search_and_replace_blocks_are_judged_before_they_land() {
+    let project = Sandbox::repository(&[("a.py", "first = 1\nsecond = 2\nthird = 3\n")]);
+    let common = json!({"clineVersion": "3.40.0", "taskId": "s", "workspaceRoots": [project.root]});
+    let is_refused = |diff: &str| {
+        let edit = json!({"toolName": "replace_in_file", "parameters": {"path": "a.py", "diff": diff}});
+        send(&project, &common, json!({"hookName": "PreToolUse", "preToolUse": edit})).exits(0).json()["cancel"] == true
+    };
+    let defines = "------- SEARCH\nfirst = 1\n=======\nfirst = one = 1\n+++++++ REPLACE\n";
+    let uses = "<<<<<<< SEARCH\r\nthird = 3\r\n=======\r\nthird = one\r\n>>>>>>> REPLACE";
+    assert!(is_refused(uses));
+    assert!(!is_refused(&format!("{defines}\n{uses}")));
+    // What Cline makes of these can only be seen afterwards.
+    assert!(!is_refused(&uses.replace("third = 3", "  third = 3")));
+    assert!(!is_refused(&format!("{uses}\n------- SEARCH\nfirst = 1\n")));
+}
+
+#[test]
 fn installing_is_idempotent_and_uninstalling_leaves_nothing() {
     for (client, file) in CLIENTS {
         let project = Sandbox::repository(&[]);
