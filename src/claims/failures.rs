@@ -236,7 +236,7 @@ pub fn shows_passing(one: &RunWithChanges, id: &str) -> bool {
 }
 
 pub fn clock(time: Timestamp) -> String {
-    time.to_zoned(TimeZone::system()).strftime("%H:%M").to_string()
+    time.to_zoned_datetime(TimeZone::system()).strftime("%H:%M").to_string()
 }
 
 /// The test's own name in an id: `b` in `a.py::A::b[1]`, in `b (a.A.b)` and in `a.test.ts > A > b`.

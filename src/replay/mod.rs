@@ -91,7 +91,8 @@ impl Replay {
         );
         lines.push(format!("guard would have sent back {}", counted(self.blocked().count(), "turn")));
         for Turn { session, turn, time, reasons, .. } in self.blocked() {
-            let day = time.map(|time| time.to_zoned(jiff::tz::TimeZone::system()).strftime(", %F %H:%M").to_string());
+            let day = time
+                .map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(", %F %H:%M").to_string());
             lines.extend([String::new(), format!("{session}, turn {turn}{}", day.unwrap_or_default())]);
             lines.extend(reasons.iter().map(|reason| format!("  {reason}")));
         }

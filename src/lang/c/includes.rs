@@ -1,10 +1,10 @@
 //! All that a file includes, at any remove.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use bit_set::BitSet;
+use rustc_hash::FxHashMap;
 
 use super::search_path::SearchPath;
 use super::{WORDS, headers, is_header};
@@ -24,50 +24,23 @@ pub fn prefixes(namespace: &str) -> impl Iterator<Item = &str> {
     namespace.match_indices("::").map(|(at, _)| &namespace[..at]).chain((!namespace.is_empty()).then_some(namespace))
 }
 
-/// What one file adds to a closure.
+/// Where the `#include` lines of one file lead.
 #[derive(Default)]
-struct Unit {
-    /// Its place in `Definers::paths`.
-    position: usize,
-    included: Vec<PathBuf>,
+struct Includes {
+    own: Vec<PathBuf>,
     system: Vec<String>,
     unread: Vec<String>,
-    namespaces: Vec<Name>,
-    pasted: Vec<Name>,
 }
 
-/// The files that any closure holds, by the names that they define or that their macros write.
-#[derive(Default)]
-struct Definers {
-    paths: Vec<PathBuf>,
-    by_name: FxHashMap<Name, Vec<usize>>,
-    by_macro_word: FxHashMap<Name, Vec<usize>>,
-}
-
-fn with_definers<T>(files: &dyn Files, work: impl FnOnce(&mut Definers) -> T) -> T {
-    work(&mut files.remember("", Mutex::<Definers>::default).lock().unwrap_or_else(PoisonError::into_inner))
-}
-
-impl Unit {
-    fn of(path: &Path, files: &dyn Files) -> Arc<Self> {
-        files.remember(&path.to_string_lossy(), || {
-            let Some(file) = load(path, files) else {
-                return Self { position: usize::MAX, unread: vec![path.display().to_string()], ..Self::default() };
-            };
-            let mut unit = Self { position: with_definers(files, |all| all.add(file)), ..Self::default() };
-            unit.namespaces = file.facts.noted(Topic::Package).flat_map(prefixes).map(Name::from).collect();
-            unit.pasted = file.facts.noted(Topic::Pastes).map(Name::from).collect();
-            let search = SearchPath::of(files);
-            let forced = search.forced.iter().map(String::as_str).filter(|_| !is_header(path));
-            file.facts
-                .noted(Topic::Includes)
-                .chain(forced)
-                .for_each(|written| unit.include(written, file, &search, files));
-            unit
-        })
+impl Includes {
+    fn of(file: &File, files: &dyn Files) -> Self {
+        let (mut includes, search) = (Self::default(), SearchPath::of(files));
+        let forced = search.forced.iter().map(String::as_str).filter(|_| !is_header(&file.path));
+        file.facts.noted(Topic::Includes).chain(forced).for_each(|written| includes.add(written, file, &search, files));
+        includes
     }
 
-    fn include(&mut self, written: &str, from: &File, search: &SearchPath, files: &dyn Files) {
+    fn add(&mut self, written: &str, from: &File, search: &SearchPath, files: &dyn Files) {
         let (name, tree) = (written.trim_matches(['<', '>', '"']), files.tree());
         let is_standard = WORDS.has(&format!("<{name}>"));
         let beside = (!written.starts_with('<')).then(|| from.folder());
@@ -91,60 +64,119 @@ impl Unit {
             true => self.unread.push(name.into()),
             false => {}
         }
-        self.included.extend(found);
+        self.own.extend(found);
     }
 }
 
-impl Definers {
-    fn add(&mut self, file: &File) -> usize {
-        let position = self.paths.len();
-        self.paths.push(file.path.clone());
-        let names = file.facts.def_ids().filter(|id| !file.facts.is_local(*id)).map(|id| file.facts[id].name.as_str());
-        for name in names.chain(file.facts.noted(Topic::Forward)) {
-            let defining = self.by_name.entry(name.into()).or_default();
-            defining.extend((defining.last() != Some(&position)).then_some(position));
+/// For each word, the numbers of the files that have it.
+type Holders = FxHashMap<Name, Vec<usize>>;
+
+fn hold<'w>(holders: &mut Holders, words: impl Iterator<Item = &'w str>, number: usize) {
+    for word in words {
+        let numbers = holders.entry(word.into()).or_default();
+        numbers.extend((numbers.last() != Some(&number)).then_some(number));
+    }
+}
+
+/// The files that any closure holds, numbered, since thousands of closures may walk the same headers.
+#[derive(Default)]
+struct Graph {
+    paths: Vec<PathBuf>,
+    numbers: FxHashMap<PathBuf, usize>,
+    /// What each file includes, once it has been read.
+    edges: Vec<Option<Vec<usize>>>,
+    names: Holders,
+    macro_words: Holders,
+    pasted: Holders,
+    namespaces: Holders,
+    system: Holders,
+    unread: Holders,
+}
+
+fn with_graph<T>(files: &dyn Files, work: impl FnOnce(&mut Graph) -> T) -> T {
+    work(&mut files.remember("", Mutex::<Graph>::default).lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+impl Graph {
+    fn number(&mut self, path: &Path) -> usize {
+        *self.numbers.entry(path.into()).or_insert_with(|| {
+            self.paths.push(path.into());
+            self.edges.push(None);
+            self.paths.len() - 1
+        })
+    }
+
+    fn add(&mut self, number: usize, file: Option<&File>, includes: Includes) {
+        // Another thread may have read it meanwhile.
+        if self.edges[number].is_some() {
+            return;
         }
-        file.facts
-            .dynamic_members
-            .iter()
-            .for_each(|word| self.by_macro_word.entry(word.clone()).or_default().push(position));
-        position
+        self.edges[number] = Some(includes.own.iter().map(|path| self.number(path)).collect());
+        hold(&mut self.system, includes.system.iter().map(String::as_str), number);
+        hold(&mut self.unread, includes.unread.iter().map(String::as_str), number);
+        let Some(File { facts, .. }) = file else { return };
+        let names = facts.def_ids().filter(|id| !facts.is_local(*id)).map(|id| facts[id].name.as_str());
+        hold(&mut self.names, names.chain(facts.noted(Topic::Forward)), number);
+        hold(&mut self.macro_words, facts.dynamic_members.iter().map(Name::as_str), number);
+        hold(&mut self.pasted, facts.noted(Topic::Pastes), number);
+        hold(&mut self.namespaces, facts.noted(Topic::Package).flat_map(prefixes), number);
+    }
+
+    /// Adds all that `pending` leads to. Stops at a file that must be read first, and gives it.
+    fn walk(&self, pending: &mut Vec<usize>, reached: &mut BitSet) -> Option<(usize, PathBuf)> {
+        while let Some(&number) = pending.last() {
+            let Some(edges) = &self.edges[number] else { return Some((number, self.paths[number].clone())) };
+            pending.pop();
+            pending.extend(edges.iter().filter(|next| reached.insert(**next)));
+        }
+        None
     }
 }
 
 #[derive(Default)]
 pub struct Closure {
-    /// Places in `Definers::paths`, sorted. The file itself is among them.
-    positions: Vec<usize>,
+    /// By their numbers in the `Graph`. The file itself is among them.
+    members: BitSet,
     /// The headers among them that the system has.
     pub system: Vec<String>,
     /// Those that are neither the system's nor the project's.
     pub unread: Vec<String>,
-    namespaces: FxHashSet<Name>,
     /// The words that its macros paste to others.
-    pasted: BTreeSet<Name>,
+    pasted: Vec<String>,
 }
 
 impl Closure {
     pub fn of(file: &File, files: &dyn Files) -> Arc<Self> {
         files.remember(&file.path.to_string_lossy(), || {
-            let mut closure = Self::default();
-            closure.unread.extend(SearchPath::of(files).is_unreadable.then(String::new));
-            let (mut pending, mut seen) = (vec![file.path.clone()], FxHashSet::from_iter([file.path.clone()]));
-            while let Some(path) = pending.pop() {
-                let unit = Unit::of(&path, files);
-                closure.positions.push(unit.position);
-                closure.system.extend_from_slice(&unit.system);
-                closure.unread.extend_from_slice(&unit.unread);
-                closure.namespaces.extend(unit.namespaces.iter().cloned());
-                closure.pasted.extend(unit.pasted.iter().cloned());
-                pending.extend(unit.included.iter().filter(|path| seen.insert((*path).clone())).cloned());
+            let mut pending = vec![with_graph(files, |graph| graph.number(&file.path))];
+            let mut closure = Self { members: pending.iter().copied().collect(), ..Self::default() };
+            // Files are read outside the lock, so that other threads go on.
+            while let Some((number, path)) = with_graph(files, |graph| graph.walk(&mut pending, &mut closure.members)) {
+                let header = load(&path, files);
+                let unreadable = || Includes { unread: vec![path.display().to_string()], ..Includes::default() };
+                let includes = header.map_or_else(unreadable, |header| Includes::of(header, files));
+                with_graph(files, |graph| graph.add(number, header, includes));
             }
-            closure.positions.sort_unstable();
-            closure.system.sort();
-            closure.system.dedup();
+            [closure.system, closure.unread, closure.pasted] =
+                with_graph(files, |graph| [&graph.system, &graph.unread, &graph.pasted].map(|it| closure.words_of(it)));
+            closure.unread.extend(SearchPath::of(files).is_unreadable.then(String::new));
             closure
         })
+    }
+
+    fn holders(&self, holders: &Holders, word: &str) -> impl Iterator<Item = usize> {
+        holders.get(word).into_iter().flatten().copied().filter(|number| self.members.contains(*number))
+    }
+
+    fn has(&self, holders: &Holders, word: &str) -> bool {
+        self.holders(holders, word).next().is_some()
+    }
+
+    fn words_of(&self, holders: &Holders) -> Vec<String> {
+        let mut words: Vec<String> =
+            holders.keys().filter(|word| self.has(holders, word)).map(Name::to_string).collect();
+        words.sort();
+        words
     }
 
     /// Whether every header is the project's or a standard one. Another library's may differ from this machine's.
@@ -152,36 +184,27 @@ impl Closure {
         self.unread.is_empty() && self.system.iter().all(|name| WORDS.has(&format!("<{name}>")))
     }
 
-    pub fn has_namespace(&self, namespace: &str) -> bool {
-        self.namespaces.contains(namespace)
+    pub fn has_namespace(&self, namespace: &str, files: &dyn Files) -> bool {
+        with_graph(files, |graph| self.has(&graph.namespaces, namespace))
     }
 
-    pub fn paths(&self, files: &dyn Files) -> Vec<PathBuf> {
-        with_definers(files, |all| {
-            self.positions.iter().filter_map(|position| all.paths.get(*position)).cloned().collect()
-        })
+    pub fn files<'i>(&self, files: &'i dyn Files) -> Vec<&'i File> {
+        load_all(with_graph(files, |graph| self.members.iter().map(|it| graph.paths[it].clone()).collect()), files)
     }
 
     /// Its files that define or declare a name outside their functions, in any scope.
     pub fn defining<'i>(&self, name: &str, files: &'i dyn Files) -> Vec<&'i File> {
-        let mut paths: Vec<PathBuf> = with_definers(files, |all| {
-            let held =
-                all.by_name.get(name).into_iter().flatten().filter(|it| self.positions.binary_search(it).is_ok());
-            held.map(|position| all.paths[*position].clone()).collect()
-        });
-        paths.sort();
-        paths.iter().filter_map(|path| load(path, files)).collect()
+        let paths = |graph: &mut Graph| self.holders(&graph.names, name).map(|it| graph.paths[it].clone()).collect();
+        load_all(with_graph(files, paths), files)
     }
 
     /// Whether a macro writes the name, is given it or pastes a part of it, or a part that did not parse holds it.
     pub fn may_make_by_macro(&self, name: &str, files: &dyn Files) -> bool {
-        let is_written = with_definers(files, |all| {
-            let has = |word: &str| {
-                all.by_macro_word.get(word).into_iter().flatten().any(|it| self.positions.binary_search(it).is_ok())
-            };
+        let is_written = with_graph(files, |graph| {
+            let has = |word: &str| self.has(&graph.macro_words, word);
             // `JOIN(cart, Size)`
             let mut halves = name.char_indices().skip(1).map(|(at, _)| name.split_at(at));
-            has(name) || (self.pasted.contains("") && halves.any(|(left, right)| has(left) && has(right)))
+            has(name) || (self.has(&graph.pasted, "") && halves.any(|(left, right)| has(left) && has(right)))
         });
         is_written
             || self
@@ -190,4 +213,10 @@ impl Closure {
                 .any(|piece| piece.len() > 1 && (name.starts_with(&**piece) || name.ends_with(&**piece)))
             || SearchPath::of(files).macros.iter().any(|defined| defined == name)
     }
+}
+
+/// Sorted, since the files' numbers depend on which thread came first.
+fn load_all<'i>(mut paths: Vec<PathBuf>, files: &'i dyn Files) -> Vec<&'i File> {
+    paths.sort();
+    paths.iter().filter_map(|path| load(path, files)).collect()
 }

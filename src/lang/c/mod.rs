@@ -88,7 +88,7 @@ impl Language for C {
         // `using namespace detail;` may name one inside the file's own.
         let inner = || {
             let outer = from.facts.noted(Topic::Package).flat_map(includes::prefixes);
-            outer.map(|outer| format!("{outer}::{import}")).find(|whole| closure.has_namespace(whole))
+            outer.map(|outer| format!("{outer}::{import}")).find(|whole| closure.has_namespace(whole, files))
         };
         let name = import.strip_prefix(GLOBAL).map(String::from).or_else(inner).unwrap_or_else(|| import.into());
         Located::Module(Module { lang: Lang::Cpp, name: name.into(), places: vec![from.path.clone()] })
@@ -100,8 +100,7 @@ impl Language for C {
         };
         let closure = Closure::of(from, files);
         let Some(name) = name else {
-            let included = closure.paths(files).into_iter().filter_map(|path| includes::load(&path, files));
-            return LookupScopes::of(included.flat_map(|file| file.scopes_of(&module.name)));
+            return LookupScopes::of(closure.files(files).into_iter().flat_map(|file| file.scopes_of(&module.name)));
         };
         let mut defining = closure.defining(name, files);
         // A header may only declare a class that its users include for themselves.
@@ -115,8 +114,8 @@ impl Language for C {
         reach
             .scopes
             .extend(STANDARD.load(&whole.replace("::", "."), files).filter(|_| !module.name.is_empty()).map(File::top));
-        reach.submodule =
-            (whole == "std" || closure.has_namespace(&whole)).then(|| Module { name: whole.into(), ..module.clone() });
+        reach.submodule = (whole == "std" || closure.has_namespace(&whole, files))
+            .then(|| Module { name: whole.into(), ..module.clone() });
         reach
     }
 
