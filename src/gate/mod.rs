@@ -91,10 +91,11 @@ pub fn run(project: &Project, subject: Subject, request: Request) -> Result<Outc
     draft.notes.extend(
         description.map(|what| format!("judged {what}{}", if change.is_empty() { ": there is nothing" } else { "" })),
     );
-    if let Policy::AtRevision(revision) = &request.policy {
-        draft.notes.push(format!("the config and the baseline are those of {revision}"));
-    }
     draft.absorb(checks::judge(&rules, &change, is_whole_project, request.names));
+    if let Policy::AtRevision(revision) = &request.policy {
+        let upshot = if draft.findings.is_empty() { "" } else { ", so a dismissal counts only once it is there" };
+        draft.notes.push(format!("the config and the baseline are those of {revision}{upshot}"));
+    }
     for theirs in others.iter().filter(|theirs| !theirs.files.is_empty()) {
         if !draft.findings.is_empty() {
             let their_findings = checks::judge(&rules, theirs, false, names::Options::default()).findings;

@@ -32,13 +32,15 @@ fn is_own(project: &Project, path: &Path) -> bool {
 
 /// A client's other settings share the file, and stay the agent's to change.
 fn changes_registration(path: &Path, given: &Path, edits: &[Edit]) -> bool {
-    let mut files = Client::ALL.iter().flat_map(|client| client.hook_files()).chain([".claude/settings.local.json"]);
-    // Cline has a script for each event, side by side.
-    let is_it = |file: &str| match file.strip_suffix("/PreToolUse") {
-        Some(folder) => path.parent().is_some_and(|it| it.ends_with(folder)),
-        None => path.ends_with(file) || environment::in_home(file).is_some_and(|it| it == path),
+    let holds_hooks = |client: &Client| {
+        client.hook_files().into_iter().any(|file| {
+            match Path::new(file).parent().filter(|_| client.has_hook_scripts()) {
+                Some(folder) => path.parent().is_some_and(|it| it.ends_with(folder)),
+                None => path.ends_with(file) || environment::in_home(file).is_some_and(|it| it == path),
+            }
+        })
     };
-    if !files.any(is_it) {
+    if !Client::ALL.iter().any(holds_hooks) && !path.ends_with(".claude/settings.local.json") {
         return false;
     }
     let before = text::read(path).ok().map(|text| text.to_string());

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::Plan;
 use super::project::{checkout, create};
+use crate::project::git::Git;
 use crate::project::{Project, normalize, text};
 use crate::syntax::data;
 
@@ -24,15 +25,14 @@ enum Place {
 }
 
 impl Place {
-    fn of(project: &Project) -> Result<Self> {
-        let git = project.git().context("this is no git checkout")?;
+    /// `folder` is where git itself looks for hooks.
+    fn of(git: &Git, folder: &Path) -> Self {
         let top = &git.checkout.top;
-        let folder = hooks_folder(project)?;
         let existing = |names: &[&str]| names.iter().map(|name| top.join(name)).find(|path| path.is_file());
         // husky writes `_` anew on each install, and calls the script one folder up.
         let husky = folder.ancestors().take(2).find(|it| it.ends_with(".husky")).map(Path::to_path_buf);
         let is_own = folder.starts_with(top) || git.ask(&["config", "core.hooksPath"]).is_none();
-        Ok(match husky.or_else(|| Some(top.join(".husky")).filter(|it| it.is_dir())) {
+        match husky.or_else(|| Some(top.join(".husky")).filter(|it| it.is_dir())) {
             Some(husky) => Self::Husky(husky.join("pre-commit")),
             None if let Some(config) = existing(&LEFTHOOK) => Self::Lefthook(config),
             None if let Some(config) = existing(&[".pre-commit-config.yaml"])
@@ -42,7 +42,7 @@ impl Place {
             }
             None if is_own => Self::Git(folder.join("pre-commit")),
             None => Self::Shared(folder.join("pre-commit")),
-        })
+        }
     }
 
     /// The command by which a manager puts its own hook in place.
@@ -61,55 +61,65 @@ impl Place {
     }
 }
 
-/// Where git itself looks for hooks.
-fn hooks_folder(project: &Project) -> Result<PathBuf> {
-    let git = project.git().context("this is no git checkout")?;
-    let folder = git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?;
-    Ok(normalize(Path::new(folder.trim_end())))
+/// What runs before a commit in one project.
+struct BeforeCommit {
+    /// The script that git starts.
+    hook: PathBuf,
+    place: Place,
+    /// The option that names a project below its repository's top. Empty for one at the top.
+    root_option: String,
 }
 
-/// The option that names a project below its repository's top. Empty for one at the top.
-fn root_option(project: &Project) -> Result<String> {
-    let (_, way) = checkout(project)?;
-    Ok(if way == "." { String::new() } else { format!(" --root {}", shlex::try_quote(&way)?) })
+impl BeforeCommit {
+    fn of(project: &Project) -> Result<Self> {
+        let git = project.git().context("this is no git checkout")?;
+        let folder = git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?;
+        let folder = normalize(Path::new(folder.trim_end()));
+        let (_, way) = checkout(project)?;
+        let root_option = if way == "." { String::new() } else { format!(" --root {}", shlex::try_quote(&way)?) };
+        Ok(Self { hook: folder.join("pre-commit"), place: Place::of(&git, &folder), root_option })
+    }
+
+    fn runs_gate(&self, file: &Path) -> bool {
+        let is_of_project = |line: &str| match &*self.root_option {
+            "" => !line.contains("--root"),
+            option => format!("{line} ").contains(&format!("{option} ")),
+        };
+        let is_gate = |line: &str| {
+            (line.contains("guard gate") && is_of_project(line)) || matches!(line, "- id: guard" | "- id: guard-system")
+        };
+        text::read(file)
+            .is_ok_and(|text| text.lines().map(str::trim).any(|line| !line.starts_with('#') && is_gate(line)))
+    }
+
+    /// A manager's file counts once git has a hook to start it.
+    fn registration(&self) -> Option<&Path> {
+        [&self.hook, self.place.file()].into_iter().find(|file| self.hook.exists() && self.runs_gate(file))
+    }
 }
 
-fn runs_gate(file: &Path, root_option: &str) -> bool {
-    let is_of_project = |line: &str| match root_option {
-        "" => !line.contains("--root"),
-        option => format!("{line} ").contains(&format!("{option} ")),
-    };
-    let is_gate = |line: &str| {
-        (line.contains("guard gate") && is_of_project(line)) || matches!(line, "- id: guard" | "- id: guard-system")
-    };
-    text::read(file).is_ok_and(|text| text.lines().map(str::trim).any(|line| !line.starts_with('#') && is_gate(line)))
-}
-
-/// The file that has the gate run before a commit, if one does. A manager's counts once git has a hook to start it.
+/// The file that has the gate run before a commit, if one does.
 pub fn registration(project: &Project) -> Option<PathBuf> {
-    let (hook, root_option) = (hooks_folder(project).ok()?.join("pre-commit"), root_option(project).ok()?);
-    let managed = Place::of(project).ok().filter(|_| hook.exists()).map(|place| place.file().to_owned());
-    [hook].into_iter().chain(managed).find(|file| runs_gate(file, &root_option))
+    BeforeCommit::of(project).ok()?.registration().map(Path::to_path_buf)
 }
 
 pub fn install(plan: &mut Plan, project: &Project) -> Result<()> {
-    if registration(project).is_some() {
+    let found = BeforeCommit::of(project)?;
+    if found.registration().is_some() {
         return Ok(());
     }
-    let (place, root_option) = (Place::of(project)?, root_option(project)?);
+    let BeforeCommit { hook, place, root_option } = &found;
     let command = format!("{COMMAND}{root_option}");
-    if let Some(step) =
-        place.installer().filter(|_| hooks_folder(project).is_ok_and(|it| !it.join("pre-commit").exists()))
-    {
+    if let Some(step) = place.installer().filter(|_| !hook.exists()) {
         plan.leave_to_user(format!("run `{step}`, since git has no pre-commit hook yet"));
     }
-    if runs_gate(place.file(), &root_option) {
+    if found.runs_gate(place.file()) {
         return Ok(());
     }
     // A colleague who has no guard can still commit.
     let line = format!("if command -v guard >/dev/null; then {command} || exit 1; fi");
     let (file, shown) = (place.file(), place.file().display());
-    match &place {
+    match place {
         Place::Git(_) => {
             let script = format!("#!/bin/sh\n# GUARD_SKIP=1 lets one commit past, and is logged.\n{line}\n");
             // Another hook is never replaced: git has no copy of it.

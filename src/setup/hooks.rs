@@ -16,7 +16,7 @@ const OPENCODE_PLUGIN: &str = include_str!("../../config/opencode-plugin.js");
 const TIMEOUT_SECONDS: u32 = 30;
 
 pub fn install(target: &Target, plan: &mut Plan) -> Result<()> {
-    if target.client == Client::Cline {
+    if target.client.has_hook_scripts() {
         return hook_scripts::install(&file(target), &format!("guard {}", arguments(target)), plan);
     }
     plan.edit(&file(target), |text| {
@@ -29,7 +29,7 @@ pub fn install(target: &Target, plan: &mut Plan) -> Result<()> {
 }
 
 pub fn uninstall(target: &Target, plan: &mut Plan) -> Result<()> {
-    if target.client == Client::Cline {
+    if target.client.has_hook_scripts() {
         return hook_scripts::uninstall(&file(target), plan);
     }
     plan.edit(&file(target), |text| match text {
@@ -44,7 +44,7 @@ pub fn uninstall(target: &Target, plan: &mut Plan) -> Result<()> {
 
 pub fn file(target: &Target) -> PathBuf {
     let usual = target.path(target.client.hook_files()[usize::from(target.is_user)]);
-    let is_script = target.client == Client::Cline;
+    let is_script = target.client.has_hook_scripts();
     target
         .settings
         .clone()

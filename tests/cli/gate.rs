@@ -208,7 +208,8 @@ fn a_change_cannot_excuse_itself_under_the_policy_of_its_base() {
         let project = broken_branch();
         excuse(&project);
         project.guard(&["gate"]).says("gate-loosened");
-        project.guard(&["gate", "--policy-from", "main"]).exits(1).says("gate-loosened");
+        let gate = project.guard(&["gate", "--policy-from", "main"]);
+        gate.exits(1).says("gate-loosened").says("those of main, so a dismissal counts only once it is there");
     }
 }
 

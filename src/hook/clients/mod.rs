@@ -94,6 +94,11 @@ impl Client {
         }
     }
 
+    /// Whether each event has a script of its own, side by side with the one in `hook_files`.
+    pub fn has_hook_scripts(self) -> bool {
+        self == Self::Cline
+    }
+
     /// Whether a note that is sent before a tool runs reaches the model.
     pub(super) fn hears_before(self) -> bool {
         matches!(self, Self::Claude | Self::Codex | Self::Copilot | Self::Vscode)

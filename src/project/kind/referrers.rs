@@ -137,7 +137,9 @@ impl FileKind<'_> {
     pub fn is_test_input(self) -> bool {
         let is_near_top = self.folders.split('/').count() <= 2;
         let is_input = |role| role == TestRole::Input || !self.is_about_the_repository() || !is_near_top;
-        self.test_role().is_some_and(is_input) || self.folders.contains("/evals/")
+        // A model's evaluations are its tests, though no runner knows them.
+        let evaluation = || self.folders.split('/').any(|folder| folder == "evals").then_some(TestRole::Support);
+        self.test_role().or_else(evaluation).is_some_and(is_input)
     }
 
     pub fn is_workflow(self) -> bool {

@@ -116,9 +116,9 @@ impl Survey<'_> {
         // A section and its key stand in one file.
         let is_nested = |split: usize| !files_with(&rest[..split]).is_disjoint(&files_with(&rest[split..]));
         // `f"SHOP_MAX_{mode}_MS"` says enough by itself.
-        let is_telling = |start: &&&str| words_of(start).len() > prefix;
-        starts.iter().filter(is_telling).any(joins)
-            || ((has_library() || starts.iter().any(joins))
+        let (telling, bare): (Vec<&str>, Vec<&str>) = starts.iter().partition(|start| words_of(start).len() > prefix);
+        telling.iter().any(joins)
+            || ((has_library() || bare.iter().any(joins))
                 && (self.mentions_any(rest, file) || (1..rest.len()).any(is_nested)))
     }
 
