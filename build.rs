@@ -9,15 +9,15 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::bufread::DeflateEncoder;
 
-const PACKED: [&str; 3] = ["config/csharp/dotnet.txt", "config/java/jdk.txt", "config/kotlin/stdlib.txt"];
+const PACKED: [&str; 6] = ["csharp/dotnet", "dart/sdk", "go/std", "java/jdk", "kotlin/stdlib", "rust/std"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
-    for table in PACKED.map(Path::new) {
-        println!("cargo::rerun-if-changed={}", table.display());
-        let name = table.with_extension("deflate");
-        std::fs::write(out.join(name.file_name().ok_or("no name")?), packed(&std::fs::read_to_string(table)?)?)?;
+    for table in PACKED {
+        let source = format!("config/{table}.txt");
+        println!("cargo::rerun-if-changed={source}");
+        std::fs::write(out.join(table.replace('/', "-") + ".deflate"), packed(&std::fs::read_to_string(source)?)?)?;
     }
     lay_out_typeshed(&out)
 }

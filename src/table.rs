@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use elsa::sync::FrozenMap;
 use flate2::bufread::DeflateDecoder;
-use memchr::memmem;
+use memchr::{memchr2, memmem};
+use serde::de::DeserializeOwned;
 
 /// A key and its value.
 type Record = (&'static str, &'static str);
@@ -48,7 +49,7 @@ impl Table {
         Self { source: Source::Packed(bytes), separator: "\n== " }
     }
 
-    fn text(self) -> &'static str {
+    pub fn text(self) -> &'static str {
         match self.source {
             Source::Plain(text) => text,
             Source::Packed(bytes) => unpacked(bytes),
@@ -87,10 +88,18 @@ impl Table {
             let places: Vec<usize> = memmem::find_iter(all.as_bytes(), self.separator).collect();
             let ends = places.iter().copied().skip(1).chain([all.len()]);
             let texts = places.iter().zip(ends).map(|(place, end)| &all[place + self.separator.len()..end]);
-            let split = |text: &'static str| text.split_once(['\t', '\n']).unwrap_or((text, ""));
+            let split = |text: &'static str| {
+                memchr2(b'\t', b'\n', text.as_bytes()).map_or((text, ""), |end| (&text[..end], &text[end + 1..]))
+            };
             SPLIT.insert(identity, texts.filter(|text| !text.is_empty()).map(split).collect())
         })
     }
+}
+
+/// A TOML file of `config/`. It goes by way of one JSON value, so that TOML's reader is not compiled for each type.
+pub fn from_toml<T: DeserializeOwned>(text: &'static str) -> T {
+    let value = toml::from_str(text).expect("a table of config/ is TOML");
+    serde_json::from_value(value).expect("a table of config/ has the fields that are read")
 }
 
 /// The entries under `[name]` in a table of `config/`.

@@ -25,8 +25,7 @@ struct Secret {
     compiled: OnceLock<Regex>,
 }
 
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| toml::from_str(include_str!("../../config/secrets.toml")).expect("config/secrets.toml parses"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| crate::table::from_toml(include_str!("../../config/secrets.toml")));
 
 static OWN_SECRETS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let variables = environment::all()

@@ -69,8 +69,9 @@ fn run_snippet(context: &Context, args: Args) -> Result<Exit> {
     let [given] = &args.command[..] else { anyhow::bail!("--code takes one argument: the snippet, its file or `-`") };
     let is_file = given == "-" || Path::new(given).is_file();
     let code = if is_file { read_input(given.as_ref())? } else { given.as_str().into() };
-    let mut limits = Request::new(&context.project()?, Vec::new());
-    let seconds = args.timeout.unwrap_or(SANDBOX_SECONDS);
+    let project = context.project()?;
+    let mut limits = Request::new(&project, Vec::new());
+    let seconds = args.timeout.or(project.config.timeout).unwrap_or(SANDBOX_SECONDS);
     limits.timeout = Duration::from_secs(seconds);
     limits.environment = args.env.unwrap_or(limits.environment);
     limits.memory_bytes = args.memory.map(|mebibytes| u64::from(mebibytes) << 20);

@@ -18,7 +18,7 @@ const MOST_READ: usize = 20;
 type Row = BTreeMap<String, String>;
 
 static USUAL: LazyLock<BTreeMap<String, Vec<Row>>> =
-    LazyLock::new(|| toml::from_str(include_str!("../../config/usual.toml")).expect("config/usual.toml parses"));
+    LazyLock::new(|| crate::table::from_toml(include_str!("../../config/usual.toml")));
 
 /// One for the root, or else for the first of `packages` that has one. It is a line to run from the root.
 pub fn command(project: &Project, layout: &Layout, kind: ClaimKind, packages: &[&str]) -> Option<String> {

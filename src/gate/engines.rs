@@ -40,9 +40,8 @@ pub struct Engine {
 }
 
 pub fn all() -> &'static [Engine] {
-    static TABLE: LazyLock<BTreeMap<String, Vec<Engine>>> = LazyLock::new(|| {
-        toml::from_str(include_str!("../../config/verifiers.toml")).expect("the table of verifiers parses")
-    });
+    static TABLE: LazyLock<BTreeMap<String, Vec<Engine>>> =
+        LazyLock::new(|| crate::table::from_toml(include_str!("../../config/verifiers.toml")));
     &TABLE["verifier"]
 }
 

@@ -37,7 +37,7 @@ impl DerefMut for Builder {
 impl Default for Builder {
     fn default() -> Self {
         let unknown = Expr { node: Node::Unknown, span: Span::default(), marks: Marks::QUIET };
-        let facts = Facts { scopes: vec![Scope::default()], exprs: vec![unknown], ..Facts::default() };
+        let facts = Facts { scopes: vec![Scope::default()], exprs: vec![unknown].into(), ..Facts::default() };
         Self { facts, scope: ScopeId::FILE, marks: Marks::default() }
     }
 }
@@ -81,7 +81,7 @@ impl Builder {
     }
 
     pub fn define_in(&mut self, scope: ScopeId, def: Def) -> DefId {
-        self.defs.push(Def { scope, ..def });
+        self.defs.built().push(Def { scope, ..def });
         DefId(self.defs.len() as u32 - 1)
     }
 
@@ -92,7 +92,7 @@ impl Builder {
 
     pub fn add(&mut self, node: Node, span: impl Into<Span>) -> ExprId {
         let marks = self.marks;
-        self.exprs.push(Expr { node, span: span.into(), marks });
+        self.exprs.built().push(Expr { node, span: span.into(), marks });
         ExprId(self.exprs.len() as u32 - 1)
     }
 
@@ -244,7 +244,7 @@ impl Builder {
     /// what was recovered may mean something else.
     pub fn give_up(&mut self, text: &str) {
         self.scopes.iter_mut().for_each(|scope| scope.doubt = Some(Doubt::Silent(Excuse::Unparsed)));
-        self.exprs.iter_mut().for_each(|expr| expr.marks |= Marks::QUIET);
+        self.exprs.built().iter_mut().for_each(|expr| expr.marks |= Marks::QUIET);
         self.unparsed = vec![Span::from(0..text.trim_end().len())];
     }
 
@@ -287,8 +287,8 @@ impl Builder {
         dynamic_members.extend(dynamic_owners.iter().map(|(name, _)| name.clone()));
         dynamic_members.sort_unstable();
         dynamic_members.dedup();
-        facts.exprs.shrink_to_fit();
-        facts.defs.shrink_to_fit();
+        facts.exprs.built().shrink_to_fit();
+        facts.defs.built().shrink_to_fit();
         facts
     }
 }

@@ -106,7 +106,7 @@ impl Builder {
             unsure.push(if is_in_line { error.parent().span() } else { error.span() });
         }
         let unsure = merged(unsure);
-        for expr in &mut self.exprs {
+        for expr in self.exprs.built() {
             let in_call = if matches!(expr.node, Node::Call { .. }) { &calls } else { &lists };
             if touches(&unsure, expr.span) || touches(in_call, expr.span) {
                 expr.marks |= Marks::QUIET;

@@ -168,7 +168,7 @@ impl Builder {
 
     /// Marks the expressions that start in any of these sorted places.
     pub fn mark_within(&mut self, places: &[Span], marks: Marks) {
-        for expr in self.exprs.iter_mut().filter(|expr| !places.is_empty() && expr.span != Span::default()) {
+        for expr in self.exprs.built().iter_mut().filter(|expr| !places.is_empty() && expr.span != Span::default()) {
             let place = places.get(places.partition_point(|place| place.end <= expr.span.start));
             if place.is_some_and(|place| place.contains(expr.span.start)) {
                 expr.marks |= marks;

@@ -9,6 +9,7 @@ use std::ops::{BitOr, BitOrAssign};
 use serde::{Deserialize, Serialize};
 
 use super::notes::Note;
+use super::rows::Rows;
 pub use super::traits::Traits;
 pub use crate::report::Excuse;
 use crate::report::Rule;
@@ -186,9 +187,9 @@ impl Doubt {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Facts {
     pub scopes: Vec<Scope>,
-    pub defs: Vec<Def>,
+    pub defs: Rows<Def>,
     /// A node's operands come before it, but that a call may come before its arguments.
-    pub exprs: Vec<Expr>,
+    pub exprs: Rows<Expr>,
     pub extensions: Vec<Extension>,
     /// Member names that the file assigns on some object or tests for, sorted: `job.retries = 3`.
     pub dynamic_members: Vec<Name>,

@@ -21,6 +21,7 @@ pub mod notes;
 mod php;
 mod python;
 mod r;
+mod rows;
 mod ruby;
 mod rust;
 mod stub_classes;

@@ -80,7 +80,7 @@ fn all() -> Result<Vec<Tool>> {
     struct Table {
         tool: Vec<Tool>,
     }
-    let mut tools = toml::from_str::<Table>(include_str!("../../config/mcp-tools.toml"))?.tool;
+    let mut tools = crate::table::from_toml::<Table>(include_str!("../../config/mcp-tools.toml")).tool;
     tools.extend(Question::augment_subcommands(clap::Command::new("code")).get_subcommands().map(of_command));
     for tool in &mut tools {
         if questions::is_paged(&tool.name) {

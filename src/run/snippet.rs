@@ -25,7 +25,8 @@ pub struct Ran {
 
 /// `suffix` tells the language. `limits` holds for all steps together; its command and folder are not used.
 pub fn run(suffix: &str, code: &str, mut limits: Request) -> Result<Ran> {
-    let mut table: BTreeMap<String, Vec<Vec<String>>> = toml::from_str(include_str!("../../config/snippets.toml"))?;
+    let mut table: BTreeMap<String, Vec<Vec<String>>> =
+        crate::table::from_toml(include_str!("../../config/snippets.toml"));
     let suffix = suffix.to_lowercase();
     let steps = table.remove(&suffix).with_context(|| format!("guard cannot run .{suffix} code"))?;
     let folder = tempfile::tempdir()?;

@@ -129,7 +129,7 @@ fn events(client: Client) -> Vec<(&'static str, Option<&'static str>)> {
     plain.iter().map(|event| (*event, None)).chain(with_tools.iter().map(|event| (*event, Some(tools)))).collect()
 }
 
-/// The command does nothing on a machine without guard, and hides a crash: some clients take either for a refusal.
+/// Where the client's shell allows, the command hides a crash and a missing guard: some take either for a refusal.
 fn entry(target: &Target, event: &str, tools: Option<&str>) -> Value {
     let named = if target.client == Client::Copilot { format!(" --event {event}") } else { String::new() };
     let call = format!("guard {}{named}", arguments(target));

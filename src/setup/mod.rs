@@ -133,6 +133,6 @@ pub fn left_to_do(client: Client) -> Vec<String> {
     };
     let on_path = which::which("guard")
         .is_err()
-        .then_some("put guard on PATH: the hooks call it by name, and do nothing without it");
+        .then_some("put guard on PATH: the hooks call it by name, and check nothing without it");
     on_path.into_iter().chain(own).map(str::to_owned).collect()
 }

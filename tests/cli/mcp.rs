@@ -304,6 +304,8 @@ fn a_snippet_runs_elsewhere_within_limits_and_is_no_evidence() {
         .exits(0)
         .says("42");
     run(&["cobol"], "").exits(2).says("unknown language");
+    project.write("guard.config.json", r#"{"timeout": 1}"#);
+    run(&["python"], "import time; time.sleep(20)").exits(1).says("timed out after 1 s");
 }
 
 #[test]

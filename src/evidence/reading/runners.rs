@@ -10,7 +10,7 @@ use crate::project::{Config, Lang};
 use crate::report::ClaimKind;
 
 pub static TABLE: LazyLock<Table> =
-    LazyLock::new(|| toml::from_str(include_str!("../../../config/runners.toml")).expect("config/runners.toml parses"));
+    LazyLock::new(|| crate::table::from_toml(include_str!("../../../config/runners.toml")));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

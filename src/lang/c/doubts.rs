@@ -128,7 +128,7 @@ impl Uses {
     fn of(file: &File, files: &dyn Files) -> Arc<Self> {
         files.remember(&file.path.to_string_lossy(), || {
             let (facts, mut uses) = (&file.facts, Self::default());
-            for expr in &facts.exprs {
+            for expr in facts.exprs.iter() {
                 let Node::Call { callee, arguments } = &expr.node else { continue };
                 let Node::Name { name: callee, .. } = &facts[*callee].node else { continue };
                 for given in arguments.positional().map(|id| &facts[id]).filter(|it| !it.marks.has(Marks::CALLED)) {

@@ -216,7 +216,7 @@ impl Closure {
 }
 
 /// Sorted, since the files' numbers depend on which thread came first.
-fn load_all<'i>(mut paths: Vec<PathBuf>, files: &'i dyn Files) -> Vec<&'i File> {
+fn load_all(mut paths: Vec<PathBuf>, files: &dyn Files) -> Vec<&File> {
     paths.sort();
     paths.iter().filter_map(|path| load(path, files)).collect()
 }

@@ -14,7 +14,7 @@ use crate::table::Table;
 
 pub const STANDARD: Standard = Standard {
     lang: Lang::CSharp,
-    table: Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/dotnet.deflate"))),
+    table: Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/csharp-dotnet.deflate"))),
 };
 /// Before a namespace's name, it says that the name is whole.
 pub const GLOBAL: &str = "global::";

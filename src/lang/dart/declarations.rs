@@ -147,7 +147,7 @@ impl Lowering {
         }
         node.field("body").children().for_each(|member| self.member(member));
         let has_constructor =
-            self.out.defs[first..].iter().any(|def| def.scope == body && def.flags.has(Flags::CONSTRUCTOR));
+            self.out.defs.since(first).any(|def| def.scope == body && def.flags.has(Flags::CONSTRUCTOR));
         if head != node || node.has("primary_constructor") {
             self.out[class].flags |= Flags::OPEN_CONSTRUCTOR;
         } else if !has_constructor && !node.field("body").has_error() {

@@ -6,7 +6,7 @@ use crate::lang::{BUNDLED, File, Files};
 use crate::project::Lang;
 use crate::table::Table;
 
-const STUBS: Table = Table::sections(include_str!("../../../config/dart/sdk.txt"));
+const STUBS: Table = Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/dart-sdk.deflate")));
 pub const LIBRARIES: [&str; 10] =
     ["_internal", "async", "collection", "convert", "core", "developer", "io", "isolate", "math", "typed_data"];
 

@@ -89,7 +89,7 @@ pub fn path_for(name: &str, from: &File, files: &dyn Files) -> Option<String> {
     let in_siblings = || {
         let listing = packages::listing(from.folder(), files);
         let siblings = listing.sources.iter().filter_map(|path| files.load(path, Lang::Go));
-        siblings.flat_map(|file| &file.facts.exprs).find_map(|expr| match &expr.node {
+        siblings.flat_map(|file| file.facts.exprs.iter()).find_map(|expr| match &expr.node {
             Node::Module(path) if suggests(path, name) && standard::package_named(name, &[]).is_none() => {
                 Some(path.to_string())
             }

@@ -7,8 +7,7 @@ use crate::lang::BUNDLED;
 use crate::project::environment;
 use crate::table::Table;
 
-const STUB_TEXT: &str = include_str!("../../../config/go/std.txt");
-const STUBS: Table = Table::sections(STUB_TEXT);
+const STUBS: Table = Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/go-std.deflate")));
 const BUILTINS: &str = include_str!("../../../config/go/builtin.txt");
 
 /// The `N` of Go 1.N.
@@ -63,7 +62,7 @@ pub fn package_named(name: &str, members: &[&str]) -> Option<&'static str> {
 }
 
 pub fn has_word(word: &str) -> bool {
-    mentions(STUB_TEXT, word) || mentions(BUILTINS, word)
+    mentions(STUBS.text(), word) || mentions(BUILTINS, word)
 }
 
 fn mentions(text: &str, word: &str) -> bool {

@@ -12,7 +12,7 @@ use crate::lang::{BUNDLED, File, Files};
 use crate::project::Lang;
 use crate::table::Table;
 
-pub const JDK: Table = Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/jdk.deflate")));
+pub const JDK: Table = Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/java-jdk.deflate")));
 /// `iterator` lets a `for` treat arrays like collections.
 const ARRAY_STUB: &str =
     "package java.lang; class Array$<E> { int length; E[] clone(); java.util.Iterator<E> iterator(); }";

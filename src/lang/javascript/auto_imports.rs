@@ -21,9 +21,8 @@ struct Framework {
     prefixes: Vec<String>,
 }
 
-static FRAMEWORKS: LazyLock<BTreeMap<String, Framework>> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../config/javascript/auto_imports.toml")).expect("the table is valid")
-});
+static FRAMEWORKS: LazyLock<BTreeMap<String, Framework>> =
+    LazyLock::new(|| crate::table::from_toml(include_str!("../../../config/javascript/auto_imports.toml")));
 
 /// None if no such framework is in use. A name is never proved wrong under one, since any plugin may add to its list.
 pub fn doubt_about(name: &str, from: &File, files: &dyn Files) -> Option<Doubt> {

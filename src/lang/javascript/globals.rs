@@ -50,9 +50,8 @@ struct Environment {
     open_types: bool,
 }
 
-static ENVIRONMENTS: LazyLock<BTreeMap<String, Environment>> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../config/javascript/environments.toml")).expect("the table is valid")
-});
+static ENVIRONMENTS: LazyLock<BTreeMap<String, Environment>> =
+    LazyLock::new(|| crate::table::from_toml(include_str!("../../../config/javascript/environments.toml")));
 
 impl Environment {
     fn supplies(&self, name: &str) -> bool {

@@ -12,7 +12,7 @@ use crate::table::Table;
 
 pub const STANDARD: Standard = Standard {
     lang: Lang::Kotlin,
-    table: Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/stdlib.deflate"))),
+    table: Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/kotlin-stdlib.deflate"))),
 };
 pub const DEFAULT_IMPORTS: [&str; 9] = [
     "kotlin",

@@ -31,7 +31,7 @@ pub fn extract(text: &str) -> Result<Facts, Refusal> {
     let mut extractor = Extractor::default();
     extractor.block(parsed.root());
     let Extractor { mut facts, probed, .. } = extractor;
-    for expr in &mut facts.exprs {
+    for expr in facts.exprs.built() {
         if matches!(&expr.node, Node::Name { name, .. } if probed.contains(name.as_str())) {
             expr.marks |= Marks::QUIET;
         }

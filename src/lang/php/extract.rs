@@ -53,7 +53,7 @@ pub fn extract(source: &Source) -> Result<Facts, Refusal> {
     let Extractor { mut facts, frame, probed, .. } = extractor;
     let count = facts.exprs.len();
     facts.mark_narrowed(&frame.narrowed, 0..count);
-    for expr in facts.exprs.iter_mut().filter(|_| !probed.is_empty()) {
+    for expr in facts.exprs.built().iter_mut().filter(|_| !probed.is_empty()) {
         if expr.name().is_some_and(|name| probed.contains(&name.to_lowercase())) {
             expr.marks |= Marks::QUIET;
         }

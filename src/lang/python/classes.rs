@@ -85,9 +85,8 @@ impl<'a> Lowering<'a> {
         self.out.scope = outer;
 
         let (has_open_fields, is_open) =
-            records::settle(class, traits.form, self.text, &mut self.out.defs[first_member..], body);
-        let has_constructor =
-            self.out.defs[first_member..].iter().any(|def| def.scope == body && def.name == "__init__");
+            records::settle(class, traits.form, self.text, &mut self.out.defs.built()[first_member..], body);
+        let has_constructor = self.out.defs.since(first_member).any(|def| def.scope == body && def.name == "__init__");
         if !detail.decorators.is_empty() && !has_constructor {
             flags |= Flags::OPEN_CONSTRUCTOR;
         }

@@ -282,7 +282,7 @@ impl<'a> Lowering<'a> {
         if listed.is_some() {
             self.out.note(Topic::ListsExports, "");
         }
-        for def in self.out.defs.iter_mut().filter(|def| def.scope == ScopeId::FILE) {
+        for def in self.out.defs.built().iter_mut().filter(|def| def.scope == ScopeId::FILE) {
             match &listed {
                 Some(names) if names.contains(&*def.name) => {
                     def.flags = def.flags.without(Flags::PRIVATE) | Flags::EXPORTED

@@ -154,7 +154,7 @@ impl Lowering<'_> {
             }
             _ => None,
         };
-        let owners: FxHashSet<_> = self.out.exprs[first_expr..].iter().filter_map(|expr| owner(&expr.node)).collect();
+        let owners: FxHashSet<_> = self.out.exprs.since(first_expr).filter_map(|expr| owner(&expr.node)).collect();
         let mut switched = Switched {
             parameters: &function.parameters,
             deciding: Vec::new(),

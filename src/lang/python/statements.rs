@@ -265,7 +265,7 @@ impl<'a> Lowering<'a> {
             let first = self.out.defs.len();
             self.assign(target, value);
             self.settle_assignment(target, self.suite_end);
-            if let Some(def) = self.out.defs.get_mut(first).filter(|_| target.is_name_expr()) {
+            if let Some(def) = self.out.defs.built().get_mut(first).filter(|_| target.is_name_expr()) {
                 def.extent = span(assignment);
                 def.set_field(super::records::field(None, Some(&assignment.value), self.text));
             }
@@ -305,7 +305,7 @@ impl<'a> Lowering<'a> {
         let text = self.text;
         let is_overruled = value.as_deref().is_some_and(super::models::overrules_annotation);
         let is_local = self.scope_kind() == ScopeKind::Function;
-        if let Some(def) = self.out.defs.get_mut(first) {
+        if let Some(def) = self.out.defs.built().get_mut(first) {
             def.extent = span(assignment);
             def.declared = (!is_inferred).then_some(if is_overruled { ExprId::UNKNOWN } else { declared });
             if value.is_none() && def.flags.has(Flags::STATIC) {

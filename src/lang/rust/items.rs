@@ -357,7 +357,7 @@ impl Lowering {
         };
         self.members(node, owner);
         if last_name(implemented) == "Deref" {
-            let target = self.out.defs[first_def..].iter().find(|def| def.scope == body && def.name == "Target");
+            let target = self.out.defs.since(first_def).find(|def| def.scope == body && def.name == "Target");
             bases.push(target.and_then(|target| target.value).unwrap_or_default());
         }
         if self.unsure_depth > 0 && self.macro_depth == 0 {

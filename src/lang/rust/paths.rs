@@ -155,7 +155,7 @@ impl Lowering {
     pub fn flag_possible_traits(&mut self) {
         let written = self.out.exprs.iter().filter(|expr| expr.span.end > 0 && matches!(expr.node, Node::Name { .. }));
         let used: FxHashSet<String> = written.filter_map(|expr| Some(expr.name()?.into())).collect();
-        for def in self.out.defs.iter_mut().filter(|def| def.kind == DefKind::Import) {
+        for def in self.out.defs.built().iter_mut().filter(|def| def.kind == DefKind::Import) {
             let is_camel_case = def.name.starts_with(char::is_uppercase) && def.name.contains(char::is_lowercase);
             let is_type = used.contains(&*def.name) && !self.traits.contains(&def.name) && !def.name.ends_with("Ext");
             if def.name == "_" || (is_camel_case && !is_type) {

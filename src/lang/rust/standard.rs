@@ -11,7 +11,7 @@ use crate::lang::{BUNDLED, File, Files, LookupScopes, Module};
 use crate::project::Lang;
 use crate::table::Table;
 
-pub const STUBS: Table = Table::sections(include_str!("../../../config/rust/std.txt"));
+pub const STUBS: Table = Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/rust-std.deflate")));
 const KNOWN_MACROS: Table = Table::sections(include_str!("../../../config/rust/macros.txt"));
 /// Modules that differ by platform or by release, of which the stubs hold only a part.
 const PARTIAL: [&str; 5] = ["std/arch", "std/intrinsics", "std/os", "std/prelude", "std/simd"];

@@ -101,7 +101,7 @@ impl Lowering {
                 let first = self.out.defs.len();
                 self.conditions(node);
                 let (list, end) = (node.child("statements").span(), node.span().end);
-                let bound: Vec<_> = self.out.defs[first..].iter().filter(|def| def.scope == outer).cloned().collect();
+                let bound: Vec<_> = self.out.defs.since(first).filter(|def| def.scope == outer).cloned().collect();
                 self.expression(node.child("statements"));
                 // In the `else`, their names still mean what they did before.
                 for def in bound.into_iter().filter(|_| list != Span::default()) {
@@ -151,7 +151,7 @@ impl Lowering {
                 let first = self.out.exprs.len();
                 self.expression(node.last());
                 let is_it = |expr: &&mut Expr| leftmost.is_some_and(|name| name.span() == expr.span);
-                self.out.exprs[first..].iter_mut().filter(is_it).for_each(|expr| expr.node = Node::Unknown);
+                self.out.exprs.built()[first..].iter_mut().filter(is_it).for_each(|expr| expr.node = Node::Unknown);
             }
             "control_transfer_statement" if node.has("break") || node.has("continue") => {}
             "tuple_expression" | "value_argument" => node.fields("value").for_each(|part| _ = self.expression(part)),

@@ -139,7 +139,7 @@ impl Lowering {
         // is no proof. It checks bare names everywhere.
         let is_generic = |parameter: Syntax| parameter.has("comptime") || parameter.field("type").text() == "anytype";
         if node.field("type").text() == "type" || node.child("parameters").children().any(is_generic) {
-            let later = self.out.exprs[first_expr..].iter_mut();
+            let later = self.out.exprs.built()[first_expr..].iter_mut();
             later.filter(|expr| !matches!(expr.node, Node::Name { .. })).for_each(|expr| expr.marks |= Marks::DOUBTFUL);
         }
         // A function that makes a type, and has just one way to return it.
@@ -147,7 +147,7 @@ impl Lowering {
         if let Some(made) = returned.filter(|made| is_container(*made)) {
             let returns_early =
                 body.descendants().any(|other| other.is("return") && other.span().end < made.parent().span().start);
-            let class = self.out.defs[first_def..].iter().position(|def| def.extent == made.span());
+            let class = self.out.defs.since(first_def).position(|def| def.extent == made.span());
             if let Some(offset) = class.filter(|_| !returns_early) {
                 let class = self.out.synthetic(Node::Def(DefId((first_def + offset) as u32)));
                 returns = self.out.wrap(class, Node::TypeOf);

@@ -28,9 +28,8 @@ struct Setting {
     is_selection: bool,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../config/shortcuts/suite_settings.toml")).expect("suite_settings.toml parses")
-});
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| crate::table::from_toml(include_str!("../../../config/shortcuts/suite_settings.toml")));
 
 pub fn narrowed(file: &FileChange) -> Vec<Finding> {
     let name = FileKind::of(&file.path).name().to_ascii_lowercase();

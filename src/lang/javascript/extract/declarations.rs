@@ -128,7 +128,7 @@ impl Extractor {
         // It sees the exports of the module that it adds to.
         self.facts.doubt(scope, Doubt::UNREAD);
         self.augment(scope, block);
-        let added = self.facts.defs[first..].iter().filter(|def| self.facts[def.scope].kind == ScopeKind::Module);
+        let added = self.facts.defs.since(first).filter(|def| self.facts[def.scope].kind == ScopeKind::Module);
         let added: Vec<_> = added.map(|def| def.name.clone()).collect();
         self.facts.dynamic_members.extend(added);
     }

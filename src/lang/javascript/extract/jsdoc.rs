@@ -131,7 +131,7 @@ impl Extractor {
         self.is_typed = true;
         let declared = self.type_of(&alias.type_annotation);
         (self.docs, self.tests, self.item_start, self.is_typed) = outer;
-        self.facts.defs[first_def..].iter_mut().for_each(|def| (def.span, def.extent) = Default::default());
+        self.facts.defs.built()[first_def..].iter_mut().for_each(|def| (def.span, def.extent) = Default::default());
         for id in (first_expr as u32..self.facts.exprs.len() as u32).map(ExprId) {
             self.facts[id].span = Span::default();
             self.facts.mark(id, Marks::QUIET);

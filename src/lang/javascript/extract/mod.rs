@@ -274,7 +274,7 @@ impl Extractor {
         self.settle_assignments();
         self.settle_escapes();
         self.merge_interfaces();
-        for expr in self.facts.exprs.iter_mut().filter(|_| !self.probed.is_empty()) {
+        for expr in self.facts.exprs.built().iter_mut().filter(|_| !self.probed.is_empty()) {
             if matches!(&expr.node, Node::Name { name, .. } if self.probed.contains(name)) {
                 expr.marks |= Marks::QUIET;
             }

@@ -254,7 +254,7 @@ impl Extractor {
             Node::Literal(class) if self.is_commonjs => {
                 let Node::Def(object) = self.facts[class].node else { return };
                 let (body, end) = (self.facts[object].body, self.facts[object].extent.end);
-                let inside = self.facts.defs[object.0 as usize..].iter().take_while(|def| def.span.start < end);
+                let inside = self.facts.defs.since(object.0 as usize).take_while(|def| def.span.start < end);
                 let values: Vec<_> = inside.filter(|def| Some(def.scope) == body).filter_map(|def| def.value).collect();
                 values.into_iter().for_each(|value| self.flag_exported(value));
             }

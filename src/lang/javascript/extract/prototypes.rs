@@ -114,7 +114,7 @@ impl Extractor {
             Expression::ObjectExpression(object) => {
                 self.properties(body, object, This::Instance(def));
                 let lists_mixins = |def: &&Def| def.scope == body && matches!(def.name.as_str(), "includes" | "mixins");
-                self.facts.defs[first..].iter().filter(lists_mixins).map(|def| def.value.unwrap_or_default()).collect()
+                self.facts.defs.since(first).filter(lists_mixins).map(|def| def.value.unwrap_or_default()).collect()
             }
             _ => vec![self.value(members)],
         };

@@ -215,7 +215,7 @@ impl Extractor {
         let (def, body) = self.anonymous_class(literal.span);
         self.signatures(def, body, &literal.members);
         let mut outer: Vec<DefId> = Vec::new();
-        for expr in &self.facts.exprs[first..] {
+        for expr in self.facts.exprs.since(first) {
             if let Node::Name { name, scope, .. } = &expr.node {
                 outer.extend(
                     self.lookup(name, *scope)

@@ -26,7 +26,11 @@ const USUAL_LOOKUPS: [&str; 12] =
 
 /// Gives `Model` what its metaclass gives every model.
 pub fn give_members(out: &mut Builder, body: ScopeId) {
-    out.defs.iter_mut().filter(|def| def.scope == body && def.name == "objects").for_each(|def| def.name.clear());
+    out.defs
+        .built()
+        .iter_mut()
+        .filter(|def| def.scope == body && def.name == "objects")
+        .for_each(|def| def.name.clear());
     let mut imported = |module: &str, name: &str| {
         let module = out.synthetic(Node::Module(module.into()));
         out.synthetic_member(module, name, Namespaces::ANY)
