@@ -164,6 +164,9 @@ impl Language for Java {
         if lombok::may_be_configured(miss, files) {
             return Some(Doubt::Silent(Excuse::Generated));
         }
+        if may_be_class && miss.module.is_none() && unseen::needs_no_import(miss.name, miss.at.file, files) {
+            return Some(Doubt::UNREAD);
+        }
         let doubt = match miss.doubt {
             // An unread base could add a member class of this name, but a class that is known by it is far likelier.
             Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated)) if may_be_class && is_top_level() => {

@@ -1,8 +1,13 @@
 //! Classes that exist although no Java file of the project declares them.
 
-use crate::lang::Files;
+use std::path::Path;
+
+use super::packages::package_of;
 use crate::lang::facts::{Doubt, Excuse};
+use crate::lang::notes::Topic;
 use crate::lang::unread::is_in_files_like;
+use crate::lang::{File, Files};
+use crate::project::Lang;
 
 /// Files that define classes in another language.
 const OTHER_LANGUAGES: &[&str] = &[".kt", ".scala", ".groovy", ".aj"];
@@ -30,6 +35,18 @@ const ANDROID_CLASSES: [&str; 4] = ["R", "BR", "BuildConfig", "Manifest"];
 const PREFIXES: [&str; 6] = ["Dagger", "Immutable", "Modifiable", "Q", "Hilt_", "Auto"];
 const SUFFIXES: [&str; 9] =
     ["Impl", "Builder", "Factory", "Binding", "Directions", "Args", "JsonAdapter", "Grpc", "OuterClass"];
+
+/// Whether a file of another language declares the class in a package whose classes `from` need not import.
+pub fn needs_no_import(class: &str, from: &File, files: &dyn Files) -> bool {
+    std::iter::once(package_of(from)).chain(from.facts.noted(Topic::Includes)).any(|package| {
+        let is_named_so = |suffix: &&str| {
+            let place = Path::new(&package.replace('.', "/")).join(format!("{class}{suffix}"));
+            files.paths_named(&format!("{class}{suffix}")).iter().any(|path| Path::new(path).ends_with(&place))
+        };
+        !files.paths_declaring(&format!("{package}.{class}"), Lang::Kotlin).is_empty()
+            || OTHER_LANGUAGES.iter().filter(|suffix| **suffix != ".kt").any(is_named_so)
+    })
+}
 
 pub fn doubt_about(class: &str, files: &dyn Files) -> Option<Doubt> {
     let base = ["Kt", "OrBuilder"].iter().find_map(|end| class.strip_suffix(end)).unwrap_or(class);

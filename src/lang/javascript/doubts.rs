@@ -12,15 +12,41 @@ use crate::lang::facts::{Def, DefKind, Doubt, Excuse, Expr, Flags, KeyUse, Marks
 use crate::lang::notes::Topic;
 use crate::lang::{BUNDLED, DefRef, File, Files, Miss};
 use crate::project::text::quotes;
-use crate::project::{FileKind, Text, relative_to};
+use crate::project::{FileKind, Lang, Text, relative_to};
 
 const SUPPLIED: Doubt = Doubt::Silent(Excuse::Environment);
 const MAY_BE_SUPPLIED: Doubt = Doubt::Warn(Excuse::Environment);
 
 const VENDOR_PREFIXES: [&str; 3] = ["webkit", "moz", "ms"];
-/// Files that can hold `<script>` elements.
-const PAGES: [&str; 12] =
-    ["html", "htm", "ejs", "erb", "hbs", "jinja", "njk", "pug", "twig", "cshtml", "jsp", "liquid"];
+/// Suffixes of files that can hold `<script>` elements. A template may have another after it: `base.html.j2`.
+const PAGES: &[&str] = &[
+    "aspx",
+    "blade",
+    "cshtml",
+    "ejs",
+    "erb",
+    "ftl",
+    "gohtml",
+    "handlebars",
+    "hbs",
+    "heex",
+    "htm",
+    "html",
+    "j2",
+    "jinja",
+    "jinja2",
+    "jsp",
+    "liquid",
+    "mustache",
+    "njk",
+    "phtml",
+    "pug",
+    "razor",
+    "tmpl",
+    "tpl",
+    "twig",
+    "xhtml",
+];
 /// Parts of the names of files in which tools are told of globals.
 const TOOL_CONFIGS: [&str; 8] =
     [".config.", ".conf.", "eslintrc", "jshintrc", "oxlintrc", "biome.json", "webpack.", "esbuild."];
@@ -97,7 +123,9 @@ fn of_name(name: &str, spaces: Namespaces, from: &File, files: &dyn Files) -> Op
     if from.facts.has_note(Topic::Typed) {
         return may_be_declared_out_of_sight(name, spaces, from, files).then_some(Doubt::Warn(Excuse::Unread));
     }
-    let pages = texts("pages", files, |file| file.rsplit_once('.').is_some_and(|(_, suffix)| PAGES.contains(&suffix)));
+    let pages = texts("pages", files, |file| {
+        Lang::of_path(file) != Some(Lang::JavaScript) && file.split('.').skip(1).any(|suffix| PAGES.contains(&suffix))
+    });
     let scripts =
         || pages.iter().flat_map(|page| page.split("<script").skip(1)).filter_map(|it| it.split("</script").next());
     if scripts().any(|script| holds_word(script, name)) {

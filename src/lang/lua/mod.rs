@@ -2,6 +2,8 @@
 
 mod extract;
 
+use rustc_hash::FxHashSet;
+
 use self::extract::RETURNED;
 use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Node, ScopeId};
 use super::{BUNDLED, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
@@ -107,13 +109,30 @@ impl Language for Lua {
             Some(class) if class.file.path.starts_with(BUNDLED) => {
                 let library = &class.get().name;
                 let fills = |file: &&File| file.facts.noted(Topic::Fills).any(|table| table == library);
-                (is_embedded() || files.mentioning(library, Lang::Lua).iter().any(fills))
-                    .then_some(Doubt::Warn(Excuse::Environment))
+                (is_embedded()
+                    || uses_unknown_library(from, files)
+                    || files.mentioning(library, Lang::Lua).iter().any(fills))
+                .then_some(Doubt::Warn(Excuse::Environment))
             }
             Some(_) => None,
             None => of_global(miss, files),
         })
     }
+}
+
+/// Whether a file calls into a table that only a host can have made, as in `clink.onbeginedit(f)`. Such a host may add
+/// to the standard libraries too.
+fn uses_unknown_library(from: &File, files: &dyn Files) -> bool {
+    let owners = from.facts.exprs.iter().filter_map(|expr| match &expr.node {
+        Node::Member { of, .. } if expr.marks.has(Marks::CALLED) => match &from.facts[*of].node {
+            Node::Name { name, .. } => Some(&**name),
+            _ => None,
+        },
+        _ => None,
+    });
+    let own: FxHashSet<&str> = from.facts.defs.iter().map(|def| &*def.name).collect();
+    let others: FxHashSet<&str> = owners.filter(|name| !own.contains(name)).collect();
+    others.into_iter().any(|name| Lua.ambient(from, Some(name), files).known.is_empty())
 }
 
 fn of_global(miss: &Miss, files: &dyn Files) -> Option<Doubt> {

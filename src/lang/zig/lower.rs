@@ -79,9 +79,10 @@ fn named(name: Syntax, kind: DefKind, whole: Syntax) -> Def {
 impl Lowering {
     fn members(&mut self, container: Syntax) {
         let has_values = container.has("container_field") || container.is("opaque_declaration");
+        let mut places = 0..;
         for member in container.children() {
             match member.kind() {
-                "container_field" => self.field(member),
+                "container_field" => self.field(member, places.next().unwrap_or_default()),
                 "function_declaration" => self.function(member),
                 "variable_declaration" => self.variables(member, Some(has_values)),
                 "using_namespace_declaration" => {
@@ -108,7 +109,7 @@ impl Lowering {
         this
     }
 
-    fn field(&mut self, node: Syntax) {
+    fn field(&mut self, node: Syntax, place: usize) {
         let (name, written, parent) = (node.field("name"), node.field("type"), node.parent());
         let is_named = written.exists() || parent.is("enum_declaration") || parent.is("union_declaration");
         let mut declared = self.expression(if is_named { written } else { name });
@@ -117,6 +118,11 @@ impl Lowering {
         }
         if is_named {
             self.out.define(Def { spaces: FIELD, declared: Some(declared), ..named(name, DefKind::Variable, node) });
+        } else if !name.text().is_empty() {
+            // `struct { i64, f32 }` is a tuple, which has `len` and a field for each place.
+            for member in [&*place.to_string(), "len"] {
+                self.out.define(Def { spaces: FIELD, ..Def::new(member, DefKind::Variable, 0..0) });
+            }
         }
         node.children().filter(|part| part.role().is_empty()).for_each(|part| _ = self.expression(part));
     }
@@ -216,7 +222,8 @@ impl Lowering {
 
     fn expression(&mut self, node: Syntax) -> ExprId {
         match node.kind() {
-            "identifier" if is_primitive(node.text()) => ExprId::UNKNOWN,
+            // The grammar reads `struct {}` as having one field, with no text.
+            "identifier" if is_primitive(node.text()) || node.text().is_empty() => ExprId::UNKNOWN,
             "identifier" => self.out.name(identifier(node), node, Namespaces::VALUE),
             "field_expression" => match node.field("object").present() {
                 Some(object) => {
