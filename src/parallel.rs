@@ -24,6 +24,19 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) 
     results.into_iter().filter_map(|result| result.into_inner().ok()?).collect()
 }
 
+/// Both at once, where the cores are not yet busy. One thread starts sooner than the pool.
+pub fn join<A: Send, B>(first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
+    if rayon::current_thread_index().is_some() {
+        return (first(), second());
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &first);
+        let second = second();
+        let joined = thread.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        (joined.unwrap_or_else(|_| first()), second)
+    })
+}
+
 /// Not generic, so that rayon is compiled once and not for each caller.
 fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
     // A worker that waited on the pool could be handed a job that needs a lock it already holds.

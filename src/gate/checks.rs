@@ -8,7 +8,7 @@ use super::policy::{self, Rules};
 use crate::names::{self, Effort, Options};
 use crate::project::{Change, FileChange, FileKind, Project};
 use crate::report::{Draft, FileOutcome, Finding, Gap, Severity, Threshold};
-use crate::{packages, plugin, prose, references, shortcuts};
+use crate::{packages, parallel, plugin, prose, references, shortcuts};
 
 /// What `change` adds, less what the policy accepts.
 pub fn judge(rules: &Rules, change: &Change, is_whole_project: bool, options: Options) -> Draft {
@@ -40,12 +40,25 @@ fn run_checks(
     options: Options,
 ) -> Draft {
     let (mut draft, authored) = sort_files(project, change);
-    draft.absorb(names::check_change(project, change, is_whole_project, options));
     let (before, after) = change.trees(project);
-    draft.absorb(shortcuts::check_change(&authored, (options.effort == Effort::Full).then_some(&before)));
-    draft.absorb(packages::check_change(project, &authored, &after, options.effort));
-    draft.absorb(prose::check_change(&project.config, &authored));
-    draft.absorb(references::check_change(project, change, options.effort));
+    let of_names = || names::check_change(project, change, is_whole_project, options);
+    let of_others = || {
+        [
+            shortcuts::check_change(&authored, (options.effort == Effort::Full).then_some(&before)),
+            packages::check_change(project, &authored, &after, options.effort),
+            prose::check_change(&project.config, &authored),
+            references::check_change(project, change, options.effort),
+        ]
+    };
+    // An edit is too small for any one check to use a second core.
+    let (others, names) = match options.effort {
+        Effort::Edit => parallel::join(of_others, of_names),
+        Effort::Full => {
+            let names = of_names();
+            (of_others(), names)
+        }
+    };
+    std::iter::once(names).chain(others).for_each(|part| draft.absorb(part));
     draft.findings.extend(plugin::check_change(project, change));
     policy::apply_config(&project.config, &after, distrusted, &mut draft);
     let may_be_old: FxHashSet<&str> =

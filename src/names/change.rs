@@ -109,9 +109,12 @@ fn altered_by(change: &Change, sources: &[&FileChange], indexes: &mut [Index; 2]
                     whole.add_module(&after.tree().root().join(&file.path));
                     return whole;
                 }
-                let old = file.before.as_ref().and_then(|_| load(before, &file.old_path));
-                let is_wanted = file.after.is_some() && (old.is_some() || effort == Effort::Full);
-                let new = is_wanted.then(|| load(after, &file.path)).flatten();
+                let (old, new) = match (&file.before, &file.after) {
+                    (Some(_), Some(_)) => parallel::join(|| load(before, &file.old_path), || load(after, &file.path)),
+                    (Some(_), None) => (load(before, &file.old_path), None),
+                    (None, _) => (None, file.after.as_ref().and_then(|_| load(after, &file.path))),
+                };
+                let new = new.filter(|_| old.is_some() || effort == Effort::Full);
                 let mut altered = Altered::between(old, new, effort);
                 if effort == Effort::Full {
                     callers::called_otherwise(old, new, after).for_each(|function| altered.add_word(function));
