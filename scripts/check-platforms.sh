@@ -2,6 +2,7 @@
 # Checks guard for other systems, as far as an x86-64 Debian machine can. Needs root or sudo, and micromamba.
 #
 #   macos    clippy, with zig as the C compiler; nothing is linked or run
+#   musl     tests/cli/platforms.rs on a static binary; then that binary in a root folder with no C library
 #   windows  clippy; then tests/cli/platforms.rs under Wine, with a git that is built for Windows here
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -13,7 +14,7 @@ need() {
   command -v "$1" >/dev/null || $as_root apt-get install -y -qq --no-install-recommends "${@:2}" >/dev/null
 }
 
-# conda-forge has no standard library for MinGW, so Cargo builds it from rust-src.
+# conda-forge has no standard library for MinGW or musl, so Cargo builds it from rust-src.
 cargo_for() {
   [ -x "$tools/rust/bin/cargo" ] || micromamba create --yes --quiet --prefix "$tools/rust" --channel conda-forge \
     rust=1.96 rust-src rust-std-aarch64-apple-darwin
@@ -37,6 +38,18 @@ macos() {
   CFLAGS_aarch64_apple_darwin=-DMAC_OS_X_VERSION_MIN_REQUIRED=101400 \
     CC_aarch64_apple_darwin=$(zig_cc aarch64-macos) CRATE_CC_NO_DEFAULTS=1 AR_aarch64_apple_darwin=ar \
     cargo_for aarch64-apple-darwin clippy --all-targets -- --deny warnings
+}
+
+musl() {
+  local target=x86_64-unknown-linux-musl compiler root=$tools/empty-root
+  compiler=$(zig_cc x86_64-linux-musl)
+  CC_x86_64_unknown_linux_musl=$compiler CRATE_CC_NO_DEFAULTS=1 AR_x86_64_unknown_linux_musl=ar CFLAGS=-fPIC \
+    CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_LINKER=$compiler \
+    CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUSTFLAGS=-Clink-self-contained=no \
+    cargo_for $target test -Zbuild-std --test cli -- platforms
+  mkdir -p "$root/shop" && cp "$tools/target/$target/debug/guard" "$root"
+  printf 'import os\nos.getcwdd()\n' > "$root/shop/cart.py"
+  { $as_root chroot "$root" /guard --root /shop verify /shop || true; } | grep 'has no member `getcwdd`'
 }
 
 # No registry has Git for Windows, but git's own source builds for it.
@@ -75,10 +88,10 @@ windows() {
     cargo_for x86_64-pc-windows-gnu test -Zbuild-std --test cli -- platforms
 }
 
-[ $# -gt 0 ] || set -- macos windows
+[ $# -gt 0 ] || set -- macos musl windows
 for platform in "$@"; do
   case $platform in
-    macos | windows) "$platform" ;;
-    *) echo "usage: $0 [macos] [windows]" >&2 && exit 2 ;;
+    macos | musl | windows) "$platform" ;;
+    *) echo "usage: $0 [macos] [musl] [windows]" >&2 && exit 2 ;;
   esac
 done
