@@ -72,7 +72,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         lines.push(format!("first gate, on all files: {}", summary(&report)));
         let accepted = counted(report.findings.len(), "finding");
         lines.extend(baseline.iter().map(|_| {
-            format!("guard.baseline.json accepts today's {accepted}, so only new ones fail; `guard baseline audit` lists them")
+            format!("guard.baseline.json accepts the {accepted} of today, so only new ones fail; `guard baseline audit` lists them")
         }));
         lines.extend(plan.left_to_do.iter().map(|step| format!("to do: {step}")));
         let has_past = replay::places::of_project(&project.root).next().is_some();

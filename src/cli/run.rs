@@ -40,7 +40,7 @@ pub struct Args {
     /// Whether variables that look like credentials are passed on [default: `sandbox_env` in the config]
     #[arg(long, value_enum)]
     env: Option<SandboxEnv>,
-    /// Run a snippet of this language in a temporary folder [limits: 30 s, 1024 MiB]. CMD is then its text, its file or `-`.
+    /// Run a snippet of this language in a temporary folder [limits: `timeout` in the config or 30 s, 1024 MiB]. CMD is then its text, its file or `-`.
     #[arg(long, value_name = "LANG", conflicts_with = "cwd")]
     code: Option<String>,
     /// The program and its arguments. No shell is used.
@@ -71,7 +71,8 @@ fn run_snippet(context: &Context, args: Args) -> Result<Exit> {
     let code = if is_file { read_input(given.as_ref())? } else { given.as_str().into() };
     let project = context.project()?;
     let mut limits = Request::new(&project, Vec::new());
-    let seconds = args.timeout.or(project.config.timeout).unwrap_or(SANDBOX_SECONDS);
+    let seconds =
+        args.timeout.unwrap_or(project.config.timeout.unwrap_or(SANDBOX_SECONDS).clamp(1, SANDBOX_MOST_SECONDS));
     limits.timeout = Duration::from_secs(seconds);
     limits.environment = args.env.unwrap_or(limits.environment);
     limits.memory_bytes = args.memory.map(|mebibytes| u64::from(mebibytes) << 20);

@@ -123,26 +123,32 @@ fn action(input: &Value) -> Action {
 ///
 /// None if there is none, or one is out of shape.
 fn replacements(diff: &str) -> Option<Vec<Action>> {
-    let is_marker = |line: &str, signs: &[char], word: &str| {
-        line.trim_end().strip_suffix(word).is_some_and(|rule| rule.len() >= 3 && rule.trim_matches(signs).is_empty())
+    const MARKERS: [(&[char], &str); 3] = [(&['-', '<'], " SEARCH"), (&['='], ""), (&['+', '>'], " REPLACE")];
+    let marker_of = |line: &str| {
+        let line = line.trim_end();
+        MARKERS.iter().position(|(signs, word)| {
+            // Cline takes `------- SEARCH>` too.
+            let rule = line.strip_suffix('>').filter(|_| !word.is_empty()).unwrap_or(line).strip_suffix(word);
+            rule.is_some_and(|rule| rule.len() >= 3 && rule.trim_matches(*signs).is_empty())
+        })
     };
-    let diff = with_plain_line_ends(diff);
-    let mut lines = diff.split_inclusive('\n');
-    let mut until = |signs: &[char], word: &str| {
-        let mut text = String::new();
-        loop {
-            match lines.next()? {
-                line if is_marker(line, signs, word) => return Some(text),
-                line => text.push_str(line),
-            }
+    let (mut actions, mut expected, mut old, mut text) = (Vec::new(), 0, String::new(), String::new());
+    for line in with_plain_line_ends(diff).split_inclusive('\n') {
+        let Some(marker) = marker_of(line) else {
+            text.push_str(line);
+            continue;
+        };
+        let above = std::mem::take(&mut text);
+        match marker {
+            _ if marker != expected => return None,
+            0 if !above.trim().is_empty() => return None,
+            0 => {}
+            1 => old = above,
+            _ => actions.push(Action::Replace { old: std::mem::take(&mut old), new: above, everywhere: false }),
         }
-    };
-    let mut actions = Vec::new();
-    while until(&['-', '<'], " SEARCH").is_some() {
-        let (old, new) = (until(&['='], "")?, until(&['+', '>'], " REPLACE")?);
-        actions.push(Action::Replace { old, new, everywhere: false });
+        expected = (marker + 1) % MARKERS.len();
     }
-    (!actions.is_empty()).then_some(actions)
+    (!actions.is_empty() && expected == 0 && text.trim().is_empty()).then_some(actions)
 }
 
 fn with_plain_line_ends(text: &str) -> String {

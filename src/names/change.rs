@@ -112,7 +112,8 @@ fn altered_by(change: &Change, sources: &[&FileChange], indexes: &mut [Index; 2]
                 let (old, new) = match (&file.before, &file.after) {
                     (Some(_), Some(_)) => parallel::join(|| load(before, &file.old_path), || load(after, &file.path)),
                     (Some(_), None) => (load(before, &file.old_path), None),
-                    (None, _) => (None, file.after.as_ref().and_then(|_| load(after, &file.path))),
+                    (None, Some(_)) if effort == Effort::Full => (None, load(after, &file.path)),
+                    (None, _) => (None, None),
                 };
                 let new = new.filter(|_| old.is_some() || effort == Effort::Full);
                 let mut altered = Altered::between(old, new, effort);

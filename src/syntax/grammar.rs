@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
@@ -43,27 +43,27 @@ struct Kept {
     /// The grammar, and a hash of the text.
     key: (Grammar, u128),
     bytes: usize,
-    parsed: Result<Tree, Refusal>,
+    /// Empty while a thread is parsing it. Another that wants it waits.
+    parsed: Arc<OnceLock<Result<Tree, Refusal>>>,
 }
 
 /// A tree of at most `MAX_DEPTH` levels, so that walking it by recursion is safe on the threads of `parallel`.
 pub fn parse(grammar: Grammar, text: &str) -> Result<Tree, Refusal> {
     static NEWEST_FIRST: Mutex<VecDeque<Kept>> = Mutex::new(VecDeque::new());
-    let kept = || NEWEST_FIRST.lock().unwrap_or_else(PoisonError::into_inner);
     let key = (grammar, xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
-    if let Some(known) = kept().iter().find(|known| known.key == key) {
-        return known.parsed.clone();
-    }
-    let parsed = parse_afresh(grammar, text);
-    let _freed_after_unlocking = {
-        let mut kept = kept();
-        // A short text counts for more than its size, so that the list stays short.
-        kept.push_front(Kept { key, bytes: text.len().max(KEPT_BYTES / 256), parsed: parsed.clone() });
+    let (parsed, _freed_after_unlocking) = {
+        let mut kept = NEWEST_FIRST.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = kept.iter().find(|known| known.key == key).map(|known| Arc::clone(&known.parsed));
+        let parsed = known.unwrap_or_else(|| {
+            // A short text counts for more than its size, so that the list stays short.
+            kept.push_front(Kept { key, bytes: text.len().max(KEPT_BYTES / 256), parsed: Arc::default() });
+            Arc::clone(&kept[0].parsed)
+        });
         let totals = kept.iter().scan(0, |total, known| Some(std::mem::replace(total, *total + known.bytes)));
         let count = totals.take_while(|newer| *newer < KEPT_BYTES).count();
-        kept.split_off(count)
+        (parsed, kept.split_off(count))
     };
-    parsed
+    parsed.get_or_init(|| parse_afresh(grammar, text)).clone()
 }
 
 fn parse_afresh(grammar: Grammar, text: &str) -> Result<Tree, Refusal> {

@@ -179,7 +179,12 @@ fn clines_search_and_replace_blocks_are_judged_before_they_land() {
     let uses = "<<<<<<< SEARCH\r\nthird = 3\r\n=======\r\nthird = one\r\n>>>>>>> REPLACE";
     assert!(is_refused(uses));
     assert!(!is_refused(&format!("{defines}\n{uses}")));
+    let closed = |block: &str| block.replace("SEARCH", "SEARCH>").replace("REPLACE", "REPLACE>");
+    assert!(is_refused(&closed(uses)));
+    assert!(!is_refused(&(closed(defines) + uses)));
     // What Cline makes of these can only be seen afterwards.
+    assert!(!is_refused(&(defines.replace("+++++++ REPLACE\n", "") + uses)));
+    assert!(!is_refused(&(defines.replace("------- SEARCH", "SEARCH") + uses)));
     assert!(!is_refused(&uses.replace("third = 3", "  third = 3")));
     assert!(!is_refused(&format!("{uses}\n------- SEARCH\nfirst = 1\n")));
 }

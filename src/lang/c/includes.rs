@@ -78,6 +78,33 @@ fn hold<'w>(holders: &mut Holders, words: impl Iterator<Item = &'w str>, number:
     }
 }
 
+/// For each file, the words that it has. They are numbered, so that a closure gathers them without hashing.
+#[derive(Default)]
+struct Lists {
+    words: Vec<Name>,
+    numbers: FxHashMap<Name, usize>,
+    by_file: Vec<Vec<usize>>,
+}
+
+impl Lists {
+    fn set<'w>(&mut self, file: usize, words: impl Iterator<Item = &'w str>) {
+        self.by_file.resize(self.by_file.len().max(file + 1), Vec::new());
+        for word in words {
+            self.by_file[file].push(*self.numbers.entry(word.into()).or_insert_with(|| {
+                self.words.push(word.into());
+                self.words.len() - 1
+            }));
+        }
+    }
+
+    fn of(&self, files: &BitSet) -> Vec<String> {
+        let numbers: BitSet = files.iter().filter_map(|file| self.by_file.get(file)).flatten().copied().collect();
+        let mut words: Vec<String> = numbers.iter().map(|number| self.words[number].to_string()).collect();
+        words.sort();
+        words
+    }
+}
+
 /// The files that any closure holds, numbered, since thousands of closures may walk the same headers.
 #[derive(Default)]
 struct Graph {
@@ -87,10 +114,10 @@ struct Graph {
     edges: Vec<Option<Vec<usize>>>,
     names: Holders,
     macro_words: Holders,
-    pasted: Holders,
     namespaces: Holders,
-    system: Holders,
-    unread: Holders,
+    pasted: Lists,
+    system: Lists,
+    unread: Lists,
 }
 
 fn with_graph<T>(files: &dyn Files, work: impl FnOnce(&mut Graph) -> T) -> T {
@@ -112,13 +139,13 @@ impl Graph {
             return;
         }
         self.edges[number] = Some(includes.own.iter().map(|path| self.number(path)).collect());
-        hold(&mut self.system, includes.system.iter().map(String::as_str), number);
-        hold(&mut self.unread, includes.unread.iter().map(String::as_str), number);
+        self.system.set(number, includes.system.iter().map(String::as_str));
+        self.unread.set(number, includes.unread.iter().map(String::as_str));
         let Some(File { facts, .. }) = file else { return };
         let names = facts.def_ids().filter(|id| !facts.is_local(*id)).map(|id| facts[id].name.as_str());
         hold(&mut self.names, names.chain(facts.noted(Topic::Forward)), number);
         hold(&mut self.macro_words, facts.dynamic_members.iter().map(Name::as_str), number);
-        hold(&mut self.pasted, facts.noted(Topic::Pastes), number);
+        self.pasted.set(number, facts.noted(Topic::Pastes));
         hold(&mut self.namespaces, facts.noted(Topic::Package).flat_map(prefixes), number);
     }
 
@@ -157,8 +184,9 @@ impl Closure {
                 let includes = header.map_or_else(unreadable, |header| Includes::of(header, files));
                 with_graph(files, |graph| graph.add(number, header, includes));
             }
-            [closure.system, closure.unread, closure.pasted] =
-                with_graph(files, |graph| [&graph.system, &graph.unread, &graph.pasted].map(|it| closure.words_of(it)));
+            [closure.system, closure.unread, closure.pasted] = with_graph(files, |graph| {
+                [&graph.system, &graph.unread, &graph.pasted].map(|it| it.of(&closure.members))
+            });
             closure.unread.extend(SearchPath::of(files).is_unreadable.then(String::new));
             closure
         })
@@ -170,13 +198,6 @@ impl Closure {
 
     fn has(&self, holders: &Holders, word: &str) -> bool {
         self.holders(holders, word).next().is_some()
-    }
-
-    fn words_of(&self, holders: &Holders) -> Vec<String> {
-        let mut words: Vec<String> =
-            holders.keys().filter(|word| self.has(holders, word)).map(Name::to_string).collect();
-        words.sort();
-        words
     }
 
     /// Whether every header is the project's or a standard one. Another library's may differ from this machine's.
@@ -204,7 +225,8 @@ impl Closure {
             let has = |word: &str| self.has(&graph.macro_words, word);
             // `JOIN(cart, Size)`
             let mut halves = name.char_indices().skip(1).map(|(at, _)| name.split_at(at));
-            has(name) || (self.has(&graph.pasted, "") && halves.any(|(left, right)| has(left) && has(right)))
+            has(name)
+                || (self.pasted.iter().any(String::is_empty) && halves.any(|(left, right)| has(left) && has(right)))
         });
         is_written
             || self

@@ -39,12 +39,18 @@ const SUFFIXES: [&str; 9] =
 /// Whether a file of another language declares the class in a package whose classes `from` need not import.
 pub fn needs_no_import(class: &str, from: &File, files: &dyn Files) -> bool {
     std::iter::once(package_of(from)).chain(from.facts.noted(Topic::Includes)).any(|package| {
-        let is_named_so = |suffix: &&str| {
-            let place = Path::new(&package.replace('.', "/")).join(format!("{class}{suffix}"));
-            files.paths_named(&format!("{class}{suffix}")).iter().any(|path| Path::new(path).ends_with(&place))
+        let in_kotlin = |name: &str| files.paths_declaring(&format!("{package}.{name}"), Lang::Kotlin);
+        // The functions of `Model.kt` are in the class `ModelKt`.
+        let is_kotlins_file = |stem: &str| {
+            in_kotlin("").iter().any(|path| Path::new(path).file_stem().is_some_and(|it| it.eq_ignore_ascii_case(stem)))
         };
-        !files.paths_declaring(&format!("{package}.{class}"), Lang::Kotlin).is_empty()
-            || OTHER_LANGUAGES.iter().filter(|suffix| **suffix != ".kt").any(is_named_so)
+        let is_in_folder = |suffix: &&str| {
+            let (name, folder) = (format!("{class}{suffix}"), package.replace('.', "/"));
+            files.paths_named(&name).iter().any(|path| Path::new(path).ends_with(Path::new(&folder).join(&name)))
+        };
+        !in_kotlin(class).is_empty()
+            || class.strip_suffix("Kt").is_some_and(is_kotlins_file)
+            || OTHER_LANGUAGES.iter().filter(|suffix| **suffix != ".kt").any(is_in_folder)
     })
 }
 

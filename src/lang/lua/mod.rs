@@ -2,7 +2,7 @@
 
 mod extract;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::extract::RETURNED;
 use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Node, ScopeId};
@@ -120,19 +120,22 @@ impl Language for Lua {
     }
 }
 
-/// Whether a file calls into a table that only a host can have made, as in `clink.onbeginedit(f)`. Such a host may add
-/// to the standard libraries too.
+/// Whether a file leans on a table that nothing defines, as with `clink.onbeginedit(f)` and `clink.print(s)`. The host
+/// that supplies it may add to the standard libraries too. One call, or a new one, is likelier a forgotten `require`.
 fn uses_unknown_library(from: &File, files: &dyn Files) -> bool {
-    let owners = from.facts.exprs.iter().filter_map(|expr| match &expr.node {
-        Node::Member { of, .. } if expr.marks.has(Marks::CALLED) => match &from.facts[*of].node {
-            Node::Name { name, .. } => Some(&**name),
-            _ => None,
-        },
-        _ => None,
-    });
     let own: FxHashSet<&str> = from.facts.defs.iter().map(|def| &*def.name).collect();
-    let others: FxHashSet<&str> = owners.filter(|name| !own.contains(name)).collect();
-    others.into_iter().any(|name| Lua.ambient(from, Some(name), files).known.is_empty())
+    let mut called: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
+    for expr in from.facts.exprs.iter().filter(|expr| expr.marks.has(Marks::CALLED)) {
+        if let Node::Member { of, name: function, .. } = &expr.node
+            && let Node::Name { name: table, .. } = &from.facts[*of].node
+            && !own.contains(&**table)
+        {
+            called.entry(table).or_default().insert(function);
+        }
+    }
+    called.into_iter().any(|(table, functions)| {
+        functions.len() > 1 && !files.is_new_to(from, table) && Lua.ambient(from, Some(table), files).known.is_empty()
+    })
 }
 
 fn of_global(miss: &Miss, files: &dyn Files) -> Option<Doubt> {

@@ -120,7 +120,7 @@ impl Lowering {
             self.out.define(Def { spaces: FIELD, declared: Some(declared), ..named(name, DefKind::Variable, node) });
         } else if !name.text().is_empty() {
             // `struct { i64, f32 }` is a tuple, which has `len` and a field for each place.
-            for member in [&*place.to_string(), "len"] {
+            for member in [&*place.to_string()].into_iter().chain((place == 0).then_some("len")) {
                 self.out.define(Def { spaces: FIELD, ..Def::new(member, DefKind::Variable, 0..0) });
             }
         }
