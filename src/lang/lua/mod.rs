@@ -2,8 +2,6 @@
 
 mod extract;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use self::extract::RETURNED;
 use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Node, ScopeId};
 use super::{BUNDLED, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
@@ -109,33 +107,13 @@ impl Language for Lua {
             Some(class) if class.file.path.starts_with(BUNDLED) => {
                 let library = &class.get().name;
                 let fills = |file: &&File| file.facts.noted(Topic::Fills).any(|table| table == library);
-                (is_embedded()
-                    || uses_unknown_library(from, files)
-                    || files.mentioning(library, Lang::Lua).iter().any(fills))
-                .then_some(Doubt::Warn(Excuse::Environment))
+                (is_embedded() || files.mentioning(library, Lang::Lua).iter().any(fills))
+                    .then_some(Doubt::Warn(Excuse::Environment))
             }
             Some(_) => None,
             None => of_global(miss, files),
         })
     }
-}
-
-/// Whether a file leans on a table that nothing defines, as with `clink.onbeginedit(f)` and `clink.print(s)`. The host
-/// that supplies it may add to the standard libraries too. One call, or a new one, is likelier a forgotten `require`.
-fn uses_unknown_library(from: &File, files: &dyn Files) -> bool {
-    let own: FxHashSet<&str> = from.facts.defs.iter().map(|def| &*def.name).collect();
-    let mut called: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
-    for expr in from.facts.exprs.iter().filter(|expr| expr.marks.has(Marks::CALLED)) {
-        if let Node::Member { of, name: function, .. } = &expr.node
-            && let Node::Name { name: table, .. } = &from.facts[*of].node
-            && !own.contains(&**table)
-        {
-            called.entry(table).or_default().insert(function);
-        }
-    }
-    called.into_iter().any(|(table, functions)| {
-        functions.len() > 1 && !files.is_new_to(from, table) && Lua.ambient(from, Some(table), files).known.is_empty()
-    })
 }
 
 fn of_global(miss: &Miss, files: &dyn Files) -> Option<Doubt> {
