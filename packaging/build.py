@@ -113,7 +113,7 @@ def npm_package(binary: Path, out: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path, help="for any platform, such as target/release/guard")
+    parser.add_argument("binary", type=Path, help="for any platform, such as target/dist/guard")
     parser.add_argument("--out", type=Path, default=ROOT / "dist")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)

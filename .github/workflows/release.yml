@@ -44,10 +44,10 @@ jobs:
       - name: Test on Windows
         if: runner.os == 'Windows'
         run: cargo test --locked --target "$TARGET" --test cli -- platforms markdown_cases
-      - run: cargo build --release --locked --target "$TARGET"
+      - run: cargo build --profile dist --locked --target "$TARGET"
       - name: Package
         run: |
-          binary=target/$TARGET/release/guard
+          binary=target/$TARGET/dist/guard
           if [ "$RUNNER_OS" = Windows ]; then binary=$binary.exe; fi
           "$binary" gate --all
           python packaging/build.py "$binary"
