@@ -164,9 +164,6 @@ impl Language for Java {
         if lombok::may_be_configured(miss, files) {
             return Some(Doubt::Silent(Excuse::Generated));
         }
-        if may_be_class && miss.module.is_none() && unseen::needs_no_import(miss.name, miss.at.file, files) {
-            return Some(Doubt::UNREAD);
-        }
         let doubt = match miss.doubt {
             // An unread base could add a member class of this name, but a class that is known by it is far likelier.
             Some(Doubt::WarnIfNowhere(Excuse::Unread | Excuse::Generated)) if may_be_class && is_top_level() => {
@@ -189,7 +186,10 @@ impl Language for Java {
             }
             other => other,
         };
-        let is_import_missing = miss.module.is_none() && may_be_class && is_top_level();
+        let is_import_missing = miss.module.is_none()
+            && may_be_class
+            && is_top_level()
+            && !unseen::needs_no_import(miss.name, miss.at.file, files);
         let is_jdk = miss.module.is_some_and(|module| module.name.starts_with("java."));
         let is_android = matches!(miss.name, "R" | "BR" | "BuildConfig" | "Manifest");
         let may_be_unseen = may_be_class && !is_jdk && (is_android || !is_import_missing);
@@ -234,7 +234,7 @@ fn jdk_package_of(class: &str) -> Option<&'static str> {
 
 /// The top-level class that some file of the project imports under this name.
 fn imported_elsewhere(name: &str, files: &dyn Files) -> Option<String> {
-    files.mentioning(name, Lang::Java).into_iter().find_map(|file| {
+    files.each_mentioning(name, Lang::Java).find_map(|file| {
         file.facts.exprs.iter().filter(|expr| expr.marks.has(Marks::IMPORTED)).find_map(|expr| match &expr.node {
             Node::Member { of, name: class, .. } if class == name => match &file.facts[*of].node {
                 Node::Module(package) => Some(format!("{package}.{name}")),

@@ -46,12 +46,21 @@ pub fn needs_no_import(class: &str, from: &File, files: &dyn Files) -> bool {
         };
         let is_in_folder = |suffix: &&str| {
             let (name, folder) = (format!("{class}{suffix}"), package.replace('.', "/"));
-            files.paths_named(&name).iter().any(|path| Path::new(path).ends_with(Path::new(&folder).join(&name)))
+            let is_in_package = |path: &&str| match package {
+                "" => !has_package_line(path, files),
+                _ => Path::new(path).ends_with(Path::new(&folder).join(&name)),
+            };
+            files.paths_named(&name).iter().any(is_in_package)
         };
         !in_kotlin(class).is_empty()
             || class.strip_suffix("Kt").is_some_and(is_kotlins_file)
             || OTHER_LANGUAGES.iter().filter(|suffix| **suffix != ".kt").any(is_in_folder)
     })
+}
+
+fn has_package_line(path: &str, files: &dyn Files) -> bool {
+    let text = files.tree().read(&files.tree().root().join(path)).unwrap_or_default();
+    text.lines().any(|line| line.starts_with("package "))
 }
 
 pub fn doubt_about(class: &str, files: &dyn Files) -> Option<Doubt> {

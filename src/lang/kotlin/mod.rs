@@ -146,10 +146,8 @@ impl Language for Kotlin {
             None => Some(format!("{}.{name}", def.file.namespace_of(def.get().scope).filter(|it| !it.is_empty())?)),
         };
         let in_java = || {
-            let class = files
-                .mentioning(name, Lang::Java)
-                .into_iter()
-                .find(|it| !it.facts.named(ScopeId::FILE, name).is_empty())?;
+            let class =
+                files.each_mentioning(name, Lang::Java).find(|it| !it.facts.named(ScopeId::FILE, name).is_empty())?;
             Some(format!("{}.{name}", class.namespace_of(ScopeId::FILE)?))
         };
         let standard = || STANDARD.keys_named(name).next().or_else(|| java::jdk_class_named(name)).map(String::from);

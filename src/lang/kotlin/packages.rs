@@ -50,7 +50,9 @@ pub fn declared_in(text: &str) -> Vec<String> {
         .map(|(_, rest)| first_path(rest))
         .unwrap_or_default();
     let names = after(text, &["class", "interface", "object", "typealias"]).chain(heads(text, &["fun", "val", "var"]));
-    names.chain([""]).map(|name| format!("{package}.{name}")).collect()
+    // Java knows the functions of a file with `@file:JvmName("Carts")` as those of that class.
+    let for_java = text.split_once("@file:JvmName(").and_then(|(_, rest)| rest.split('"').nth(1));
+    names.chain(for_java).chain([""]).map(|name| format!("{package}.{name}")).collect()
 }
 
 pub fn is_standard(package: &str) -> bool {
