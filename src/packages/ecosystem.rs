@@ -105,6 +105,15 @@ impl Ecosystem {
         import.contains([':', '!', '$', '?', '~', '#']) || HOSTED.split(' ').any(|name| name == self.normal(import))
     }
 
+    /// The site generator whose bundler gives an import as an alias: `@theme/Layout`, `@docusaurus/Link`.
+    pub fn aliased_by(self, import: &str) -> Option<&'static str> {
+        let (scope, name) = import.split_once('/').filter(|_| self == Self::Npm)?;
+        // `@docusaurus/plugin-sitemap` is a package of its own.
+        let is_alias = matches!(scope, "@site" | "@generated" | "@theme" | "@theme-original" | "@theme-init")
+            || (scope == "@docusaurus" && !name.contains('-'));
+        is_alias.then_some("@docusaurus/core")
+    }
+
     /// The packages that are known to be imported under a name.
     pub fn providers(self, import: &str) -> Vec<String> {
         let listed = PYTHON_IMPORTS.get(&import.to_ascii_lowercase()).filter(|_| self == Self::Python);

@@ -97,6 +97,7 @@ impl<'p> Evidence<'p> {
         };
         ecosystem.providers(import).iter().any(|provider| ecosystem.prefixes(provider).any(|name| names.contains(name)))
             || names.contains(&format!("@types/{import_name}"))
+            || ecosystem.aliased_by(import).is_some_and(|package| names.contains(package))
             || (ecosystem == Ecosystem::Python && names.iter().any(is_variant))
     }
 

@@ -21,6 +21,19 @@ fn imports_names_the_unknown_package_and_its_near_miss() {
 }
 
 #[test]
+fn a_site_generator_declares_its_aliases() {
+    let page = "import Layout from '@theme/Layout';\nimport Link from '@docusaurus/Link';\n";
+    let project = Sandbox::repository(&[
+        ("site/package.json", r#"{"dependencies": {"@docusaurus/core": "3"}}"#),
+        ("site/page.js", &format!("{page}import wand from '@docusaurus/plugin-wand';\n")),
+        ("app/page.js", "import Tabs from '@theme/Tabs';\n"),
+    ]);
+    let unknown = |path| findings(&project.json(&["imports", path]));
+    assert_eq!(unknown("site/page.js"), ["site/page.js:3 warning unknown-package @docusaurus/plugin-wand"]);
+    assert_eq!(unknown("app/page.js"), ["app/page.js:1 warning unknown-package @theme/Tabs"]);
+}
+
+#[test]
 fn a_manifest_is_judged_by_what_it_has_gained() {
     let project = Sandbox::repository(&[("requirements.txt", "old-private\n")]);
     project.write(
