@@ -148,8 +148,12 @@ impl<'f> Shell<'f> {
             _ => is_listed("programs that unpack", program),
         };
         self.has_fetched |= is_clone || unpacks;
-        let scaffolds = program.starts_with("create-") || matches!(verb, "new" | "create" | "init");
-        let is_output = |option: &str| matches!(option, "-o" | "-O") || option.starts_with("--out");
+        let scaffolds = program.starts_with("create-")
+            || matches!(verb, "new" | "create" | "init")
+            || (program, verb) == ("meson", "setup");
+        let is_cmake = program == "cmake" || arguments.iter().any(|word| word == "cmake");
+        let is_output =
+            |option: &str| matches!(option, "-o" | "-O") || option.starts_with("--out") || (is_cmake && option == "-B");
         for (number, word) in arguments.iter().enumerate() {
             let is_copy = matches!(program, "cp" | "mv" | "ln" | "install" | "rsync")
                 && (number + 1 == arguments.len()
@@ -163,6 +167,7 @@ impl<'f> Shell<'f> {
             {
                 self.makes(word);
             }
+            word.strip_prefix("-B").filter(|_| is_cmake).into_iter().for_each(|folder| self.makes(folder));
         }
     }
 
