@@ -49,7 +49,7 @@ impl Table {
         Self { source: Source::Packed(bytes), separator: "\n== " }
     }
 
-    pub fn text(self) -> &'static str {
+    fn text(self) -> &'static str {
         match self.source {
             Source::Plain(text) => text,
             Source::Packed(bytes) => unpacked(bytes),

@@ -64,6 +64,10 @@ pub fn sandbox(context: &Context, args: Args) -> Result<Exit> {
     Ok(recorded.expectations.as_ref().map_or_else(own, |wanted| Exit::from_ok(wanted.met)))
 }
 
+fn sandbox_seconds(asked: Option<u64>) -> u64 {
+    asked.unwrap_or(SANDBOX_SECONDS).clamp(1, SANDBOX_MOST_SECONDS)
+}
+
 fn run_snippet(context: &Context, args: Args) -> Result<Exit> {
     let lang = Lang::asked_for(args.code.as_deref())?.unwrap_or(Lang::Python);
     let [given] = &args.command[..] else { anyhow::bail!("--code takes one argument: the snippet, its file or `-`") };
@@ -71,8 +75,7 @@ fn run_snippet(context: &Context, args: Args) -> Result<Exit> {
     let code = if is_file { read_input(given.as_ref())? } else { given.as_str().into() };
     let project = context.project()?;
     let mut limits = Request::new(&project, Vec::new());
-    let seconds =
-        args.timeout.unwrap_or(project.config.timeout.unwrap_or(SANDBOX_SECONDS).clamp(1, SANDBOX_MOST_SECONDS));
+    let seconds = args.timeout.unwrap_or_else(|| sandbox_seconds(project.config.timeout));
     limits.timeout = Duration::from_secs(seconds);
     limits.environment = args.env.unwrap_or(limits.environment);
     limits.memory_bytes = args.memory.map(|mebibytes| u64::from(mebibytes) << 20);
@@ -95,8 +98,7 @@ fn execute(context: &Context, args: Args, as_sandbox: bool) -> Result<Recorded> 
     if let Some(folder) = args.cwd.or_else(|| context.root.is_none().then(|| ".".into())) {
         request.folder = std::path::absolute(folder)?;
     }
-    let sandbox_limit =
-        || args.timeout.or(project.config.timeout).unwrap_or(SANDBOX_SECONDS).clamp(1, SANDBOX_MOST_SECONDS);
+    let sandbox_limit = || sandbox_seconds(args.timeout.or(project.config.timeout));
     request.timeout = as_sandbox.then(sandbox_limit).or(args.timeout).map_or(request.timeout, Duration::from_secs);
     request.environment = args.env.unwrap_or(request.environment);
     request.memory_bytes = args.memory.map(|mebibytes| u64::from(mebibytes) << 20);

@@ -115,7 +115,6 @@ fn altered_by(change: &Change, sources: &[&FileChange], indexes: &mut [Index; 2]
                     (None, Some(_)) if effort == Effort::Full => (None, load(after, &file.path)),
                     (None, _) => (None, None),
                 };
-                let new = new.filter(|_| old.is_some() || effort == Effort::Full);
                 let mut altered = Altered::between(old, new, effort);
                 if effort == Effort::Full {
                     callers::called_otherwise(old, new, after).for_each(|function| altered.add_word(function));

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bit_set::BitSet;
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::search_path::SearchPath;
 use super::{WORDS, headers, is_header};
@@ -81,20 +82,14 @@ fn hold<'w>(holders: &mut Holders, words: impl Iterator<Item = &'w str>, number:
 /// For each file, the words that it has. They are numbered, so that a closure gathers them without hashing.
 #[derive(Default)]
 struct Lists {
-    words: Vec<Name>,
-    numbers: FxHashMap<Name, usize>,
+    words: IndexSet<Name, FxBuildHasher>,
     by_file: Vec<Vec<usize>>,
 }
 
 impl Lists {
     fn set<'w>(&mut self, file: usize, words: impl Iterator<Item = &'w str>) {
         self.by_file.resize(self.by_file.len().max(file + 1), Vec::new());
-        for word in words {
-            self.by_file[file].push(*self.numbers.entry(word.into()).or_insert_with(|| {
-                self.words.push(word.into());
-                self.words.len() - 1
-            }));
-        }
+        self.by_file[file].extend(words.map(|word| self.words.insert_full(word.into()).0));
     }
 
     fn of(&self, files: &BitSet) -> Vec<String> {
@@ -108,8 +103,7 @@ impl Lists {
 /// The files that any closure holds, numbered, since thousands of closures may walk the same headers.
 #[derive(Default)]
 struct Graph {
-    paths: Vec<PathBuf>,
-    numbers: FxHashMap<PathBuf, usize>,
+    paths: IndexSet<PathBuf, FxBuildHasher>,
     /// What each file includes, once it has been read.
     edges: Vec<Option<Vec<usize>>>,
     names: Holders,
@@ -126,11 +120,9 @@ fn with_graph<T>(files: &dyn Files, work: impl FnOnce(&mut Graph) -> T) -> T {
 
 impl Graph {
     fn number(&mut self, path: &Path) -> usize {
-        *self.numbers.entry(path.into()).or_insert_with(|| {
-            self.paths.push(path.into());
-            self.edges.push(None);
-            self.paths.len() - 1
-        })
+        let (number, _) = self.paths.insert_full(path.into());
+        self.edges.resize(self.paths.len(), None);
+        number
     }
 
     fn add(&mut self, number: usize, file: Option<&File>, includes: Includes) {

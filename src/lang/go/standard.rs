@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use crate::lang::BUNDLED;
 use crate::project::environment;
+use crate::project::text::find_word;
 use crate::table::Table;
 
 const STUBS: Table = Table::packed_sections(include_bytes!(concat!(env!("OUT_DIR"), "/go-std.deflate")));
@@ -56,19 +57,13 @@ pub fn package_name(path: &str) -> &str {
 
 /// The standard package of this name, preferring one that has these members.
 pub fn package_named(name: &str, members: &[&str]) -> Option<&'static str> {
-    let lacking = |stub: &str| members.iter().filter(|member| !mentions(stub, member)).count();
+    let lacking = |stub: &str| members.iter().filter(|member| find_word(stub, member).is_none()).count();
     let named = STUBS.starting_with("").filter(|(path, _)| package_name(path) == name);
     named.min_by_key(|(path, stub)| (lacking(stub), path.len())).map(|(path, _)| path)
 }
 
 pub fn has_word(word: &str) -> bool {
-    mentions(STUBS.text(), word) || mentions(BUILTINS, word)
-}
-
-fn mentions(text: &str, word: &str) -> bool {
-    let is_letter = |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_alphanumeric);
-    memchr::memmem::find_iter(text.as_bytes(), word)
-        .any(|at| !is_letter(at.wrapping_sub(1)) && !is_letter(at + word.len()))
+    STUBS.has_word(word) || find_word(BUILTINS, word).is_some()
 }
 
 pub fn stub_path(package: &str) -> PathBuf {
