@@ -11,7 +11,7 @@ use sha1::{Digest, Sha1};
 
 use super::{is_digest, private, sha256};
 use crate::project::git::Objects;
-use crate::project::{Checkout, FileKind, Git, Project, Text, files, paths, state, text};
+use crate::project::{Checkout, FileKind, Git, IgnoreRules, Project, Text, paths, state, text};
 
 /// No larger file is copied.
 const LARGEST_COPY: usize = 2 << 20;
@@ -56,7 +56,7 @@ pub fn keep(project: &Project, path: &str, bytes: &[u8]) -> String {
         let checkouts = Vec::from_iter(project.git().map(|git| git.checkout));
         match in_index(&checkouts, &blob_ids(bytes)).first() {
             Some(blob) => point(&project.root, &hash, blob),
-            None if is_worth_a_copy(project, path, bytes) && !files::is_ignored(&project.root, path) => {
+            None if is_worth_a_copy(project, path, bytes) && !IgnoreRules::around(&project.root).hide(path) => {
                 write(&project.root, &hash, bytes)
             }
             None => {}

@@ -96,8 +96,10 @@ impl<'p> Index<'p> {
     pub fn is_bundle(&self, path: &str) -> bool {
         const LARGE: u64 = 200_000;
         let file = self.tree.root().join(path);
+        let by_text =
+            || self.tree.read(&file).is_ok_and(|text| self.project.left_out(path, &text) == Some(LeftOut::Bundle));
         file.metadata().is_ok_and(|found| found.len() > LARGE)
-            && self.tree.read(&file).is_ok_and(|text| self.project.left_out(path, &text) == Some(LeftOut::Bundle))
+            && *<dyn Files>::remember(self, &format!("is a bundle: {path}"), by_text)
     }
 
     /// A file's path as reports give it.
@@ -181,9 +183,9 @@ impl Files for Index<'_> {
         self.words().declaring(key, lang)
     }
 
-    fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File> {
-        let in_language = self.paths_mentioning(word).into_iter().filter(|path| self.lang_of(path) == Some(lang));
-        in_language.filter_map(|path| self.load(&self.tree.root().join(path), lang)).collect()
+    fn each_mentioning(&self, word: &str, lang: Lang) -> Box<dyn Iterator<Item = &File> + '_> {
+        let in_language = self.paths_mentioning(word).into_iter().filter(move |path| self.lang_of(path) == Some(lang));
+        Box::new(in_language.filter_map(move |path| self.load(&self.tree.root().join(path), lang)))
     }
 
     fn is_new_in(&self, path: &str, word: &str) -> bool {

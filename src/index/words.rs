@@ -20,8 +20,19 @@ const STALE_ROWS_BEFORE_STORING: usize = 20;
 struct Row {
     path: String,
     stamp: Option<u64>,
-    /// Hashes, sorted. A collision only adds a file to an answer.
-    words: Vec<u32>,
+    /// Hashes, sorted, as bytes so that reading them is one copy. A collision only adds a file to an answer.
+    #[serde(with = "serde_bytes")]
+    words: Vec<u8>,
+}
+
+impl Row {
+    fn hashes(&self) -> &[[u8; 4]] {
+        self.words.as_chunks().0
+    }
+
+    fn holds(&self, hash: u32) -> bool {
+        self.hashes().binary_search_by_key(&hash, |bytes| u32::from_le_bytes(*bytes)).is_ok()
+    }
 }
 
 pub struct Words {
@@ -65,7 +76,7 @@ impl Words {
         tree: &Tree,
         sources: Vec<&String>,
         entry: Option<Entry>,
-        words_in: fn(&str, &str) -> Option<Vec<u32>>,
+        words_in: fn(&str, &str) -> Option<Vec<u8>>,
     ) -> Self {
         let stored: Vec<Row> = entry.as_ref().and_then(|entry| entry.read()).unwrap_or_default();
         let mut stored: FxHashMap<_, _> = stored.into_iter().map(|row| (row.path, (row.stamp, row.words))).collect();
@@ -105,7 +116,7 @@ impl Words {
 
     fn holding(&self, parts: &[u32]) -> Vec<&str> {
         let Some(&first) = parts.first() else { return Vec::new() };
-        let holds_all = |row: &&Row| parts.iter().all(|part| row.words.binary_search(part).is_ok());
+        let holds_all = |row: &&Row| parts.iter().all(|part| row.holds(*part));
         if self.questions.fetch_add(1, Ordering::Relaxed) < QUESTIONS_BEFORE_INVERTING {
             return self.rows.iter().filter(holds_all).map(|row| &*row.path).collect();
         }
@@ -117,18 +128,19 @@ impl Words {
 
     fn invert(&self) -> Vec<(u32, u32)> {
         let rows = self.rows.iter().zip(0..);
-        let mut pairs: Vec<_> =
-            rows.flat_map(|(row, index)| row.words.iter().map(move |&word| (word, index))).collect();
+        let mut pairs: Vec<_> = rows
+            .flat_map(|(row, index)| row.hashes().iter().map(move |&word| (u32::from_le_bytes(word), index)))
+            .collect();
         pairs.sort_unstable();
         pairs
     }
 }
 
-fn hashes(text: &str, lang: Option<Lang>) -> Vec<u32> {
+fn hashes(text: &str, lang: Option<Lang>) -> Vec<u8> {
     let keys = |lang: Lang| lang.language().declared(text).into_iter().map(move |key| hash_of_key(&key, lang));
     let declared = lang.into_iter().flat_map(keys);
     let distinct: rustc_hash::FxHashSet<u32> = identifiers(text).map(hash).chain(declared).collect();
     let mut words: Vec<u32> = distinct.into_iter().collect();
     words.sort_unstable();
-    words
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
 }

@@ -125,7 +125,12 @@ pub trait Files: Sync {
     fn paths_mentioning(&self, word: &str) -> Vec<&str>;
 
     /// As `paths_mentioning`, for one language and with the facts loaded.
-    fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File>;
+    fn mentioning(&self, word: &str, lang: Lang) -> Vec<&File> {
+        self.each_mentioning(word, lang).collect()
+    }
+
+    /// As `mentioning`, for a search that may stop early: each file is loaded when its turn comes.
+    fn each_mentioning(&self, word: &str, lang: Lang) -> Box<dyn Iterator<Item = &File> + '_>;
 
     /// The files in this language that have `key` among their `Language::declared`. It sweeps as `paths_mentioning` does.
     fn paths_declaring(&self, key: &str, lang: Lang) -> Vec<&str>;

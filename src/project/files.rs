@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
 use super::kind::INSTALLED;
 use super::{Checkout, FileKind, Git, relative_to};
 
@@ -52,25 +50,6 @@ pub fn below(
     let (folders, files): (Vec<_>, Vec<_>) = walk.build().flatten().filter(|it| it.depth() > 0).partition(is_folder);
     let spelt = |entries: Vec<ignore::DirEntry>| entries.iter().filter_map(|it| relative_to(root, it.path())).collect();
     (spelt(folders), spelt(files))
-}
-
-/// Whether git's ignore rules hide a file, which need not exist. No process is started.
-pub fn is_ignored(root: &Path, path: &str) -> bool {
-    let Some(checkout) = Checkout::around(root) else { return false };
-    let file = root.join(path);
-    let rules = |folder: &Path, file: PathBuf| {
-        let mut builder = GitignoreBuilder::new(folder);
-        builder.add(file);
-        builder.build().ok()
-    };
-    let above = file.ancestors().skip(1).take_while(|folder| folder.starts_with(&checkout.top));
-    let own = above.filter_map(|folder| rules(folder, folder.join(".gitignore")));
-    let excluded = std::iter::once_with(|| rules(&checkout.top, checkout.common_dir().join("info/exclude"))).flatten();
-    let global = std::iter::once_with(|| GitignoreBuilder::new(&checkout.top).build_global().0);
-    let decide = |rules: Gitignore| {
-        Some(rules.matched_path_or_any_parents(&file, false)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
-    };
-    own.chain(excluded).chain(global).find_map(decide).unwrap_or(false)
 }
 
 /// Whether a checkout's `.git` belongs to the owner of `folder`.

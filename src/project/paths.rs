@@ -7,7 +7,11 @@ use std::path::{Component, Path, PathBuf};
 pub fn spelt(bytes: &[u8]) -> String {
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
-        text += &chunk.valid().replace("\\x", "\\x5Cx");
+        match chunk.valid() {
+            // Setting a search up costs more than copying, and git lists thousands of paths.
+            plain if !plain.contains('\\') => text += plain,
+            other => text += &other.replace("\\x", "\\x5Cx"),
+        }
         text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
     }
     text

@@ -1,5 +1,7 @@
 //! The references that are wrong after a change and were not before it.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::look_up::Depth;
@@ -24,11 +26,18 @@ pub struct Comparison<'p> {
 /// One file on both sides of a change.
 struct Sides<'c> {
     change: &'c FileChange,
-    old: Option<Referrer>,
-    new: Option<Referrer>,
+    old: Option<Arc<Referrer>>,
+    new: Option<Arc<Referrer>>,
 }
 
-impl Sides<'_> {
+impl<'c> Sides<'c> {
+    fn read(change: &'c FileChange) -> Self {
+        let read = |path: &str, text: &Option<Text>| Referrer::read(path, text.as_ref()?).map(Arc::new);
+        let new = read(&change.path, &change.after);
+        let is_untouched = change.path == change.old_path && change.before == change.after;
+        Self { change, old: if is_untouched { new.clone() } else { read(&change.old_path, &change.before) }, new }
+    }
+
     fn is_new(&self) -> bool {
         self.old.is_none() || self.change.path != self.change.old_path
     }
@@ -46,10 +55,7 @@ impl Comparison<'_> {
     pub fn judge(&self, change: &Change, changed: Vec<&FileChange>, others: &[FileChange]) -> Draft {
         let count = changed.len();
         let files: Vec<&FileChange> = changed.into_iter().chain(others).collect();
-        let sides = parallel::map(&files, |change| {
-            let read = |path: &str, text: &Option<Text>| Referrer::read(path, text.as_ref()?);
-            Sides { change, old: read(&change.old_path, &change.before), new: read(&change.path, &change.after) }
-        });
+        let sides = parallel::map(&files, |change| Sides::read(change));
         let mut draft = Draft::default();
         for Sides { change, old, new } in sides[..count].iter().filter(|it| it.change.after.is_some()) {
             let gap = if change.before.is_some() && old.is_none() { Gap::Standing } else { Gap::Added };
@@ -64,7 +70,7 @@ impl Comparison<'_> {
             return draft;
         }
         let symbols: FxHashSet<&str> = new.iter().map(|finding| &*finding.symbol).collect();
-        let olds: Vec<&Referrer> = sides.iter().filter_map(|sides| sides.old.as_ref()).collect();
+        let olds: Vec<&Referrer> = sides.iter().filter_map(|sides| sides.old.as_deref()).collect();
         let mut old = parallel::map(&olds, |file| self.standing(file, &symbols)).concat();
         let in_examples: FxHashSet<&str> = faulty.iter().map(|finding| &*finding.symbol).collect();
         let names_any =
@@ -77,7 +83,7 @@ impl Comparison<'_> {
     }
 
     fn due_examples<'s>(&self, sides: &'s Sides) -> Option<(&'s Referrer, Vec<&'s Example>)> {
-        let file = sides.new.as_ref()?;
+        let file = sides.new.as_deref()?;
         let lines = Lines::new(&file.text);
         let is_due =
             |it: &&Example| sides.writes(&lines, &file.page.parts[it.part].bytes) || self.lost.touches_example(it);
@@ -86,14 +92,14 @@ impl Comparison<'_> {
 
     /// The references of a file that are wrong now, among those that the change writes or may have broken.
     fn faults(&self, sides: &Sides) -> Vec<Finding> {
-        let (Some(file), [_, after]) = (&sides.new, &self.surveys) else { return Vec::new() };
+        let (Some(file), [_, after]) = (sides.new.as_deref(), &self.surveys) else { return Vec::new() };
         let lines = Lines::new(&file.text);
         let is_edited = sides.change.before != sides.change.after;
         let is_written = |reference: &Reference| match reference.position {
             Position::Part(part, _) => sides.writes(&lines, &file.page.parts[part].bytes),
             Position::Trail(_) => is_edited || sides.is_new(),
         };
-        let (namesakes, old_namesakes) = (by_symbol(Some(file)), by_symbol(sides.old.as_ref()));
+        let (namesakes, old_namesakes) = (by_symbol(Some(file)), by_symbol(sides.old.as_deref()));
         let is_wrong = |reference: &&Reference| {
             let is_own_heading = matches!(&reference.target, Target::Heading { page, .. } if page.is_empty());
             let may_be_broken = self.lost.touches(reference) || (is_own_heading && is_edited) || sides.is_new();
@@ -102,7 +108,7 @@ impl Comparison<'_> {
                 .clone()
                 .find(|it| it.target == reference.target)
                 .or_else(|| earlier.find(|it| it.target.is_like(&reference.target)));
-            let earlier = sides.old.as_ref().zip(earlier.copied()).filter(|_| may_be_broken);
+            let earlier = sides.old.as_deref().zip(earlier.copied()).filter(|_| may_be_broken);
             if !may_be_broken && !is_written(reference) {
                 return false;
             }

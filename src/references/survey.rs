@@ -12,7 +12,7 @@ use crate::index::Index;
 use crate::lang::Files;
 use crate::project::paths::{self, folders_above};
 use crate::project::text::find_word;
-use crate::project::{FileKind, Project, Text, Tree, Workspace};
+use crate::project::{FileKind, IgnoreRules, Project, Text, Tree, Workspace};
 use crate::syntax::data;
 
 /// Paths are from the root. Nothing is walked until a question needs it.
@@ -45,6 +45,10 @@ impl<'p> Survey<'p> {
 
     pub fn has(&self, path: &str) -> bool {
         self.is_file(path) || self.is_folder(path) || self.tree().is_link(&self.tree().root().join(path))
+    }
+
+    pub fn is_ignored(&self, path: &str) -> bool {
+        self.files().remember("", || IgnoreRules::around(self.tree().root())).hide(path)
     }
 
     pub fn read(&self, path: &str) -> Option<Text> {

@@ -11,7 +11,7 @@ use crate::audit;
 use crate::hook::Client;
 use crate::index::Index;
 use crate::project::config::Profile;
-use crate::project::{Lang, Project, files, relative_to};
+use crate::project::{IgnoreRules, Lang, Project, relative_to};
 use crate::turn::conversation;
 
 #[derive(Serialize)]
@@ -119,7 +119,8 @@ fn examine_parts(project: &Project, state: &mut ClientState, found: &mut Diagnos
 fn examine_ignored(project: &Project, found: &mut Diagnosis) {
     let of_clients = found.clients.iter().flat_map(|it| it.files.iter().chain(&it.mcp).chain(&it.skill));
     let paths = of_clients.chain(&found.config).filter_map(|path| relative_to(&project.root, path));
-    let ignored: BTreeSet<String> = paths.filter(|path| files::is_ignored(&project.root, path)).collect();
+    let rules = IgnoreRules::around(&project.root);
+    let ignored: BTreeSet<String> = paths.filter(|path| rules.hide(path)).collect();
     found.to_do.extend((!ignored.is_empty()).then(|| plan::ignored_by_git(&Vec::from_iter(ignored))));
 }
 

@@ -9,7 +9,7 @@ use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDi
 use serde::Serialize;
 
 use crate::audit::sha256;
-use crate::project::{files, relative_to, state};
+use crate::project::{IgnoreRules, relative_to, state};
 use crate::report::text::listed;
 use crate::run::platform;
 
@@ -90,8 +90,8 @@ impl Plan {
     pub fn warn_of_ignored(&mut self, root: &Path) {
         let written =
             self.changes().filter(|(.., after)| after.is_some()).filter_map(|(path, ..)| relative_to(root, path));
-        let mut ignored: Vec<String> =
-            written.filter(|path| !path.starts_with(".git/") && files::is_ignored(root, path)).collect();
+        let rules = IgnoreRules::around(root);
+        let mut ignored: Vec<String> = written.filter(|path| !path.starts_with(".git/") && rules.hide(path)).collect();
         ignored.retain(|path| !path.contains("/references/"));
         if !ignored.is_empty() {
             self.leave_to_user(ignored_by_git(&ignored));

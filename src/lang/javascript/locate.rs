@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::extract::{ASSIGNED, EXPORTS};
 use super::manifest::{self, Settings, installed, package_of, starred, types_package};
-use super::{bundled, entry_points, host_types, load, mentioning};
+use super::{bundled, entry_points, host_types, load};
 use crate::lang::facts::{Doubt, Excuse};
 use crate::lang::notes::Topic;
 use crate::lang::unread::ignore_files;
@@ -168,7 +168,7 @@ fn matches_all(import: &str, settings: &Settings) -> bool {
 /// Whether a `declare module` of the project covers the import.
 fn is_declared(import: &str, files: &dyn Files) -> bool {
     let patterns = files.remember("declared modules", || {
-        let declaring = mentioning("declare", files);
+        let declaring = files.mentioning("declare", Lang::TypeScript);
         declaring.iter().flat_map(|file| file.facts.noted(Topic::DeclaresModule)).map(String::from).collect::<Vec<_>>()
     });
     patterns.iter().any(|pattern| starred(pattern, import).is_some())

@@ -93,7 +93,7 @@ fn refuse_deep_nesting(text: &str, dialect: SourceType) -> Result<(), Refusal> {
 
 /// The most tokens that are ever pending at once: those since the last `;` or `,` within each open bracket.
 fn rough_depth(text: &[u8]) -> usize {
-    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\') || !byte.is_ascii();
     let (mut opened, mut pending, mut most, mut at) = (Vec::new(), 0, 0, 0);
     while let Some(&byte) = text.get(at) {
         at += 1;
@@ -112,6 +112,7 @@ fn rough_depth(text: &[u8]) -> usize {
             b';' | b',' if !rest.trim_ascii_start().starts_with(b"else") => {
                 pending = opened.last().copied().unwrap_or(0)
             }
+            // A table in a template, such as `\u0410\u0411`, is one word.
             _ if is_word(byte) => {
                 at += rest.iter().take_while(|&&byte| is_word(byte)).count();
                 pending += 1;
@@ -121,4 +122,15 @@ fn rough_depth(text: &[u8]) -> usize {
         most = most.max(pending);
     }
     most
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rough_depth;
+
+    #[test]
+    fn a_run_of_escapes_is_no_nesting_but_brackets_between_them_are() {
+        assert_eq!(rough_depth(format!("`{}`", r"\u0410".repeat(500)).as_bytes()), 3);
+        assert_eq!(rough_depth(r"\u0410(".repeat(500).as_bytes()), 1000);
+    }
 }

@@ -185,7 +185,7 @@ fn in_packages_above(name: &str, from: &File, files: &dyn Files) -> Option<Place
         .map(|folder| (folder, places_in(tree, folder, name)))
         .find(|(_, places)| places.iter().any(|it| is_source(it)))?;
     let package = root.file_name()?.to_str()?;
-    let imports_package = |file: &&File| {
+    let imports_package = |file: &File| {
         let is_package = |import: &str| import.split('.').any(|part| part == package);
         file.facts.exprs.iter().any(|expr| matches!(&expr.node, Node::Module(import) if is_package(import)))
     };
@@ -196,7 +196,7 @@ fn in_packages_above(name: &str, from: &File, files: &dyn Files) -> Option<Place
     };
     let is_root = !places.contains(&from.path)
         && !tree.entries(root).iter().any(imports_relatively)
-        && !files.mentioning(package, Lang::Python).iter().any(imports_package)
+        && !files.each_mentioning(package, Lang::Python).any(imports_package)
         && !is_declared(name, files);
     is_root.then_some(places)
 }

@@ -221,7 +221,7 @@ fn is_key_elsewhere(name: &str, usage: KeyUse, files: &dyn Files) -> bool {
                 || [".get(", ".setdefault("].iter().any(|call| before.ends_with(call))
         })
     };
-    let mut texts = files.mentioning(name, Lang::Python).into_iter().filter_map(|file| files.text(file));
+    let mut texts = files.each_mentioning(name, Lang::Python).filter_map(|file| files.text(file));
     texts.any(|text| is_stored(&text, '"') || is_stored(&text, '\''))
 }
 
@@ -288,12 +288,8 @@ fn has_plain_decorators(miss: &Miss, files: &dyn Files) -> bool {
         let defines = |file: &&File| {
             file.facts.named(ScopeId::FILE, name).iter().any(|&def| file.facts[def].kind == DefKind::Function)
         };
-        let sources: Vec<Text> = files
-            .mentioning(name, Lang::Python)
-            .into_iter()
-            .filter(defines)
-            .filter_map(|file| files.text(file))
-            .collect();
+        let sources: Vec<Text> =
+            files.each_mentioning(name, Lang::Python).filter(defines).filter_map(|file| files.text(file)).collect();
         let signs = ["setattr", "__dict__", "dataclass", "make_class"];
         let adds = |text: &Text| {
             signs.iter().any(|sign| libraries::mentions(text, sign)) || text.contains(&format!("def {}(", miss.name))

@@ -37,10 +37,10 @@ const USUAL_SOURCES: [&str; 16] = [
 ];
 
 pub fn import_for(name: &str, from: &File, files: &dyn Files) -> Option<String> {
-    let as_others_do = || files.mentioning(name, Lang::Python).into_iter().find_map(|file| import_in(file, name, from));
+    let as_others_do = || files.each_mentioning(name, Lang::Python).find_map(|file| import_in(file, name, from));
     let defines =
         |file: &&File| file.facts.named(ScopeId::FILE, name).iter().any(|&def| file.facts[def].kind != DefKind::Import);
-    let definer = || files.mentioning(name, Lang::Python).into_iter().find(defines);
+    let definer = || files.each_mentioning(name, Lang::Python).find(defines);
     let from_project = || Some(format!("from {} import {name}", module_name(&definer()?.path, files)?));
     let whole_module =
         || (imports::is_standard_anywhere(name) && !name.starts_with('_')).then(|| format!("import {name}"));

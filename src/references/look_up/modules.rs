@@ -61,8 +61,7 @@ impl Survey<'_> {
                 let is_own = !roots.is_empty() || (function.is_some() && self.own_names().is_project(top));
                 let is_compiled = function.is_some()
                     && ["Cargo.toml", "CMakeLists.txt", "meson.build"].iter().any(|it| self.is_file(it));
-                let is_ignored =
-                    stems().any(|(_, stem)| crate::project::files::is_ignored(self.tree().root(), &(stem + ".py")));
+                let is_ignored = stems().any(|(_, stem)| self.is_ignored(&(stem + ".py")));
                 let is_sure = is_own && !is_compiled && !is_ignored && !file.made.contains(&format!("{last}.py"));
                 (
                     if is_sure { Verdict::Absent } else { Verdict::Unproved },

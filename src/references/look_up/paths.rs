@@ -2,7 +2,7 @@
 
 use super::Wording;
 use crate::project::paths::{self, folder_of, folders_above, inside};
-use crate::project::{FileKind, Lang, files, near};
+use crate::project::{FileKind, Lang, near};
 use crate::references::lexicon::{is_file_suffix, is_listed, words_of};
 use crate::references::read::Referrer;
 use crate::references::reference::{Folder, Verdict};
@@ -134,7 +134,7 @@ impl Survey<'_> {
     /// Whether git ignores a path, a submodule that is not here may hold it, or the file's own commands make it.
     fn is_excused(&self, file: &Referrer, path: &str) -> bool {
         let root = self.tree().root();
-        let is_ignored = || [path.to_owned(), format!("{path}/file")].iter().any(|it| files::is_ignored(root, it));
+        let is_ignored = || self.is_ignored(path) || self.is_ignored(&format!("{path}/file"));
         FileKind::of(path).is_installed()
             || file.made.contains(self.first_missing(path))
             || self.tree().is_in_absent_submodule(&root.join(path))
@@ -188,7 +188,13 @@ impl Survey<'_> {
         // `receipts/ID.json`
         let is_data = Lang::of_path(path).is_none() && !kind.is_page() && kind.suffix() != "txt";
         let is_in_capitals = is_data && kind.stem().chars().all(|c| c.is_ascii() && !c.is_lowercase());
+        // `src/providers/PROVIDER_ID.js`, `plugins/plugin_name.lua`
+        let words = words_of(kind.stem());
+        let is_slot = words.len() > 1
+            && (words.last().is_some_and(|word| word == "name")
+                || (Lang::of_path(path).is_some() && !kind.stem().contains(char::is_lowercase)));
         (is_in_capitals && kind.name().find('.').is_some_and(|at| at > 0))
+            || is_slot
             || missing.split('/').any(is_generic)
             || words_of(missing).iter().any(|word| is_listed("placeholders", word))
     }

@@ -7,7 +7,7 @@ use super::Wording;
 use crate::project::paths::{folder_of, folders_above, inside};
 use crate::project::text::find_word;
 use crate::project::workspace::manifests::entries;
-use crate::project::{FileKind, files, near};
+use crate::project::{FileKind, near};
 use crate::references::lexicon::{self, is_listed};
 use crate::references::read::Referrer;
 use crate::references::reference::{Folder, Runner, Verdict};
@@ -195,8 +195,7 @@ impl Survey<'_> {
                 it == name || (FileKind::of(it).stem() == FileKind::of(name).stem() && it.ends_with(".c"))
             };
             self.names_in(base).iter().any(is_source)
-                || inside(base, "Makefile")
-                    .is_some_and(|it| !self.is_file(&it) && files::is_ignored(self.tree().root(), &it))
+                || inside(base, "Makefile").is_some_and(|it| !self.is_file(&it) && self.is_ignored(&it))
         };
         let has_maker = || lexicon::entries("makers of makefiles").any(|it| self.ending_in(it).next().is_some());
         runner == Runner::Make

@@ -6,7 +6,8 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Case, Sides};
-use crate::project::{Change, FileKind};
+use crate::parallel;
+use crate::project::{Change, FileChange, FileKind};
 use crate::shortcuts::lang_of;
 use crate::shortcuts::source::{Kind, Source};
 use crate::shortcuts::table::words_of_name;
@@ -228,18 +229,9 @@ impl<'c> Gone<'c> {
     fn names(&self) -> &FxHashSet<String> {
         self.names.get_or_init(|| {
             let (mut gone, mut kept) = (FxHashSet::default(), FxHashSet::default());
-            for file in self.change.files.iter().filter(|file| !FileKind::of(&file.old_path).is_test()) {
-                let Some(lang) = lang_of(&file.old_path, file.text()) else { continue };
-                let parse = |text| Source::parse(lang, &file.old_path, text).ok();
-                if let Some(old) = file.before.as_deref().and_then(parse) {
-                    gone.extend(notable_names(&old));
-                }
-                match file.after.as_deref().and_then(parse) {
-                    Some(new) => {
-                        kept.extend(shipped_tokens(&new).flat_map(|index| words(new.at(index))).map(str::to_owned))
-                    }
-                    None => gone.extend(module_names(&file.path)),
-                }
+            for (had, has) in parallel::map(&self.change.files, shipped_names).into_iter().flatten() {
+                gone.extend(had);
+                kept.extend(has);
             }
             gone.retain(|name| !kept.contains(name));
             gone
@@ -266,6 +258,21 @@ impl<'c> Gone<'c> {
             || self.is_in(&[&case.test.name])
             || self.is_in(&imports.map(|token| token.text).chain(subject).collect::<Vec<_>>())
     }
+}
+
+/// The notable names that a file of shipped code had, and all the words that it has now.
+fn shipped_names(file: &FileChange) -> Option<(Vec<String>, FxHashSet<String>)> {
+    let lang = lang_of(&file.old_path, file.text()).filter(|_| !FileKind::of(&file.old_path).is_test())?;
+    let parse = |text| Source::parse(lang, &file.old_path, text).ok();
+    let (mut had, mut has) = (Vec::new(), FxHashSet::default());
+    if let Some(old) = file.before.as_deref().and_then(parse) {
+        had.extend(notable_names(&old));
+    }
+    match file.after.as_deref().and_then(parse) {
+        Some(new) => has.extend(shipped_tokens(&new).flat_map(|index| words(new.at(index))).map(str::to_owned)),
+        None => had.extend(module_names(&file.path)),
+    }
+    Some((had, has))
 }
 
 fn shipped_tokens(source: &Source) -> impl Iterator<Item = usize> {

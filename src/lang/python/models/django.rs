@@ -149,7 +149,7 @@ fn is_related(model: &[DefRef], name: &str, files: &dyn Files) -> bool {
         })
     };
     let is_default = |file: &File| files.text(file).is_some_and(|text| quotes(&text, name) || text.contains("%("));
-    let mentioning = |word| files.mentioning(word, Lang::Python).into_iter();
+    let mentioning = |word| files.each_mentioning(word, Lang::Python);
     mentioning(own).any(has_class)
         || is_given_as_name(name, &["related_name", "related_query_name"], &[], files)
         || mentioning("related_name").chain(mentioning("related_query_name")).any(may_be_named_so)
@@ -175,8 +175,8 @@ fn is_annotated(name: &str, files: &dyn Files) -> bool {
         calls(&file.facts).any(|(function, arguments)| function == "annotate" && arguments.spreads_keywords)
             && files.text(file).is_some_and(|text| pieces.any(|piece| text.contains(&piece)))
     };
-    files.mentioning(name, Lang::Python).into_iter().any(annotates)
-        || files.mentioning("annotate", Lang::Python).into_iter().any(computes)
+    files.each_mentioning(name, Lang::Python).any(annotates)
+        || files.each_mentioning("annotate", Lang::Python).any(computes)
         || is_given_as_name(name, &["to_attr"], &[], files)
 }
 

@@ -155,7 +155,7 @@ fn spelling(facts: &Facts, argument: ExprId) -> Option<&str> {
 
 /// Whether the project gives `name` as the string of one of these keywords, or first to one of these functions.
 fn is_given_as_name(name: &str, keywords: &[&str], functions: &[&str], files: &dyn Files) -> bool {
-    files.mentioning(name, Lang::Python).into_iter().any(|File { facts, .. }| {
+    files.each_mentioning(name, Lang::Python).any(|File { facts, .. }| {
         calls(facts).any(|(function, arguments)| {
             let by_position = arguments.positional().take(2).filter(|_| functions.contains(&function));
             let mut given = keywords.iter().filter_map(|keyword| arguments.keyword(keyword)).chain(by_position);

@@ -22,7 +22,7 @@ pub fn makes(model: &[DefRef], name: &str, files: &dyn Files) -> bool {
     // `backref="books"`, `backref("books", …)`, or a string that reaches one of them.
     let is_backref = || {
         let names_it = |text: Text| mentions(&text, "backref") && quotes(&text, name);
-        files.mentioning(name, Lang::Python).into_iter().filter_map(|file| files.text(file)).any(names_it)
+        files.each_mentioning(name, Lang::Python).filter_map(|file| files.text(file)).any(names_it)
     };
     has_table
         || model.iter().any(|class| REFLECTING.contains(&&*class.get().name))
