@@ -108,9 +108,10 @@ impl Ecosystem {
     /// The site generator whose bundler gives an import as an alias: `@theme/Layout`, `@docusaurus/Link`.
     pub fn aliased_by(self, import: &str) -> Option<&'static str> {
         let (scope, name) = import.split_once('/').filter(|_| self == Self::Npm)?;
-        // `@docusaurus/plugin-sitemap` is a package of its own.
+        // A package's name has no capitals: `@docusaurus/types` is one.
+        let is_module = name.contains(char::is_uppercase) || matches!(name, "router" | "constants");
         let is_alias = matches!(scope, "@site" | "@generated" | "@theme" | "@theme-original" | "@theme-init")
-            || (scope == "@docusaurus" && !name.contains('-'));
+            || (scope == "@docusaurus" && is_module);
         is_alias.then_some("@docusaurus/core")
     }
 

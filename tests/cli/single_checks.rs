@@ -22,12 +22,12 @@ fn imports_names_the_unknown_package_and_its_near_miss() {
 
 #[test]
 fn a_site_generator_declares_its_aliases() {
-    let page = "import '@theme/Layout';\nimport '@docusaurus/Link';\nimport '@docusaurus/plugin-wand';\n";
+    let page = "import '@theme/Layout';\nimport '@docusaurus/Link';\nimport '@docusaurus/wand';\n";
     let project = Sandbox::repository(&[("package.json", "{}"), ("page.js", page)]);
     let unknown = || findings(&project.json(&["imports", "page.js"]));
     assert_eq!(unknown().len(), 3);
     project.write("package.json", r#"{"dependencies": {"@docusaurus/core": "3"}}"#);
-    assert_eq!(unknown(), ["page.js:3 warning unknown-package @docusaurus/plugin-wand"]);
+    assert_eq!(unknown(), ["page.js:3 warning unknown-package @docusaurus/wand"]);
 }
 
 #[test]

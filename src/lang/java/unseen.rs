@@ -1,13 +1,17 @@
 //! Classes that exist although no Java file of the project declares them.
 
 use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::packages::package_of;
+use crate::lang::declared::{after, first_path};
 use crate::lang::facts::{Doubt, Excuse};
 use crate::lang::notes::Topic;
 use crate::lang::unread::is_in_files_like;
 use crate::lang::{File, Files};
-use crate::project::Lang;
+use crate::project::{FileKind, Lang};
 
 /// Files that define classes in another language.
 const OTHER_LANGUAGES: &[&str] = &[".kt", ".scala", ".groovy", ".aj"];
@@ -40,27 +44,34 @@ const SUFFIXES: [&str; 9] =
 pub fn needs_no_import(class: &str, from: &File, files: &dyn Files) -> bool {
     std::iter::once(package_of(from)).chain(from.facts.noted(Topic::Includes)).any(|package| {
         let in_kotlin = |name: &str| files.paths_declaring(&format!("{package}.{name}"), Lang::Kotlin);
-        // The functions of `Model.kt` are in the class `ModelKt`.
-        let is_kotlins_file = |stem: &str| {
-            in_kotlin("").iter().any(|path| Path::new(path).file_stem().is_some_and(|it| it.eq_ignore_ascii_case(stem)))
-        };
-        let is_in_folder = |suffix: &&str| {
-            let (name, folder) = (format!("{class}{suffix}"), package.replace('.', "/"));
-            let is_in_package = |path: &&str| match package {
-                "" => !has_package_line(path, files),
-                _ => Path::new(path).ends_with(Path::new(&folder).join(&name)),
-            };
-            files.paths_named(&name).iter().any(is_in_package)
-        };
         !in_kotlin(class).is_empty()
-            || class.strip_suffix("Kt").is_some_and(is_kotlins_file)
-            || OTHER_LANGUAGES.iter().filter(|suffix| **suffix != ".kt").any(is_in_folder)
+            || in_kotlin("").iter().any(|path| class_of_kotlin_file(path).eq_ignore_ascii_case(class))
+            || classes_without_facts(files).contains(&format!("{package}.{class}"))
     })
 }
 
-fn has_package_line(path: &str, files: &dyn Files) -> bool {
-    let text = files.tree().read(&files.tree().root().join(path)).unwrap_or_default();
-    text.lines().any(|line| line.starts_with("package "))
+/// `shop.Cart` for each class of Scala, Groovy or AspectJ, whose files need not be named after their classes.
+fn classes_without_facts(files: &dyn Files) -> Arc<FxHashSet<String>> {
+    files.remember("classes of other JVM languages", || {
+        let is_other = |path: &&String| OTHER_LANGUAGES.iter().any(|end| *end != ".kt" && path.ends_with(end));
+        let mut classes = FxHashSet::default();
+        for path in files.paths().iter().filter(is_other) {
+            let text = files.tree().read(&files.tree().root().join(path)).unwrap_or_default();
+            // Scala may write `package com.acme` and then `package shop`.
+            let clauses = text.lines().filter_map(|line| line.strip_prefix("package ")).map(first_path);
+            let package = clauses.filter(|it| *it != "object").collect::<Vec<_>>().join(".");
+            let names = after(&text, &["class", "trait", "object", "interface", "enum", "aspect"]);
+            // A Groovy script is a class that is named as its file.
+            classes.extend(names.chain([FileKind::of(path).stem()]).map(|name| format!("{package}.{name}")));
+        }
+        classes
+    })
+}
+
+/// The class that holds a file's functions: `ModelKt` for `Model.kt`, `Io_jvmKt` for `Io.jvm.kt`.
+fn class_of_kotlin_file(path: &str) -> String {
+    let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+    stem.replace(|c: char| !c.is_alphanumeric(), "_") + "Kt"
 }
 
 pub fn doubt_about(class: &str, files: &dyn Files) -> Option<Doubt> {

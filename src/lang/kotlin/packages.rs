@@ -51,7 +51,10 @@ pub fn declared_in(text: &str) -> Vec<String> {
         .unwrap_or_default();
     let names = after(text, &["class", "interface", "object", "typealias"]).chain(heads(text, &["fun", "val", "var"]));
     // Java knows the functions of a file with `@file:JvmName("Carts")` as those of that class.
-    let for_java = text.split_once("@file:JvmName(").and_then(|(_, rest)| rest.split('"').nth(1));
+    let for_java = text
+        .lines()
+        .filter(|line| line.starts_with("@file:"))
+        .find_map(|line| line.split_once("JvmName(")?.1.split('"').nth(1));
     names.chain(for_java).chain([""]).map(|name| format!("{package}.{name}")).collect()
 }
 

@@ -2,6 +2,8 @@
 
 mod extract;
 
+use std::path::PathBuf;
+
 use self::extract::RETURNED;
 use super::facts::{DefKind, Doubt, Excuse, Facts, Marks, Node, ScopeId};
 use super::{BUNDLED, File, Files, Language, Located, LookupScopes, Miss, Module, Policy, Source};
@@ -107,13 +109,25 @@ impl Language for Lua {
             Some(class) if class.file.path.starts_with(BUNDLED) => {
                 let library = &class.get().name;
                 let fills = |file: &&File| file.facts.noted(Topic::Fills).any(|table| table == library);
-                (is_embedded() || files.mentioning(library, Lang::Lua).iter().any(fills))
-                    .then_some(Doubt::Warn(Excuse::Environment))
+                (is_embedded()
+                    || has_manifest_of_patcher(from, files)
+                    || files.mentioning(library, Lang::Lua).iter().any(fills))
+                .then_some(Doubt::Warn(Excuse::Environment))
             }
             Some(_) => None,
             None => of_global(miss, files),
         })
     }
+}
+
+/// Whether a file lies in a mod, an add-on or a build whose host adds to the standard libraries.
+fn has_manifest_of_patcher(from: &File, files: &dyn Files) -> bool {
+    let tree = files.tree();
+    let is_manifest = |path: &PathBuf| {
+        elsewhere("manifests").any(|it| path.ends_with(it) || path.extension().is_some_and(|suffix| suffix == it))
+    };
+    let mut folders = from.folder().ancestors().take_while(|folder| folder.starts_with(tree.root()));
+    folders.any(|folder| tree.entries(folder).iter().any(is_manifest))
 }
 
 fn of_global(miss: &Miss, files: &dyn Files) -> Option<Doubt> {

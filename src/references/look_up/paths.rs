@@ -188,11 +188,12 @@ impl Survey<'_> {
         // `receipts/ID.json`
         let is_data = Lang::of_path(path).is_none() && !kind.is_page() && kind.suffix() != "txt";
         let is_in_capitals = is_data && kind.stem().chars().all(|c| c.is_ascii() && !c.is_lowercase());
-        // `src/providers/PROVIDER_ID.js`, `plugins/plugin_name.lua`
-        let words = words_of(kind.stem());
-        let is_slot = words.len() > 1
-            && (words.last().is_some_and(|word| word == "name")
-                || (Lang::of_path(path).is_some() && !kind.stem().contains(char::is_lowercase)));
+        // `providers/PROVIDER_ID.js` and `plugin_name.lua`, but not `display_name.py`.
+        let is_slot = match &words_of(kind.stem())[..] {
+            [.., _, last] if !kind.stem().contains(char::is_lowercase) => matches!(&**last, "name" | "id" | "type"),
+            [first, last] => last == "name" && is_listed("kinds of what the reader adds", first),
+            _ => false,
+        };
         (is_in_capitals && kind.name().find('.').is_some_and(|at| at > 0))
             || is_slot
             || missing.split('/').any(is_generic)

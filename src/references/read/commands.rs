@@ -148,12 +148,13 @@ impl<'f> Shell<'f> {
             _ => is_listed("programs that unpack", program),
         };
         self.has_fetched |= is_clone || unpacks;
-        let scaffolds = program.starts_with("create-")
-            || matches!(verb, "new" | "create" | "init")
-            || (program, verb) == ("meson", "setup");
+        let scaffolds = program.starts_with("create-") || matches!(verb, "new" | "create" | "init");
         let is_cmake = program == "cmake" || arguments.iter().any(|word| word == "cmake");
         let is_output =
             |option: &str| matches!(option, "-o" | "-O") || option.starts_with("--out") || (is_cmake && option == "-B");
+        if (program, verb) == ("meson", "setup") {
+            arguments[1..].iter().filter(|word| !word.starts_with('-')).take(1).for_each(|folder| self.makes(folder));
+        }
         for (number, word) in arguments.iter().enumerate() {
             let is_copy = matches!(program, "cp" | "mv" | "ln" | "install" | "rsync")
                 && (number + 1 == arguments.len()
