@@ -53,7 +53,7 @@ pub use resolver::Resolver;
 pub use suggest::best as suggestions;
 
 /// The facts of this much source are held in memory at once.
-const BATCH_BYTES: usize = 12 << 20;
+const BATCH_BYTES: usize = 10 << 20;
 /// A file's first findings get suggestions; a file with more than this has another trouble than spelling.
 const MOST_SUGGESTED: usize = 50;
 /// Likewise for the files of one run, since each suggestion lists every name in reach.
